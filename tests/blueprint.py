@@ -1,5 +1,6 @@
 """The tests' own description of a design, by name alone, and how it is written as FPGASecML."""
 
+import math
 import re
 from dataclasses import dataclass
 
@@ -29,6 +30,9 @@ class Links:
     pairs: tuple[tuple[str, str], ...]
 
     def __str__(self):
+        ends = sorted({end for pair in self.pairs for end in pair})
+        if len(self.pairs) == len(ends) * (len(ends) - 1) > 2:
+            return f"{self.keyword} {self.name} {{ mesh {', '.join(ends)} }}"
         links = [
             f"{a} {'<->' if (b, a) in self.pairs else '->'} {b}"
             for a, b in self.pairs
@@ -100,11 +104,15 @@ class Scenario:
     tampered: tuple[str, ...] = ()
     applied: tuple[str, ...] = ()
     goal: Goal | None = None
+    minimum: float | None = None
+    """What `require` asks for: infinite for `unreachable`."""
 
     def __str__(self):
         head = _words("scenario", self.name, self.parent and f"extends {self.parent}")
         facts = _listed("assume tampered", self.tampered), _listed("apply", self.applied), self.goal
-        return _block(head, [*self.rules, *filter(None, facts)])
+        demand = "unreachable" if self.minimum == math.inf else f"cost >= {number(self.minimum)}"
+        require = self.minimum is not None and f"require {demand}"
+        return _block(head, [*self.rules, *filter(None, (*facts, require))])
 
 
 @dataclass(frozen=True)

@@ -313,6 +313,10 @@ def _median(draw):
             return (low + high) / 2
         case Draw("loguniform", (low, high)):
             return math.sqrt(low * high)
+        case Draw("lognormal", (median, _)):
+            return median
+        case Draw("beta", (a, 1)):
+            return 0.5 ** (1 / a)
         case Draw("triangular", (low, mode, high)) if mode >= (low + high) / 2:
             return low + math.sqrt((high - low) * (mode - low) / 2)
         case Draw("triangular", (low, mode, high)):

@@ -204,9 +204,13 @@ class _Threats(_Dice):
 
     def uncertain_rule(self):
         verb, low = self.rng.choice((("cost", self.cost()), ("success", self.probability() / 4)))
-        family = self.rng.choice(("uniform", "loguniform", "triangular"))
-        mode = (low * self.rng.choice((1.5, 3)),) if family == "triangular" else ()
-        return Rule(verb, self.selector(), "~", Draw(family, (low, *mode, low * 4)))
+        draws = (
+            Draw("uniform", (low, low * 4)),
+            Draw("loguniform", (low, low * 4)),
+            Draw("triangular", (low, low * self.rng.choice((1.5, 3)), low * 4)),
+            Draw("lognormal", (low, 0.5)) if verb == "cost" else Draw("beta", (1 + low * 20, 1)),
+        )
+        return Rule(verb, self.selector(), "~", self.rng.choice(draws))
 
     def hindrance(self):
         return self.rng.choice(

@@ -1,5 +1,3 @@
-import functools
-import itertools
 import json
 import math
 import threading
@@ -13,9 +11,8 @@ from fpgasec.model.scenario import is_below
 from fpgasec.resources import shipped
 from fpgasec.search.outcome import Outcome
 from fpgasec.studies import asking
-from tests.blueprint import Mitigation, Rule, Selector
-from tests.oracle import Oracle, World
-from tests.studies.cases import TWO_WAYS, same, tiny_blueprint, with_requirements
+from tests.studies.cases import TWO_WAYS, same, tiny_blueprint
+from tests.verdicts import Subsets
 
 FIXES = """
 mitigation Monitor price 5 { success tamper_module(Key) *= 1/2 }
@@ -25,84 +22,12 @@ mitigation Sticker price 0 { cost reconfigure += 1 }
 """
 
 
-@functools.cache
-def every_subset(seed):
-    """A blueprint with more mitigations, and the oracle's cost of each scenario under each subset of them."""
-    blueprint, rng = tiny_blueprint(seed)
-    actions = list(World(blueprint).actions.values())
-
-    def hindrance():
-        action = rng.choice(actions)
-        selector = rng.choice((Selector(action.kind), Selector("any", (action.subject,)), Selector("any")))
-        if rng.random() < 0.15:
-            return Rule("deny", Selector(action.kind, (action.subject,)))
-        verb, operator, values = rng.choice(
-            (("cost", "+=", (1, 2.5, 40)), ("cost", "*=", (1.5, 3, 1e6)), ("success", "*=", (0.5, 0.9, 0.01)))
-        )
-        return Rule(verb, selector, operator, rng.choice(values))
-
-    prices = rng.choice(((0, 1, 2, 3, 5), (1, 1, 1), (0.1, 0.2, 0.3), (1e-3, 2e-3, 7, 1e9)))
-    more = [
-        Mitigation(f"More{index}", rng.choice(prices), (hindrance(), hindrance())[: rng.randint(1, 2)])
-        for index in range(5 - len(blueprint.mitigations))
-    ]
-    blueprint = replace(blueprint, mitigations=(*blueprint.mitigations, *more))
-    table = {}
-    for size in range(6):
-        for subset in itertools.combinations(blueprint.mitigations, size):
-            names = tuple(each.name for each in subset)
-            costs = [
-                Oracle(blueprint, each.name, names).cheapest(only_goal_secrets=True).cost
-                for each in blueprint.scenarios
-            ]
-            table[names] = math.fsum(each.price for each in subset), costs
-    return blueprint, table, rng.random()
-
-
 @pytest.mark.parametrize("seed", range(20))
-def test_the_chosen_set_is_the_cheapest_of_all_subsets(seed):
-    blueprint, table, luck = every_subset(seed)
-    _, target = list(table.values())[int(luck * len(table))]
+def test_the_chosen_set_and_the_front_are_those_of_all_subsets(seed):
+    subsets = Subsets(*tiny_blueprint(seed), mitigations=5)
     for factor in (1, 1.3, math.inf):
-        minimums = [cost * factor if cost else 0.0 for cost in target]
-        result = api.harden(with_requirements(blueprint, minimums), jobs=1)
-        working = {
-            names: price for names, (price, costs) in table.items() if not any(map(is_below, costs, minimums))
-        }
-        if not working:
-            assert (result.status, result.mitigations, result.price, result.exit_status) == (
-                "none",
-                None,
-                None,
-                1,
-            )
-            continue
-        assert (result.status, result.exit_status) == ("optimal", 0)
-        assert same(working[result.mitigations], min(working.values()))
-        assert all(map(same, (each.ceiling for each in result.scenarios), table[result.mitigations][1]))
-        assert not any(set(names) < set(result.mitigations) for names in working)
-
-
-@pytest.mark.parametrize("seed", range(20))
-def test_the_front_is_that_of_all_subsets(seed):
-    blueprint, table, luck = every_subset(seed)
-    points = [(price, min(costs)) for price, costs in table.values()]
-    budget = points[int(luck * len(points))][0]
-    result = api.harden(design_from_text(blueprint.text), budget=budget, jobs=1)
-
-    def best(money):
-        return max(cost for price, cost in points if not is_below(money, price))
-
-    assert (result.status, result.front_complete) == ("optimal", True)
-    assert same(min(table[result.mitigations][1]), best(budget))
-    assert not is_below(budget, result.price)
-    for price, _ in points:
-        assert same(
-            max(each.ceiling for each in result.front if not is_below(price, each.price)), best(price)
-        )
-    for point in result.front:
-        assert same(min(table[point.mitigations][1]), point.ceiling)
-        assert all(is_below(cost, point.ceiling) for price, cost in points if is_below(price, point.price))
+        subsets.check_cheapest(factor)
+    subsets.check_front()
 
 
 def test_many_equal_mitigations_do_not_need_their_subsets_tried():
