@@ -7,7 +7,6 @@ import os
 import shlex
 import threading
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import closing, nullcontext, suppress
 from functools import partial
 from pathlib import Path
@@ -16,6 +15,8 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from fpgasec.errors import InputError
+from fpgasec.learn.company import Company
+from fpgasec.learn.learners import is_textbook
 from fpgasec.learn.machine import fit
 from fpgasec.learn.run import Advance, Job
 from fpgasec.loading import load, select_scenarios
@@ -31,6 +32,7 @@ from fpgasec.results.runs import Run
 from fpgasec.search.outcome import Limits
 from fpgasec.solving import Progress, available_cores, solve
 from fpgasec.syntax.limits import MAX_EPISODES, MAX_SEED
+from fpgasec.threads import side_by_side
 from fpgasec.workers.cluster import ClusterWorkers
 from fpgasec.workers.journal import Journal
 
@@ -204,7 +206,10 @@ class _Ledger:
         for job, key in self._keys.items():
             if run := journal.load(key, Run):
                 self._enter(job, run)
-        self.waiting = [job for job in jobs if job not in self.runs]
+
+    @property
+    def waiting(self) -> list[Job]:
+        return [job for job in self._keys if job not in self.runs]
 
     def tell(self, job: Job, advance: Advance, ended: bool = False) -> None:
         if self._on_progress:
@@ -221,30 +226,34 @@ class _Ledger:
 
 
 def _perform_here(ledger: _Ledger, workers: int, stop: threading.Event) -> None:
-    def unless_stopped(job: Job) -> None:
-        if not stop.is_set():
-            ledger.tell(job, _NOT_BEGUN)
-            with suppress(CompilationStopped), compile_until(stop):
-                run = perform(job, stop, partial(ledger.tell, job))
-                ledger.keep(job, run, is_whole=not stop.is_set())
+    def keep(job: Job, run: Run) -> None:
+        ledger.keep(job, run, is_whole=not stop.is_set())
 
-    with ThreadPoolExecutor(workers) as pool:
-        try:
-            for done in as_completed([pool.submit(unless_stopped, job) for job in ledger.waiting]):
-                done.result()
-        except BaseException:
-            stop.set()
-            raise
+    def alone(job: Job) -> None:
+        ledger.tell(job, _NOT_BEGUN)
+        keep(job, perform(job, stop, partial(ledger.tell, job)))
+
+    def until_stopped(piece: Callable[[], None]) -> None:
+        with suppress(CompilationStopped), compile_until(stop):
+            piece()
+
+    sharers = [job for job in ledger.waiting if job.learner == "table" and is_textbook(job.task)]
+    if len(sharers) > workers:
+        company = Company(
+            sharers, workers, stop, ledger.tell, lambda job, ran: keep(job, describe_run(job, ran))
+        )
+        side_by_side([partial(until_stopped, company.work)] * workers, workers, stop)
+    side_by_side([partial(until_stopped, partial(alone, job)) for job in ledger.waiting], workers, stop)
 
 
 def _perform_remotely(ledger: _Ledger, cluster: ClusterWorkers, job_for: Callable[[Task, int], Job]) -> None:
-    pieces = []
-    for job in ledger.waiting:
+    pieces, jobs = [], ledger.waiting
+    for job in jobs:
         scenario = job.task.scenario
         pieces.append(partial(_perform_on, scenario.name, scenario.learning, job.position, job_for))
         ledger.tell(job, _NOT_BEGUN)
     for position, run in cluster.run(pieces):
-        ledger.keep(ledger.waiting[position], run, is_whole=True)
+        ledger.keep(jobs[position], run, is_whole=True)
 
 
 def _perform_on(

@@ -5,7 +5,6 @@ import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -22,6 +21,7 @@ from fpgasec.search.blockers import find_blockers
 from fpgasec.search.cheapest import find_cheapest
 from fpgasec.search.each_secret import price_each_secret
 from fpgasec.search.outcome import Limits, Outcome, search_memory
+from fpgasec.threads import side_by_side
 
 MOST_ALTERNATIVES = 1000
 _LEAST_TABLE_SECONDS = 0.3
@@ -139,18 +139,7 @@ class _Work:
         """Run the pieces side by side, with the memory divided among those that run at once."""
         workers = max(1, min(self.jobs, len(pieces)))
         limits = replace(self.limits, memory=search_memory(self.limits.memory) // workers)
-
-        def unless_stopped(piece: Callable[[Limits], None]) -> None:
-            if not limits.stop.is_set():
-                piece(limits)
-
-        with ThreadPoolExecutor(workers) as pool:
-            try:
-                for done in as_completed([pool.submit(unless_stopped, piece) for piece in pieces]):
-                    done.result()
-            except BaseException:
-                limits.stop.set()
-                raise
+        side_by_side([partial(piece, limits) for piece in pieces], workers, limits.stop)
 
     def tell(self, findings: Findings, doing: str = "", outcome: Outcome | None = None) -> None:
         if self.on_progress:

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fpgasec.learn.dynamics import Dynamics, Records, Words, applies, copy_words, is_goal, succeed
-from fpgasec.learn.memory import START, Memory, keep_if_cheapest, state_at, trail_cost, uniform
+from fpgasec.learn.memory import Memory, keep_if_cheapest, load_state, trail_cost, uniform
 from fpgasec.learn.relaxation import Relaxation
 from fpgasec.learn.values import initial_value, state_value, worth
 from fpgasec.mdp.kernels import helper
@@ -125,7 +125,7 @@ def consider_as_advice(dynamics: Dynamics, relaxed: Relaxation, memory: Memory, 
     elif cost <= plan.cost + cost * leeway:
         plan.length, plan.cost = run.moves, cost
         weigh = _is_unconfirmed(memory)
-        copy_words(memory.words, state_at(memory.words, START), memory.state, 0, len(memory.state))
+        load_state(memory, run.start, memory.state)
         before = initial_value(dynamics, relaxed, memory) if weigh else 0.0
         for move in range(run.moves):
             advice = guide.advice[move]
@@ -142,7 +142,7 @@ def _is_unconfirmed(memory: Memory) -> bool:
     """Whether the start's value is a bound on the cost, and still leaves room for a cheaper attack."""
     run = memory.status[0]
     is_bound = run.informed and run.gamma == 1 and run.rate > 0
-    return bool(is_bound and -state_value(memory, START) < run.best_cost * (1 - RELATIVE_TOLERANCE))
+    return bool(is_bound and -state_value(memory, run.start) < run.best_cost * (1 - RELATIVE_TOLERANCE))
 
 
 @helper
@@ -153,7 +153,7 @@ def plan_episode(dynamics: Dynamics, memory: Memory, guide: Guide) -> None:
     plain_due = min(PLAIN_SHARE_AT_FIRST * run.work, PLAIN_HEAD_START + PLAIN_SHARE_LATER * run.work)
     plan.varying = (not run.episodes or plan.plain_work > plain_due) and _is_unconfirmed(memory)
     plan.began_at, plan.choices, plan.shortening, plan.shunned = run.work, 0, NONE, NONE
-    run.node, run.length, run.moves = START, 0, 0
+    run.node, run.length, run.moves = run.start, 0, 0
     gap_start = gap_end = 0.0
     if plan.varying:
         plan.by_share = uniform(run) < 0.5

@@ -12,25 +12,24 @@ from typing import Any
 import numpy as np
 
 from fpgasec.learn.advice import NEVER, NONE, Guide, consider_as_advice, heed, plan_episode, shorten
-from fpgasec.learn.dynamics import Dynamics, copy_words
+from fpgasec.learn.dynamics import Dynamics
 from fpgasec.learn.memory import (
     CELLS,
     DEAD_END,
     GOAL,
+    LEAST_NODE,
     LOW,
     MOST_STEPS,
     RANDOM_STRIDE,
-    START,
     VALUE,
-    VISITED,
     Memory,
     explores,
     has_room,
     keep_if_cheapest,
+    load_state,
     log_episode,
     mix,
     pick,
-    state_at,
     trail_cost,
     uniform,
 )
@@ -91,7 +90,8 @@ def _step(dynamics: Dynamics, relaxed: Relaxation, memory: Memory, guide: Guide)
     )
     cell = run.node + CELLS + pick(draw, count)
     # Only greedy choices are sure to learn their way out of a loop, so a variation makes them on coming back.
-    varying = plan.varying and words[run.node + VISITED] != ~run.episodes
+    visited = ~run.episodes << 32 | count
+    varying = plan.varying and words[run.node] != visited
     refreshes = 2 * count if run.rate == 1 else 0
     while True:
         if not exploring:
@@ -105,7 +105,7 @@ def _step(dynamics: Dynamics, relaxed: Relaxation, memory: Memory, guide: Guide)
         if known:
             # The successor may have been learned about since, which can make another action the greedy one.
             before, refreshes = memory.values[cell], refreshes - 1
-            if refreshes >= 0 and words[cell + count] & LOW >= START:
+            if refreshes >= 0 and words[cell + count] & LOW >= LEAST_NODE:
                 update(dynamics, memory, run.node, cell)
                 run.work += 40
             if not memory.values[cell] < before:
@@ -126,12 +126,12 @@ def _step(dynamics: Dynamics, relaxed: Relaxation, memory: Memory, guide: Guide)
         return
     run.length += np.int64(failures) + 1
 
-    if words[cell + count] & LOW < START:
+    if words[cell + count] & LOW < LEAST_NODE:
         load_successor(dynamics, memory, words[cell + count])
         words[cell + count] = index << 32 | node_of_state(dynamics, relaxed, memory)
     update(dynamics, memory, run.node, cell)
     heed(guide, index)
-    words[run.node + VISITED] = ~run.episodes
+    words[run.node] = visited
     move = guide.moves[run.moves]
     memory.trail[run.moves], move.node, move.cell = words[cell + count], run.node, cell
     run.node, run.moves = words[cell + count] & LOW, run.moves + 1
@@ -180,7 +180,7 @@ def _end_episode(dynamics: Dynamics, memory: Memory, guide: Guide) -> None:
         # Shortening takes quadratic time, and a rambling episode seldom repays it.
         promising = run.best_cost == np.inf or run.moves < 3 * run.best_moves + 20
         guide.plan[0].shortening = 0 if promising else run.moves
-        copy_words(memory.words, state_at(memory.words, START), guide.before, 0, len(guide.before))
+        load_state(memory, run.start, guide.before)
         keep_if_cheapest(run, memory, run.moves, cost)
     else:
         plan_episode(dynamics, memory, guide)

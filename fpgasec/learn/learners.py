@@ -4,36 +4,40 @@ import hashlib
 import math
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 import numpy as np
 
 from fpgasec.learn import limits
 from fpgasec.learn.advice import advise_best, new_guide
+from fpgasec.learn.applicable import new_applicable
 from fpgasec.learn.dynamics import Words, actions_in_use, pack_dynamics, pack_state
 from fpgasec.learn.guided import learn_guided
 from fpgasec.learn.memory import (
     CELLS,
     GOAL,
     GREEDY_LINK,
+    LEAST_NODE,
     LINE,
     LOW,
     MOST_STEPS,
-    START,
     STATUS,
+    WORD_BYTES,
     Memory,
     has_room,
     rehash,
 )
 from fpgasec.learn.relaxation import relax
-from fpgasec.learn.textbook import learn_textbook
+from fpgasec.learn.textbook import NO_ATTEMPT, learn_alone, learn_together
 from fpgasec.learn.vectors import LANES
 from fpgasec.mdp.table import Task
 
 PolicyOutcome = Literal["finishes", "stalls", "dead_end", "untrained"]
 
-_WORD_BYTES = 8
+MOST_TOGETHER = 3
+"""The textbook runs that take turns in one thread. More are no faster, since memory then sets the pace."""
+
 _FIRST_DIRECTORY = 1 << 10
 _TRAILS_SHARE = 8
 
@@ -43,10 +47,12 @@ def first_draw_counter(seed: int, position: int) -> int:
     return int.from_bytes(hashlib.sha256(f"{seed:x} {position}".encode()).digest()[:8])
 
 
+def is_textbook(task: Task) -> bool:
+    return task.scenario.learning.learning_rate is not None and task.scenario.learning.initial_q == "zero"
+
+
 def new_learner(task: Task, position: int, memory_cap: int) -> "Learner":
-    settings = task.scenario.learning
-    textbook = settings.learning_rate is not None and settings.initial_q == "zero"
-    return (TextbookLearner if textbook else GuidedLearner)(task, position, memory_cap)
+    return (TextbookLearner if is_textbook(task) else GuidedLearner)(task, position, memory_cap)
 
 
 class Learner(ABC):
@@ -57,14 +63,15 @@ class Learner(ABC):
         self.dynamics = pack_dynamics(task, self.used, thrifty)
         state = pack_state(task, task.start)
         self._largest_node = CELLS + 2 * len(self.used) + len(state) + LINE + LANES
-        self._words_cap = min(memory_cap // _WORD_BYTES - 2 * most_moves, LOW - 2 * self._largest_node)
-        words = _reserve(max(self._words_cap, START) + 2 * self._largest_node)
+        self._words_cap = min(memory_cap // WORD_BYTES - 2 * most_moves, LOW - 2 * self._largest_node)
+        words = _reserve(max(self._words_cap, LEAST_NODE) + 2 * self._largest_node)
         self.memory = Memory(
             status=np.zeros(1, STATUS),
             words=words,
             values=words.view(np.float64),
             directory=np.zeros(_FIRST_DIRECTORY, np.int64),
             state=state,
+            applicable=new_applicable(self.dynamics, len(state)),
             trail=np.empty(most_moves, np.int64),
             best=np.empty(most_moves, np.int64),
             lengths=np.empty(limits.LOGGED_EPISODES, np.int64),
@@ -76,7 +83,8 @@ class Learner(ABC):
         run.random = first_draw_counter(settings.seed, position)
         run.episode_limit = min(settings.episodes, MOST_STEPS)
         run.max_steps = min(max_steps, limits.LONGEST_EPISODE)
-        run.node = run.words_used = START
+        run.words_at, run.words_used, run.link_bytes = words.ctypes.data, LEAST_NODE, WORD_BYTES
+        run.node = run.start = LEAST_NODE + len(state)
         run.best_cost, run.shortest = math.inf, MOST_STEPS
         run.word_limit = self._words_cap - _FIRST_DIRECTORY
 
@@ -101,7 +109,7 @@ class Learner(ABC):
 
     @property
     def table_bytes(self) -> int:
-        return int(self.status.words_used) * _WORD_BYTES + self.memory.directory.nbytes
+        return int(self.status.words_used) * WORD_BYTES + self.memory.directory.nbytes
 
     def make_room(self) -> bool:
         """Grow the directory if it needs it. False when the memory cap is reached."""
@@ -117,7 +125,8 @@ class Learner(ABC):
 
     def _walk(self, links: Iterable[int]) -> tuple[PolicyOutcome, list[int]]:
         """Follow links from the start until they end or come back to a state."""
-        node, seen, taken = START, {START}, []
+        node = int(self.status.start)
+        seen, taken = {node}, []
         for link in links:
             taken.append(link)
             node = link & LOW
@@ -132,18 +141,27 @@ class Learner(ABC):
 class TextbookLearner(Learner):
     def __init__(self, task: Task, position: int, memory_cap: int) -> None:
         max_steps = task.scenario.learning.max_steps or limits.textbook_max_steps(task)
-        most_moves = min(max_steps, memory_cap // (_TRAILS_SHARE * 2 * _WORD_BYTES)) + 1
+        most_moves = min(max_steps, memory_cap // (_TRAILS_SHARE * 2 * WORD_BYTES)) + 1
         super().__init__(task, position, memory_cap, max_steps, most_moves)
+        run, memory = self.status, self.memory
+        # Most of a step's time goes on fetching its node, so links are no wider than they must be.
+        run.link_bytes = math.ceil((LOW.bit_length() + len(self.used).bit_length()) / 8)
+        run.link_mask = 256 ** int(run.link_bytes) - 1
+        run.link, run.most_moves = NO_ATTEMPT, most_moves
+        run.status_at, run.trail_at = memory.status.ctypes.data, memory.trail.ctypes.data
+        run.actions_at = self.dynamics.actions.ctypes.data
+        memory.words[:LEAST_NODE] = 0
 
     def advance(self, pause_at: int) -> None:
-        learn_textbook(self.dynamics, self.memory, pause_at)
+        self.status.pause_at = pause_at
+        learn_alone(self.dynamics, self.memory)
 
     def make_room(self) -> bool:
         return super().make_room() and self.status.moves < len(self.memory.trail)
 
     def best_attack(self) -> list[int]:
         """The cheapest episode's moves, without those that only led back to an earlier state."""
-        arrivals = {START: 0}
+        arrivals = {int(self.status.start): 0}
         for link in self.memory.best[: self.status.best_moves].tolist():
             if link & LOW in arrivals:
                 while next(reversed(arrivals)) != link & LOW:
@@ -154,7 +172,7 @@ class TextbookLearner(Learner):
 
     def follow_policy(self, stop: threading.Event) -> tuple[PolicyOutcome, list[int]]:
         def greedy_links() -> Iterable[int]:
-            words, node = self.memory.words, START
+            words, node = self.memory.words, int(self.status.start)
             while self.status.states and words[node] & LOW:
                 link = int(words[node + GREEDY_LINK])
                 if not (node := link & LOW):
@@ -164,11 +182,23 @@ class TextbookLearner(Learner):
         return self._walk(greedy_links())
 
 
+def advance_together(learners: Sequence[TextbookLearner], pauses: Sequence[int]) -> None:
+    """Up to `MOST_TOGETHER` learners take turns, until any one reaches its pause or needs attention."""
+    if len(learners) == 1:
+        return learners[0].advance(pauses[0])
+    for position, (learner, pause_at) in enumerate(zip(learners, pauses, strict=True)):
+        learner.status.position, learner.status.pause_at = position, pause_at
+        learners[position - 1].status.next_at = learner.status.status_at
+    # A tuple of another length would be compiled anew.
+    runs = [(learner.dynamics, learner.memory) for learner in learners] * MOST_TOGETHER
+    return learn_together(tuple(runs[:MOST_TOGETHER]))
+
+
 class GuidedLearner(Learner):
     def __init__(self, task: Task, position: int, memory_cap: int) -> None:
         settings, choices = task.scenario.learning, limits.guided_choices(task)
         if settings.max_steps:
-            choices += min(settings.max_steps, memory_cap // (_TRAILS_SHARE * 8 * _WORD_BYTES))
+            choices += min(settings.max_steps, memory_cap // (_TRAILS_SHARE * 8 * WORD_BYTES))
         super().__init__(task, position, memory_cap, settings.max_steps or limits.LONGEST_EPISODE, choices)
         informed = settings.initial_q == "heuristic"
         self.guide = new_guide(self.dynamics, len(self.memory.state), choices)
@@ -203,5 +233,5 @@ class GuidedLearner(Learner):
 def _reserve(count: int) -> Words:
     """Words that start on a cache line. Pages take up memory once touched, and NumPy asks for huge ones."""
     words = np.empty(count + LINE, np.int64)
-    skipped = -words.ctypes.data // _WORD_BYTES % LINE
+    skipped = -words.ctypes.data // WORD_BYTES % LINE
     return words[skipped : skipped + count]

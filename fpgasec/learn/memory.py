@@ -2,54 +2,53 @@
 
 The table is one array of 64-bit words. Each state met has a node there, named by its offset:
 
-    head, greedy link, value, a Q for each action that applies, a link for each, the state's words
+    the state's words, head, greedy link, value, a Q for each action that applies, a link for each
 
-A link is `action << 32 | node`, where the node is the action's successor: hashed once, and then remembered.
-The head is `choice << 32 | count`. The textbook learner keeps the greatest Q in `value`, and in `choice` its
-position or, where several tie, `count` plus their number. For the guided learner `value` stays as it began,
-and in place of the greedy link it marks the last episode that left the node.
+The offset is that of the head. A link is `action << 32 | node`, where the node is the action's successor:
+hashed once, and then remembered. It takes the run's `link_bytes`. The head is `choice << 32 | count`. The
+textbook learner keeps the greatest Q in `value`, and in `choice` its position or, where several tie, `count`
+plus their number. For the guided learner `value` stays as it began, `choice` marks the last episode that left
+the node, and links are whole words.
 """
 
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
-from fpgasec.learn.dynamics import Dynamics, Floats, Records, Words, applies, copy_words, is_goal
-from fpgasec.learn.vectors import prefetch
+from fpgasec.learn.applicable import Applicable, turn_to
+from fpgasec.learn.dynamics import Dynamics, Floats, Records, Words, copy_words, is_goal
+from fpgasec.learn.vectors import count_ones, moved_to, prefetch, prefetch_for_one_use
 from fpgasec.mdp.kernels import helper, inlined, lean_kernel
+from fpgasec.mdp.layout import WORD_BITS
 from fpgasec.model.scenario import RELATIVE_TOLERANCE
 
 LOW = 0xFFFF_FFFF
 GREEDY_LINK, VALUE, CELLS = 1, 2, 3
-VISITED = GREEDY_LINK
+WORD_BYTES = 8
 LINE = 8
-ALIGNMENT = 4
-"""Nodes start on multiples of this, so that their first words share a cache line."""
 NODE_LINES = 3
 """How much of a node is fetched ahead."""
-START = LINE
-"""The start's node. Lower numbers in a link stand for a successor that is not known yet."""
+LEAST_NODE = LINE
+"""Lower numbers in a link stand for a successor that is not known yet."""
 GOAL = 1 << 32
 """The head of a goal's node. That of a dead end is 0."""
 DEAD_END = -1e200
 """The value of a dead end: below any attack, but finite, so that updates never make a NaN."""
 MOST_STEPS = 1 << 62
 
+_REALS = ("epsilon", "gamma", "rate", "reward", "cheapest_attempt", "best_cost", "shortest_cost")
+_SETTINGS = ("informed", "exploring_attempts", "episode_limit", "max_steps", "most_moves", "pause_at")
+_TABLE = ("start", "link_bytes", "link_mask", "words_used", "word_limit", "states")
+_WALK = ("node", "choice", "link", "hashed", "length", "moves", "work")
+_COUNTS = ("last_finish", "episodes", "steps", "logged")
+_RECORDS = ("best_moves", "best_episode", "shortest", "shortest_episode")
+_WHEREABOUTS = ("position", "next_at", "status_at", "actions_at", "words_at", "trail_at")
 STATUS = np.dtype(
     [
-        *((name, "f8") for name in ("epsilon", "gamma", "rate", "reward", "cheapest_attempt")),
-        *((name, "f8") for name in ("best_cost", "shortest_cost")),
+        *((name, "f8") for name in _REALS),
         ("random", "u8"),
-        *(
-            (name, "i8")
-            for name in ("informed", "exploring_attempts", "episode_limit", "max_steps", "word_limit")
-        ),
-        *(
-            (name, "i8")
-            for name in ("work", "last_finish", "words_used", "states", "episodes", "steps", "logged")
-        ),
-        *((name, "i8") for name in ("node", "length", "moves")),
-        *((name, "i8") for name in ("best_moves", "best_episode", "shortest", "shortest_episode")),
+        *((name, "i8") for name in _SETTINGS + _TABLE + _WALK + _COUNTS + _RECORDS + _WHEREABOUTS),
     ]
 )
 
@@ -66,6 +65,7 @@ class Memory(NamedTuple):
     values: Floats
     directory: Words
     state: Words
+    applicable: Applicable
     trail: Words
     best: Words
     lengths: Words
@@ -109,25 +109,54 @@ def explores(draw: Any, epsilon: float) -> Any:
 
 
 @inlined
-def state_at(words: Words, node: Any) -> Any:
-    return node + CELLS + 2 * (words[node] & LOW)
+def link_address(run: Any, node: Any, count: Any, position: Any) -> Any:
+    """The word there has the link in its `link_mask`. It need not be aligned."""
+    return run.words_at + (node + CELLS + count) * WORD_BYTES + position * run.link_bytes
 
 
 @inlined
-def locate(words: Words, directory: Words, state: Words) -> tuple[Any, Any]:
-    """The state's place in the directory, and its entry there: `hash << 32 | node`, or no node."""
+def link_at(run: Any, words: Words, node: Any, count: Any, position: Any) -> Any:
+    return moved_to(words, link_address(run, node, count, position))[0] & run.link_mask
+
+
+@inlined
+def load_state(memory: Memory, node: Any, state: Words) -> None:
+    copy_words(memory.words, node - len(state), state, 0, len(state))
+
+
+@inlined
+def hash_of(state: Words) -> Any:
     bits = np.uint64(0)
     for word in state:
         bits = mix(bits + RANDOM_STRIDE ^ np.uint64(word))
-    hashed = np.int64(bits >> np.uint64(33))
+    return np.int64(bits >> np.uint64(33))
+
+
+@inlined
+def fetch_node(words: Words, node: Any) -> None:
+    for line in range(NODE_LINES):
+        prefetch(words, node + line * LINE)
+
+
+@inlined
+def fetch_node_sparingly(words: Words, node: Any) -> None:
+    """Lines in a row make the processor fetch further ones, which costs dear where memory sets the pace."""
+    prefetch(words, node)
+    for line in range(1, NODE_LINES):
+        prefetch_for_one_use(words, node + line * LINE)
+
+
+@inlined
+def locate(memory: Memory, hashed: Any) -> tuple[Any, Any]:
+    """The scratch state's place in the directory, and its entry there: `hash << 32 | node`, or no node."""
+    words, directory, state = memory.words, memory.directory, memory.state
     place = hashed & len(directory) - 1
     while directory[place]:
         if directory[place] >> 32 == hashed:
-            for line in range(NODE_LINES):
-                prefetch(words, (directory[place] & LOW) + line * LINE)
-            differences, stored = 0, state_at(words, directory[place] & LOW)
+            fetch_node(words, directory[place] & LOW)
+            differences, stored = 0, (directory[place] & LOW) - len(state)
             for word in range(len(state)):
-                differences |= words[stored + word] ^ state[word]
+                differences |= words[np.uint64(stored + word)] ^ state[word]
             if not differences:
                 return place, directory[place]
         place = place + 1 & len(directory) - 1
@@ -138,25 +167,28 @@ def locate(words: Words, directory: Words, state: Words) -> tuple[Any, Any]:
 def add_node(dynamics: Dynamics, memory: Memory, place: Any, entry: Any, value: float) -> Any:
     """Give the scratch state a node, with every Q at `value`, where `locate` found none."""
     run, words, values, state = memory.status[0], memory.words, memory.values, memory.state
-    node, count = run.words_used, 0
-    first = node + CELLS
+    node, count = run.words_used + len(state), 0
+    copy_words(state, 0, words, node - len(state), len(state))
     reached = is_goal(dynamics, state)
     if not reached and value > DEAD_END:
-        # The links gather where the Q values will be, since their own place depends on their number.
-        for action in range(len(dynamics.actions) - 1):
-            words[np.uint64(first + count)] = action << 32
-            count += applies(dynamics.actions[action], dynamics.tests, state)
+        run.work += 4 * turn_to(state, dynamics, memory.applicable)
+        for actions in memory.applicable.actions:
+            count += count_ones(actions)
+        position = 0
+        for word, actions in enumerate(memory.applicable.actions):
+            while actions:
+                action = word * WORD_BITS + trailing_zeros(actions)
+                moved_to(words, link_address(run, node, count, position))[0] = action << 32
+                actions, position = actions & actions - 1, position + 1
     words[node] = GOAL if reached else 2 * count << 32 | count
-    words[node + GREEDY_LINK] = words[first] if count else 0
+    words[node + GREEDY_LINK] = link_at(run, words, node, count, 0) if count else 0
     values[node + VALUE] = value if count or reached else DEAD_END
-    for cell in range(first, first + count):
-        words[np.uint64(cell + count)] = words[np.uint64(cell)]
+    for cell in range(node + CELLS, node + CELLS + count):
         values[np.uint64(cell)] = value
-    copy_words(state, 0, words, first + 2 * count, len(state))
     memory.directory[place] = entry | node
-    run.words_used = first + 2 * count + len(state) + ALIGNMENT - 1 & -ALIGNMENT
+    run.words_used = node + CELLS + count + (count * run.link_bytes + WORD_BYTES - 1) // WORD_BYTES
     run.states += 1
-    run.work += 4 * len(dynamics.actions) + 4 * count + 200
+    run.work += 4 * count + 200
     return node
 
 

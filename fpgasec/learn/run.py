@@ -3,14 +3,15 @@
 import math
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from fpgasec.learn import limits
-from fpgasec.learn.learners import Learner, PolicyOutcome, new_learner
+from fpgasec.learn.learners import PolicyOutcome, new_learner
 from fpgasec.learn.memory import MOST_STEPS
 from fpgasec.learn.tally import Tally
 from fpgasec.mdp.replay import Attack, replay
@@ -87,48 +88,75 @@ class Learned:
 
 def learn(job: Job, stop: threading.Event, on_advance: Callable[[Advance], None] | None = None) -> Learned:
     """The result depends on the job alone, but for its `seconds` and unless `stop` is set."""
-    learner = new_learner(job.task, job.position, job.memory)
-    learner.advance(pause_at=0)  # Loading the kernel is no part of the run's time.
-    started, run, tally = time.perf_counter(), learner.status, Tally()
-    budget = limits.budget(job.task.scenario.learning.episodes, job.effort)
-    patience = int(min(limits.PATIENCE * job.effort, budget))
-    while not (stopped := _reason_to_stop(learner, budget, patience, stop)):
-        learner.advance(min(int(run.work) + limits.STRETCH, budget, int(run.last_finish) + patience))
-        tally.add(learner.take_lengths())
+    run = TableRun(job)
+    while not (stopped := run.reason_to_stop(stop)):
+        started = time.perf_counter()
+        run.learner.advance(run.next_pause())
+        advance = run.record(time.perf_counter() - started)
         if on_advance:
-            share = min(1.0, max(run.episodes / run.episode_limit, run.work / budget))
-            on_advance(Advance(tally.episodes, float(share), float(run.best_cost)))
-    if run.length:
-        tally.add(np.array([~run.length]))
-    seconds = time.perf_counter() - started
-
-    found = run.best_cost < math.inf
-    states, table_bytes = int(run.states), learner.table_bytes
-    outcome, actions = learner.follow_policy(stop)
-    return Learned(
-        stopped=stopped,
-        tally=tally,
-        seconds=seconds,
-        attack=replay(job.task, learner.best_attack()) if found else None,
-        attack_episode=int(run.best_episode) if found else None,
-        shortest=Shortest(int(run.shortest), int(run.shortest_episode), float(run.shortest_cost))
-        if found
-        else None,
-        policy_outcome=outcome,
-        policy_actions=actions,
-        states=states,
-        table_bytes=table_bytes,
-    )
+            on_advance(advance)
+    return run.finish(stopped, stop)
 
 
-def _reason_to_stop(learner: Learner, budget: int, patience: int, stop: threading.Event) -> Stopped | None:
-    run = learner.status
-    if run.episodes == run.episode_limit and learner.is_between_episodes:
-        return "episodes"
-    if not learner.make_room():
-        return "memory"
-    if run.work - run.last_finish >= patience:
-        return "no_finish"
-    if run.work >= budget or (run.steps >= MOST_STEPS and learner.is_between_episodes):
-        return "budget" if run.best_episode else "no_finish"
-    return "interrupted" if stop.is_set() else None
+class TableRun:
+    """A run between its stretches. `reason_to_stop` makes room for the next, so ask it before each."""
+
+    def __init__(self, job: Job) -> None:
+        self.learner = new_learner(job.task, job.position, job.memory)
+        self.learner.advance(pause_at=0)  # Loading the kernel is no part of the run's time.
+        self._task, self._tally, self._seconds = job.task, Tally(), 0.0
+        self._budget = limits.budget(job.task.scenario.learning.episodes, job.effort)
+        self._patience = int(min(limits.PATIENCE * job.effort, self._budget))
+
+    def reason_to_stop(self, stop: threading.Event) -> Stopped | None:
+        learner, run = self.learner, self.learner.status
+        if run.episodes == run.episode_limit and learner.is_between_episodes:
+            return "episodes"
+        with self._timed():
+            if not learner.make_room():
+                return "memory"
+        if run.work - run.last_finish >= self._patience:
+            return "no_finish"
+        if run.work >= self._budget or (run.steps >= MOST_STEPS and learner.is_between_episodes):
+            return "budget" if run.best_episode else "no_finish"
+        return "interrupted" if stop.is_set() else None
+
+    def next_pause(self) -> int:
+        run = self.learner.status
+        return min(int(run.work) + limits.STRETCH, self._budget, int(run.last_finish) + self._patience)
+
+    def record(self, seconds: float) -> Advance:
+        """Take in a stretch that took so long."""
+        run = self.learner.status
+        self._seconds += seconds
+        with self._timed():
+            self._tally.add(self.learner.take_lengths())
+        share = min(1.0, max(run.episodes / run.episode_limit, run.work / self._budget))
+        return Advance(self._tally.episodes, float(share), float(run.best_cost))
+
+    def finish(self, stopped: Stopped, stop: threading.Event) -> Learned:
+        learner, run = self.learner, self.learner.status
+        if run.length:
+            self._tally.add(np.array([~run.length]))
+        found = run.best_cost < math.inf
+        states, table_bytes = int(run.states), learner.table_bytes
+        outcome, actions = learner.follow_policy(stop)
+        shortest = Shortest(int(run.shortest), int(run.shortest_episode), float(run.shortest_cost))
+        return Learned(
+            stopped=stopped,
+            tally=self._tally,
+            seconds=self._seconds,
+            attack=replay(self._task, learner.best_attack()) if found else None,
+            attack_episode=int(run.best_episode) if found else None,
+            shortest=shortest if found else None,
+            policy_outcome=outcome,
+            policy_actions=actions,
+            states=states,
+            table_bytes=table_bytes,
+        )
+
+    @contextmanager
+    def _timed(self) -> Iterator[None]:
+        started = time.perf_counter()
+        yield
+        self._seconds += time.perf_counter() - started

@@ -2,122 +2,178 @@
 
     Q(s, a) += rate * (r + gamma * max Q(s', ·) - Q(s, a))
 
-The loop is bound by mispredicted branches and cache misses. So each node keeps its greatest Q and the link of
-its greedy action, which are found again after an update without a branch, and the node that is likely to come
-next is fetched a step ahead.
+A step is bound by cache misses and mispredicted branches. So each node keeps its greatest Q and the link of its
+greedy action, which are found again after an update without a branch. A run that is alone fetches the node that
+is likely to come next a step ahead. Runs that are together take turns: each ends its turn by asking for the
+memory that it needs next, which arrives while the others have theirs.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from fpgasec.learn.dynamics import Dynamics, Floats, Words, copy_words, succeed
+from fpgasec.learn.dynamics import Dynamics, Floats, Records, Words, succeed
 from fpgasec.learn.memory import (
     CELLS,
     GOAL,
     GREEDY_LINK,
-    LINE,
+    LEAST_NODE,
     LOW,
-    NODE_LINES,
     RANDOM_STRIDE,
-    START,
     VALUE,
     Memory,
     add_node,
     explores,
+    fetch_node,
+    fetch_node_sparingly,
     fraction,
     has_room,
+    hash_of,
     keep_if_cheapest,
+    link_address,
+    link_at,
+    load_state,
     locate,
     log_episode,
     mix,
     pick,
-    state_at,
     trail_cost,
 )
-from fpgasec.learn.vectors import greatest, prefetch
+from fpgasec.learn.vectors import greatest, moved_to, prefetch
 from fpgasec.mdp.kernels import inlined, lean_kernel
 
 STEP_WORK = 16
+
+# In place of the node in a walk's link: how far it has come in finding a successor, or that it has yet to begin.
+_UNKNOWN, _HASHED, _FETCHED, NO_ATTEMPT = range(4)
 
 # An unsigned index spares the test for a negative one.
 _at = np.uint64
 
 
+class _Near(NamedTuple):
+    """Those of a run's arrays that an ordinary step needs."""
+
+    status: Records
+    actions: Records
+    words: Words
+    values: Floats
+    trail: Words
+
+
+class _Walk(NamedTuple):
+    """What each step changes of a run's status. It has made its `choice` in `node`, which led along `link`."""
+
+    node: Any
+    choice: Any
+    link: Any
+    random: Any
+    length: Any
+    moves: Any
+    work: Any
+
+
 @lean_kernel
-def learn_textbook(dynamics: Dynamics, memory: Memory, pause_at: int) -> None:
+def learn_alone(dynamics: Dynamics, memory: Memory) -> None:
     """Go on until the work reaches `pause_at`, the episodes end, or an array is full."""
-    run, words, values, trail = memory.status[0], memory.words, memory.values, memory.trail
-    if not run.states:
-        _node_of_state(dynamics, memory)
-    epsilon, gamma, rate, reward = run.epsilon, run.gamma, run.rate, run.reward
-    node, length, moves, random = run.node, run.length, run.moves, run.random
-    while run.work < pause_at and moves < len(trail):
-        count, choice = words[_at(node)] & LOW, words[_at(node)] >> 32
-        if count:
-            random += RANDOM_STRIDE
-            draw = mix(random)
-            link = words[_at(node + GREEDY_LINK)]
-            if explores(draw, epsilon):
-                choice = pick(draw, count)
-                link = words[_at(node + CELLS + count + choice)]
-            elif choice >= count:
-                choice = _tied(values, node, pick(draw, choice - count))
-                link = words[_at(node + CELLS + count + choice)]
-            action = dynamics.actions[_at(link >> 32)]
-            succeeds = True
-            if action.success < 1:
-                random += RANDOM_STRIDE
-                succeeds = fraction(mix(random)) < action.success
-            after = node
-            if succeeds:
-                if not link & LOW:
-                    copy_words(words, state_at(words, node), memory.state, 0, len(memory.state))
-                    succeed(dynamics, action, memory.state)
-                    link |= _node_of_state(dynamics, memory)
-                    words[_at(node + CELLS + count + choice)] = link
-                    pause_at *= has_room(run, memory.directory)
-                after = link & LOW
-                trail[_at(moves)] = link
-                moves += after != node
-            for line in range(1, NODE_LINES):
-                prefetch(words, after + line * LINE)
-            prefetch(words, words[_at(after + GREEDY_LINK)] & LOW)
+    run, words, near = memory.status[0], memory.words, _near(dynamics, memory)
+    walk = _load(run)
+    while walk.work < run.pause_at:
+        if _is_ordinary(near, walk):
+            prefetch(words, words[_at((walk.link & LOW) + GREEDY_LINK)] & LOW)
+            walk = _attempt(near, _update(near, walk, 0.0))
+        else:
+            walk = _attend(dynamics, memory, walk, waits=True)
+        fetch_node(words, walk.link & LOW)
+    _store(run, walk)
 
-            earned = (reward if words[_at(after)] == GOAL else 0.0) - action.cost
-            old = values[_at(node + CELLS + choice)]
-            new = old + rate * (earned + gamma * values[_at(after + VALUE)] - old)
-            if new != old:
-                _set_value(words, values, node, count, choice, new)
-            node, length = after, length + 1
-        run.work += STEP_WORK + (count >> 1)
-        if not words[_at(node)] & LOW or length == run.max_steps:
-            finished = words[_at(node)] == GOAL
-            notable = finished and (length < run.shortest or moves * run.cheapest_attempt < run.best_cost)
-            cost = trail_cost(dynamics.actions, trail, moves) if notable else np.inf
-            log_episode(run, memory.lengths, length, finished, cost)
-            keep_if_cheapest(run, memory, moves, cost)
-            node, length, moves = START, 0, 0
-            if run.episodes == run.episode_limit or run.logged == len(memory.lengths):
-                break
-    run.node, run.length, run.moves, run.random = node, length, moves, random
+
+@lean_kernel
+def learn_together(runs: tuple[tuple[Dynamics, Memory], ...]) -> None:
+    """Go round the ring of runs, by their `next_at`, until one of them would stop if it were alone."""
+    first = _near(*runs[0])
+    run = first.status[0]
+    while run.work < run.pause_at:
+        # By address, since taking a run out of the tuple costs as much as half a step.
+        near = _Near(
+            moved_to(first.status, run.status_at),
+            moved_to(first.actions, run.actions_at),
+            moved_to(first.words, run.words_at),
+            moved_to(first.values, run.words_at),
+            moved_to(first.trail, run.trail_at),
+        )
+        walk = _load(run)
+        if _is_ordinary(near, walk):
+            walk = _attempt(near, _update(near, walk, 0.0))
+        else:
+            dynamics, memory = runs[run.position]
+            walk = _attend(dynamics, memory, walk, waits=False)
+        _store(run, walk)
+        fetch_node_sparingly(near.words, walk.link & LOW)
+        run = moved_to(first.status, run.next_at)[0]
 
 
 @inlined
-def _node_of_state(dynamics: Dynamics, memory: Memory) -> Any:
-    place, entry = locate(memory.words, memory.directory, memory.state)
-    if entry & LOW:
-        return entry & LOW
-    return add_node(dynamics, memory, place, entry, 0.0)
+def _near(dynamics: Dynamics, memory: Memory) -> _Near:
+    return _Near(memory.status, dynamics.actions, memory.words, memory.values, memory.trail)
 
 
 @inlined
-def _set_value(words: Words, values: Floats, node: Any, count: Any, choice: Any, new: float) -> None:
-    top, position, ties = greatest(values, node + CELLS, count, choice, new)
-    values[_at(node + CELLS + choice)] = new
-    words[_at(node)] = (position if ties == 1 else count + ties) << 32 | count
-    words[_at(node + GREEDY_LINK)] = words[_at(node + CELLS + count + position)]
-    values[_at(node + VALUE)] = top
+def _load(run: Any) -> _Walk:
+    return _Walk(run.node, run.choice, run.link, run.random, run.length, run.moves, run.work)
+
+
+@inlined
+def _store(run: Any, walk: _Walk) -> None:
+    run.node, run.choice, run.link, run.random, run.length, run.moves, run.work = walk
+
+
+@inlined
+def _is_ordinary(near: _Near, walk: _Walk) -> Any:
+    """Whether the attempt led to a known node, and the episode goes on. The words below any node are 0."""
+    run = near.status[0]
+    goes_on = near.words[_at(walk.link & LOW)] & LOW != 0
+    return goes_on and walk.length + 1 < run.max_steps and walk.moves + 1 < run.most_moves
+
+
+@inlined
+def _update(near: _Near, walk: _Walk, reward: float) -> _Walk:
+    """Learn from the attempt that was made, and move to where it led."""
+    run, words, values = near.status[0], near.words, near.values
+    node, choice, link, random, length, moves, work = walk
+    count, after = words[_at(node)] & LOW, link & LOW
+    earned = reward - near.actions[_at(link >> 32)].cost
+    old = values[_at(node + CELLS + choice)]
+    new = old + run.rate * (earned + run.gamma * values[_at(after + VALUE)] - old)
+    if new != old:
+        top, position, ties = greatest(values, node + CELLS, count, choice, new)
+        values[_at(node + CELLS + choice)], values[_at(node + VALUE)] = new, top
+        words[_at(node)] = (position if ties == 1 else count + ties) << 32 | count
+        words[_at(node + GREEDY_LINK)] = link_at(run, words, node, count, position)
+    near.trail[_at(moves)] = link
+    return _Walk(
+        after, choice, link, random, length + 1, moves + (after != node), work + STEP_WORK + count // 2
+    )
+
+
+@inlined
+def _attempt(near: _Near, walk: _Walk) -> _Walk:
+    """Choose an action in the walk's node, and draw whether it succeeds."""
+    run, words, node, random = near.status[0], near.words, walk.node, walk.random + RANDOM_STRIDE
+    count, choice, link = words[_at(node)] & LOW, words[_at(node)] >> 32, words[_at(node + GREEDY_LINK)]
+    draw = mix(random)
+    if explores(draw, run.epsilon):
+        choice = pick(draw, count)
+        link = link_at(run, words, node, count, choice)
+    elif choice >= count:
+        choice = _tied(near.values, node, pick(draw, choice - count))
+        link = link_at(run, words, node, count, choice)
+    success = near.actions[_at(link >> 32)].success
+    if success < 1:
+        random += RANDOM_STRIDE
+        if fraction(mix(random)) >= success:
+            link = link & ~LOW | node
+    return _Walk(node, choice, link, random, walk.length, walk.moves, walk.work)
 
 
 @inlined
@@ -128,3 +184,69 @@ def _tied(values: Floats, node: Any, skip: Any) -> Any:
         position += 1
         skip -= values[_at(node + CELLS + position)] == values[_at(node + VALUE)]
     return position
+
+
+@inlined
+def _attend(dynamics: Dynamics, memory: Memory, walk: _Walk, waits: bool) -> _Walk:
+    """A turn that is not ordinary. Unless it `waits` for memory, finding a successor takes several."""
+    run, words, near = memory.status[0], memory.words, _near(dynamics, memory)
+    _store(run, walk)
+    if run.link == NO_ATTEMPT:
+        if not run.states:
+            _node_of_state(dynamics, memory, hash_of(memory.state))
+        run.work += STEP_WORK
+    elif run.link & LOW >= LEAST_NODE or _find_successor(dynamics, memory, waits):
+        _store(run, _update(near, _load(run), run.reward if words[_at(run.link & LOW)] == GOAL else 0.0))
+    else:
+        return _load(run)
+    if not words[_at(run.node)] & LOW or run.length == run.max_steps:
+        _end_episode(dynamics, memory)
+    elif run.moves == run.most_moves:
+        run.pause_at = 0
+    return _attempt(near, _load(run)) if words[_at(run.node)] & LOW else _load(run)
+
+
+@inlined
+def _find_successor(dynamics: Dynamics, memory: Memory, waits: bool) -> bool:
+    """True once the run's link is whole."""
+    run, words, directory = memory.status[0], memory.words, memory.directory
+    stage = run.link & LOW
+    if stage == _UNKNOWN:
+        load_state(memory, run.node, memory.state)
+        succeed(dynamics, dynamics.actions[_at(run.link >> 32)], memory.state)
+        run.hashed = hash_of(memory.state)
+        prefetch(directory, run.hashed & len(directory) - 1)
+    elif stage == _HASHED:
+        fetch_node_sparingly(words, (directory[_at(run.hashed & len(directory) - 1)] & LOW) - 1)
+    if stage != _FETCHED and not waits:
+        run.link += 1
+        return False
+    after, head = _node_of_state(dynamics, memory, run.hashed), words[_at(run.node)]
+    run.link = run.link & ~LOW | after
+    moved_to(words, link_address(run, run.node, head & LOW, run.choice))[0] |= after
+    if words[_at(run.node + GREEDY_LINK)] >> 32 == run.link >> 32:
+        words[_at(run.node + GREEDY_LINK)] = run.link
+    return True
+
+
+@inlined
+def _node_of_state(dynamics: Dynamics, memory: Memory, hashed: Any) -> Any:
+    place, entry = locate(memory, hashed)
+    if entry & LOW:
+        return entry & LOW
+    node = add_node(dynamics, memory, place, entry, 0.0)
+    memory.status[0].pause_at *= has_room(memory.status[0], memory.directory)
+    return node
+
+
+@inlined
+def _end_episode(dynamics: Dynamics, memory: Memory) -> None:
+    run = memory.status[0]
+    finished = memory.words[_at(run.node)] == GOAL
+    notable = finished and (run.length < run.shortest or run.moves * run.cheapest_attempt < run.best_cost)
+    cost = trail_cost(dynamics.actions, memory.trail, run.moves) if notable else np.inf
+    log_episode(run, memory.lengths, run.length, finished, cost)
+    keep_if_cheapest(run, memory, run.moves, cost)
+    run.node, run.length, run.moves = run.start, 0, 0
+    if run.episodes == run.episode_limit or run.logged == len(memory.lengths):
+        run.pause_at = 0

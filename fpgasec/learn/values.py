@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from fpgasec.learn.dynamics import Dynamics, Words, copy_words, is_goal, succeed
+from fpgasec.learn.dynamics import Dynamics, Words, is_goal, succeed
 from fpgasec.learn.estimate import estimate
-from fpgasec.learn.memory import CELLS, DEAD_END, LOW, VALUE, Memory, add_node, locate, state_at
+from fpgasec.learn.memory import CELLS, DEAD_END, LOW, VALUE, Memory, add_node, hash_of, load_state, locate
 from fpgasec.learn.relaxation import Relaxation
 from fpgasec.learn.vectors import greatest
 from fpgasec.mdp.kernels import helper, inlined
@@ -31,7 +31,7 @@ def state_value(memory: Memory, node: Any) -> float:
 
 
 @inlined
-def link_at(words: Words, node: Any, cell: Any) -> Any:
+def _link_of(words: Words, node: Any, cell: Any) -> Any:
     """Where the link is that goes with the Q at `cell`."""
     return cell + (words[node] & LOW)
 
@@ -44,7 +44,7 @@ def worth(action: Any, onward: float) -> float:
 
 @helper
 def update(dynamics: Dynamics, memory: Memory, node: Any, cell: Any) -> None:
-    link, rate = memory.words[link_at(memory.words, node, cell)], memory.status[0].rate
+    link, rate = memory.words[_link_of(memory.words, node, cell)], memory.status[0].rate
     target = worth(dynamics.actions[link >> 32], state_value(memory, link & LOW))
     memory.values[cell] = (1 - rate) * memory.values[cell] + rate * target
 
@@ -52,18 +52,16 @@ def update(dynamics: Dynamics, memory: Memory, node: Any, cell: Any) -> None:
 @helper
 def load_successor(dynamics: Dynamics, memory: Memory, link: Any) -> None:
     """Make the scratch state the one to which this link of the present node leads."""
-    copy_words(
-        memory.words, state_at(memory.words, memory.status[0].node), memory.state, 0, len(memory.state)
-    )
+    load_state(memory, memory.status[0].node, memory.state)
     succeed(dynamics, dynamics.actions[link >> 32], memory.state)
 
 
 @helper
 def estimate_cell(dynamics: Dynamics, relaxed: Relaxation, memory: Memory, cell: Any) -> None:
-    at = link_at(memory.words, memory.status[0].node, cell)
+    at = _link_of(memory.words, memory.status[0].node, cell)
     link = memory.words[at]
     load_successor(dynamics, memory, link)
-    node = locate(memory.words, memory.directory, memory.state)[1] & LOW
+    node = locate(memory, hash_of(memory.state))[1] & LOW
     onward = state_value(memory, node) if node else initial_value(dynamics, relaxed, memory)
     memory.values[cell] = min(memory.values[cell], worth(dynamics.actions[link >> 32], onward))
     memory.words[at] = link | (node or _ESTIMATED)
@@ -72,7 +70,7 @@ def estimate_cell(dynamics: Dynamics, relaxed: Relaxation, memory: Memory, cell:
 
 @helper
 def node_of_state(dynamics: Dynamics, relaxed: Relaxation, memory: Memory) -> Any:
-    place, entry = locate(memory.words, memory.directory, memory.state)
+    place, entry = locate(memory, hash_of(memory.state))
     if entry & LOW:
         return entry & LOW
     return add_node(dynamics, memory, place, entry, initial_value(dynamics, relaxed, memory))

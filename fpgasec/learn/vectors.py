@@ -1,4 +1,4 @@
-"""Two things that Numba cannot say by itself, in LLVM's portable terms: a prefetch, and a vector maximum."""
+"""What Numba cannot say by itself, in LLVM's portable terms: a vector maximum, prefetches, addresses."""
 
 import functools
 from typing import Any
@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic
 
 from fpgasec.learn.dynamics import Floats
 from fpgasec.mdp.kernels import inlined
 
-LANES = 12
+LANES = 16
 """`greatest` reads this many values at once, so the array must go on that far beyond the last."""
 
 _WIDTH = 4
@@ -25,13 +26,27 @@ def greatest(values: Floats, first: Any, count: Any, changed: Any, new: float) -
     `new` stands in for the value at position `changed`. Storing it first would stall the wide read.
     """
     top, position, ties = _greatest_lane(values, first, count, changed, new)
-    for start in range(LANES, count, LANES):
+    start = LANES
+    while start < count:
         value, lane, equals = _greatest_lane(values, first + start, count - start, changed - start, new)
         if value > top:
             top, position, ties = value, start + lane, equals
         elif value == top:
             ties += equals
+        start += LANES
     return top, position, ties
+
+
+@inlined
+def _greatest_lane(
+    values: Floats, first: Any, count: Any, changed: Any, new: float
+) -> tuple[float, int, int]:
+    """The other values are compared among themselves first, so that this need not wait for `new`."""
+    is_here = np.uint64(changed) < LANES
+    own, new = np.int64(is_here) << (changed & 63), new if is_here else -np.inf
+    top, equal = _greatest_among(values, first, (1 << min(count, LANES)) - 1 & ~own)
+    equal = equal & -np.int64(top >= new) | own & -np.int64(new >= top)
+    return max(top, new), trailing_zeros(equal), count_ones(equal)
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -50,24 +65,23 @@ def _spread(builder: Any, value: Any) -> Any:
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def _greatest_lane(_typing: Any, values: Any, first: Any, count: Any, changed: Any, new: Any) -> Any:
+def _greatest_among(_typing: Any, values: Any, first: Any, lanes: Any) -> Any:
+    """The greatest value in the lanes that have a bit here, and a bit for each lane that has it."""
+
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         floats, integers = ir.VectorType(ir.DoubleType(), _WIDTH), ir.VectorType(_INT64, _WIDTH)
         address = builder.bitcast(_address(context, builder, signature, arguments), floats.as_pointer())
-        count, changed, new = (_spread(builder, argument) for argument in arguments[2:])
-        starts, vectors = range(0, LANES, _WIDTH), []
+        bits, starts, vectors = _spread(builder, arguments[2]), range(0, LANES, _WIDTH), []
         for start in starts:
-            positions = integers(list(range(start, start + _WIDTH)))
+            as_signs = builder.shl(bits, integers([63 - lane for lane in range(start, start + _WIDTH)]))
+            wanted = builder.icmp_signed("<", as_signs, integers(None))
             vector = builder.load(builder.gep(address, [_INT32(start // _WIDTH)]), align=8)
-            vector = builder.select(
-                builder.icmp_signed("<", positions, count), vector, floats([-np.inf] * _WIDTH)
-            )
-            vectors.append(builder.select(builder.icmp_signed("==", positions, changed), new, vector))
+            vectors.append(builder.select(wanted, vector, floats([-np.inf] * _WIDTH)))
 
         def larger(one: Any, other: Any) -> Any:
             return builder.select(builder.fcmp_ordered(">", one, other), one, other)
 
-        tops = functools.reduce(larger, vectors)
+        tops = larger(functools.reduce(larger, vectors[::2]), functools.reduce(larger, vectors[1::2]))
         for swap in (1, 2):
             tops = larger(
                 tops, builder.shuffle_vector(tops, tops, _lanes([lane ^ swap for lane in range(_WIDTH)]))
@@ -76,22 +90,45 @@ def _greatest_lane(_typing: Any, values: Any, first: Any, count: Any, changed: A
         for start, vector in zip(starts, vectors, strict=True):
             equal = builder.bitcast(builder.fcmp_ordered("==", vector, tops), ir.IntType(_WIDTH))
             mask = builder.or_(mask, builder.shl(builder.zext(equal, _INT64), _INT64(start)))
-        top = builder.extract_element(tops, _INT32(0))
-        found = [top, builder.cttz(mask, ir.IntType(1)(0)), builder.ctpop(mask)]
-        return context.make_tuple(builder, signature.return_type, found)
+        return context.make_tuple(
+            builder, signature.return_type, [builder.extract_element(tops, _INT32(0)), mask]
+        )
 
-    whole, real = types.int64, types.float64
-    return types.Tuple([real, whole, whole])(values, whole, whole, whole, real), emit
+    return types.Tuple([types.float64, types.int64])(values, types.int64, types.int64), emit
+
+
+def _prefetcher(locality: int) -> Any:
+    def typed(_typing: Any, array: Any, offset: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            address = _address(context, builder, signature, arguments)
+            kind = ir.FunctionType(ir.VoidType(), [address.type, _INT32, _INT32, _INT32])
+            for_reading, data_cache = _INT32(0), _INT32(1)
+            call = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
+            builder.call(call, [address, for_reading, _INT32(locality), data_cache])
+            return context.get_dummy_value()
+
+        return types.void(array, types.int64), emit
+
+    return intrinsic(typed)
+
+
+prefetch, prefetch_for_one_use = _prefetcher(locality=3), _prefetcher(locality=0)
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def prefetch(_typing: Any, array: Any, offset: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address = _address(context, builder, signature, arguments)
-        kind = ir.FunctionType(ir.VoidType(), [address.type, _INT32, _INT32, _INT32])
-        for_reading, keep_close, data_cache = _INT32(0), _INT32(3), _INT32(1)
-        call = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
-        builder.call(call, [address, for_reading, keep_close, data_cache])
-        return context.get_dummy_value()
+def moved_to(_typing: Any, array: Any, address: Any) -> Any:
+    """An array of the same type at this address. Its length is the first one's, and so means nothing."""
 
-    return types.void(array, types.int64), emit
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        moved = context.make_array(array)(context, builder, arguments[0])
+        moved.data = builder.inttoptr(arguments[1], moved.data.type)
+        return moved._getvalue()
+
+    return array(array, types.int64), emit
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def count_ones(_typing: Any, bits: Any) -> Any:
+    return types.int64(types.int64), lambda _context, builder, _signature, arguments: builder.ctpop(
+        *arguments
+    )

@@ -2,6 +2,7 @@
 
 import random
 
+import numpy as np
 import pytest
 
 from fpgasec.learn.dynamics import state_words
@@ -53,15 +54,15 @@ def kernel_q_learning(task):
         assert learner.make_room()
         learner.advance(int(learner.status.work) + 5000)
         lengths += learner.take_lengths().tolist()
-    memory, table = learner.memory, {}
+    memory, status, actions, table = learner.memory, learner.status, task.mdp.design.actions, {}
     for node in (entry & LOW for entry in memory.directory.tolist() if entry):
-        count, cells = int(memory.words[node]) & LOW, node + CELLS
-        links = memory.words[cells + count :][:count].tolist()
-        packed = memory.words[cells + 2 * count :][: state_words(task)].astype("<i8").tobytes()
-        names = [task.mdp.design.actions[learner.used[link >> 32]].name for link in links]
+        packed = memory.words[node - state_words(task) : node].astype("<i8").tobytes()
         state = int.from_bytes(packed, "little") % 2**task.mdp.layout.bits
         assert state not in table
-        table[state] = dict(zip(names, memory.values[cells:][:count].tolist(), strict=True))
+        count, cells = int(memory.words[node]) & LOW, memory.words[node + CELLS :]
+        links = np.ndarray(count, np.int64, cells[count:], strides=(status.link_bytes,)) & status.link_mask
+        names = [actions[learner.used[link >> 32]].name for link in links.tolist()]
+        table[state] = dict(zip(names, cells.view(np.float64)[:count].tolist(), strict=True))
     return table, lengths
 
 
