@@ -2,10 +2,10 @@
 
     Q(s, a) += rate * (r + gamma * max Q(s', ·) - Q(s, a))
 
-A step is bound by cache misses and mispredicted branches. So each node keeps its greatest Q and the link of its
-greedy action, which are found again after an update without a branch. A run that is alone fetches the node that
-is likely to come next a step ahead. Runs that are together take turns: each ends its turn by asking for the
-memory that it needs next, which arrives while the others have theirs.
+A step is bound by cache misses and mispredicted branches. So each node keeps its greatest Q and the link of
+its greedy action, which are found again after an update without a branch. A run that is alone fetches the
+node that is likely to come next a step ahead. Runs that are together take turns: each ends its turn by asking
+for the memory that it needs next, which arrives while the others have theirs.
 """
 
 from typing import Any, NamedTuple
@@ -44,7 +44,7 @@ from fpgasec.mdp.kernels import inlined, lean_kernel
 
 STEP_WORK = 16
 
-# In place of the node in a walk's link: how far it has come in finding a successor, or that it has yet to begin.
+# In place of the node in a walk's link: how far the search for a successor has come, or that there is none.
 _UNKNOWN, _HASHED, _FETCHED, NO_ATTEMPT = range(4)
 
 # An unsigned index spares the test for a negative one.
@@ -62,7 +62,7 @@ class _Near(NamedTuple):
 
 
 class _Walk(NamedTuple):
-    """What each step changes of a run's status. It has made its `choice` in `node`, which led along `link`."""
+    """What each step changes of a run's status. Its `choice` in `node` has led along `link`."""
 
     node: Any
     choice: Any
@@ -81,7 +81,7 @@ def learn_alone(dynamics: Dynamics, memory: Memory) -> None:
     while walk.work < run.pause_at:
         if _is_ordinary(near, walk):
             prefetch(words, words[_at((walk.link & LOW) + GREEDY_LINK)] & LOW)
-            walk = _attempt(near, _update(near, walk, 0.0))
+            walk = _attempt(near, _update(near, walk, 0.0)[0])
         else:
             walk = _attend(dynamics, memory, walk, waits=True)
         fetch_node(words, walk.link & LOW)
@@ -104,13 +104,24 @@ def learn_together(runs: tuple[tuple[Dynamics, Memory], ...]) -> None:
         )
         walk = _load(run)
         if _is_ordinary(near, walk):
-            walk = _attempt(near, _update(near, walk, 0.0))
+            walk = _take_turn(near, walk)
         else:
             dynamics, memory = runs[run.position]
             walk = _attend(dynamics, memory, walk, waits=False)
         _store(run, walk)
         fetch_node_sparingly(near.words, walk.link & LOW)
         run = moved_to(first.status, run.next_at)[0]
+
+
+@inlined
+def _take_turn(near: _Near, walk: _Walk) -> _Walk:
+    """Ordinary steps, while the next node is likely to be in the cache. Q settles only on beaten paths."""
+    while True:
+        walk, has_changed = _update(near, walk, 0.0)
+        walk = _attempt(near, walk)
+        is_far = has_changed and walk.link & LOW != walk.node
+        if is_far or walk.work >= near.status[0].pause_at or not _is_ordinary(near, walk):
+            return walk
 
 
 @inlined
@@ -137,8 +148,8 @@ def _is_ordinary(near: _Near, walk: _Walk) -> Any:
 
 
 @inlined
-def _update(near: _Near, walk: _Walk, reward: float) -> _Walk:
-    """Learn from the attempt that was made, and move to where it led."""
+def _update(near: _Near, walk: _Walk, reward: float) -> tuple[_Walk, bool]:
+    """Learn from the attempt that was made, and move to where it led. True if its Q has changed."""
     run, words, values = near.status[0], near.words, near.values
     node, choice, link, random, length, moves, work = walk
     count, after = words[_at(node)] & LOW, link & LOW
@@ -151,9 +162,8 @@ def _update(near: _Near, walk: _Walk, reward: float) -> _Walk:
         words[_at(node)] = (position if ties == 1 else count + ties) << 32 | count
         words[_at(node + GREEDY_LINK)] = link_at(run, words, node, count, position)
     near.trail[_at(moves)] = link
-    return _Walk(
-        after, choice, link, random, length + 1, moves + (after != node), work + STEP_WORK + count // 2
-    )
+    moves, work = moves + (after != node), work + STEP_WORK + count // 2
+    return _Walk(after, choice, link, random, length + 1, moves, work), new != old
 
 
 @inlined
@@ -196,7 +206,7 @@ def _attend(dynamics: Dynamics, memory: Memory, walk: _Walk, waits: bool) -> _Wa
             _node_of_state(dynamics, memory, hash_of(memory.state))
         run.work += STEP_WORK
     elif run.link & LOW >= LEAST_NODE or _find_successor(dynamics, memory, waits):
-        _store(run, _update(near, _load(run), run.reward if words[_at(run.link & LOW)] == GOAL else 0.0))
+        _store(run, _update(near, _load(run), run.reward if words[_at(run.link & LOW)] == GOAL else 0.0)[0])
     else:
         return _load(run)
     if not words[_at(run.node)] & LOW or run.length == run.max_steps:
