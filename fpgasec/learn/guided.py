@@ -17,18 +17,19 @@ from fpgasec.learn.memory import (
     CELLS,
     DEAD_END,
     GOAL,
+    HALF_DRAWS,
     LEAST_NODE,
     LOW,
     MOST_STEPS,
     RANDOM_STRIDE,
     VALUE,
     Memory,
+    draw_at,
     explores,
     has_room,
     keep_if_cheapest,
     load_state,
     log_episode,
-    mix,
     pick,
     trail_cost,
     uniform,
@@ -84,10 +85,9 @@ def _step(dynamics: Dynamics, relaxed: Relaxation, memory: Memory, guide: Guide)
     run, plan, words = memory.status[0], guide.plan[0], memory.words
     count = words[run.node] & LOW
     run.random += RANDOM_STRIDE
-    draw = mix(run.random)
-    exploring = explores(
-        draw, min(run.epsilon, DEVIATIONS / (plan.length + 1)) if plan.varying else run.epsilon
-    )
+    draw = draw_at(run.random)
+    epsilon = min(run.epsilon, DEVIATIONS / (plan.length + 1)) if plan.varying else run.epsilon
+    exploring = explores(draw, np.int64(epsilon * HALF_DRAWS))
     cell = run.node + CELLS + pick(draw, count)
     # Only greedy choices are sure to learn their way out of a loop, so a variation makes them on coming back.
     visited = ~run.episodes << 32 | count
@@ -155,7 +155,7 @@ def _greedy(dynamics: Dynamics, memory: Memory, guide: Guide, draw: Any, varying
         index = words[np.uint64(cell + count)] >> 32 & LOW
         turn, waste = guide.turn[index], level - values[np.uint64(cell)]
         if turn == NEVER:
-            turn += pick(mix(draw + np.uint64(cell)), NEVER)
+            turn += pick(draw_at(draw + np.uint64(cell) * RANDOM_STRIDE), NEVER)
         elif varying:
             waste -= guide.advice[np.uint64(turn)].regret
         waste = max(waste, _SHUNNED_WASTE if index == shunned else 0.0)

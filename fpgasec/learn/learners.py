@@ -18,6 +18,7 @@ from fpgasec.learn.memory import (
     CELLS,
     GOAL,
     GREEDY_LINK,
+    HALF_DRAWS,
     LEAST_NODE,
     LINE,
     LOW,
@@ -147,6 +148,7 @@ class TextbookLearner(Learner):
         # Most of a step's time goes on fetching its node, so links are no wider than they must be.
         run.link_bytes = math.ceil((LOW.bit_length() + len(self.used).bit_length()) / 8)
         run.link_mask = 256 ** int(run.link_bytes) - 1
+        run.exploring_draws, run.step_shift = int(run.epsilon * HALF_DRAWS), limits.step_shift(len(self.used))
         run.link, run.most_moves = NO_ATTEMPT, most_moves
         run.status_at, run.trail_at = memory.status.ctypes.data, memory.trail.ctypes.data
         run.actions_at = self.dynamics.actions.ctypes.data

@@ -32,6 +32,11 @@ def budget(episodes: int, effort: float) -> int:
     return int(min(DEFAULT_BUDGET * max(1, episodes / Learning().episodes) * effort, 2.0**62))
 
 
+def step_shift(actions: int) -> int:
+    """The work of a textbook step, as a power of two."""
+    return (16 + actions // 4).bit_length() - 1
+
+
 def guided_choices(task: Task) -> int:
     """A guided episode is cut off after this many actions, however many attempts each of them takes."""
     return 3_000 + 60 * len(task.mdp.design.modules)

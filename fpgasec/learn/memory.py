@@ -18,12 +18,13 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from fpgasec.learn.applicable import Applicable, turn_to
 from fpgasec.learn.dynamics import Dynamics, Floats, Records, Words, copy_words, is_goal
-from fpgasec.learn.vectors import count_ones, moved_to, prefetch, prefetch_for_one_use
+from fpgasec.learn.vectors import count_ones, folded_product, moved_to, prefetch, prefetch_for_one_use
 from fpgasec.mdp.kernels import helper, inlined, lean_kernel
 from fpgasec.mdp.layout import WORD_BITS
 from fpgasec.model.scenario import RELATIVE_TOLERANCE
 
 LOW = 0xFFFF_FFFF
+HALF_DRAWS = 1 << 32
 GREEDY_LINK, VALUE, CELLS = 1, 2, 3
 WORD_BYTES = 8
 LINE = 8
@@ -38,9 +39,10 @@ DEAD_END = -1e200
 MOST_STEPS = 1 << 62
 
 _REALS = ("epsilon", "gamma", "rate", "reward", "cheapest_attempt", "best_cost", "shortest_cost")
+_RULES = ("exploring_draws", "step_shift")
 _SETTINGS = ("informed", "exploring_attempts", "episode_limit", "max_steps", "most_moves", "pause_at")
 _TABLE = ("start", "link_bytes", "link_mask", "words_used", "word_limit", "states")
-_WALK = ("node", "choice", "link", "hashed", "length", "moves", "work")
+_WALK = ("node", "choice", "link", "hashed", "length", "moves", "work", "granted", "left")
 _COUNTS = ("last_finish", "episodes", "steps", "logged")
 _RECORDS = ("best_moves", "best_episode", "shortest", "shortest_episode")
 _WHEREABOUTS = ("position", "next_at", "status_at", "actions_at", "words_at", "trail_at")
@@ -48,7 +50,7 @@ STATUS = np.dtype(
     [
         *((name, "f8") for name in _REALS),
         ("random", "u8"),
-        *((name, "i8") for name in _SETTINGS + _TABLE + _WALK + _COUNTS + _RECORDS + _WHEREABOUTS),
+        *((name, "i8") for name in _RULES + _SETTINGS + _TABLE + _WALK + _COUNTS + _RECORDS + _WHEREABOUTS),
     ]
 )
 
@@ -71,16 +73,14 @@ class Memory(NamedTuple):
     lengths: Words
 
 
+RANDOM_STRIDE = np.uint64(0xA076_1D64_78BD_642F)
+"""The next draw is that at a counter which has been advanced by this."""
+
+
 @inlined
-def mix(bits: Any) -> Any:
-    """The output function of SplitMix64."""
-    bits = (bits ^ bits >> np.uint64(30)) * np.uint64(0xBF58_476D_1CE4_E5B9)
-    bits = (bits ^ bits >> np.uint64(27)) * np.uint64(0x94D0_49BB_1331_11EB)
-    return bits ^ bits >> np.uint64(31)
-
-
-RANDOM_STRIDE = np.uint64(0x9E37_79B9_7F4A_7C15)
-"""The next draw is `mix` of a counter that has been advanced by this."""
+def draw_at(counter: Any) -> Any:
+    """The output function of Wang Yi's wyrand."""
+    return folded_product(counter, counter ^ np.uint64(0xE703_7ED1_A0B4_28DB))
 
 
 @inlined
@@ -93,7 +93,7 @@ def fraction(draw: Any) -> Any:
 def uniform(run: Any) -> Any:
     """The run's next draw, as a `fraction`."""
     run.random += RANDOM_STRIDE
-    return fraction(mix(run.random))
+    return fraction(draw_at(run.random))
 
 
 @inlined
@@ -103,9 +103,9 @@ def pick(draw: Any, count: Any) -> Any:
 
 
 @inlined
-def explores(draw: Any, epsilon: float) -> Any:
-    """By the low half of a draw."""
-    return np.int64(draw) & LOW < np.int64(epsilon * 2.0**32)
+def explores(draw: Any, exploring_draws: Any) -> Any:
+    """By the low half of a draw, of which there are `HALF_DRAWS`."""
+    return np.int64(draw) & LOW < exploring_draws
 
 
 @inlined
@@ -128,8 +128,8 @@ def load_state(memory: Memory, node: Any, state: Words) -> None:
 def hash_of(state: Words) -> Any:
     bits = np.uint64(0)
     for word in state:
-        bits = mix(bits + RANDOM_STRIDE ^ np.uint64(word))
-    return np.int64(bits >> np.uint64(33))
+        bits = draw_at(bits + RANDOM_STRIDE ^ np.uint64(word))
+    return np.int64(bits * RANDOM_STRIDE >> np.uint64(33))
 
 
 @inlined

@@ -23,6 +23,7 @@ from fpgasec.learn.memory import (
     VALUE,
     Memory,
     add_node,
+    draw_at,
     explores,
     fetch_node,
     fetch_node_sparingly,
@@ -35,14 +36,11 @@ from fpgasec.learn.memory import (
     load_state,
     locate,
     log_episode,
-    mix,
     pick,
     trail_cost,
 )
 from fpgasec.learn.vectors import greatest, moved_to, prefetch
 from fpgasec.mdp.kernels import inlined, lean_kernel
-
-STEP_WORK = 16
 
 # In place of the node in a walk's link: how far the search for a successor has come, or that there is none.
 _UNKNOWN, _HASHED, _FETCHED, NO_ATTEMPT = range(4)
@@ -62,55 +60,58 @@ class _Near(NamedTuple):
 
 
 class _Walk(NamedTuple):
-    """What each step changes of a run's status. Its `choice` in `node` has led along `link`."""
+    """What each step changes of a run's status. Its `choice` in `node` has led along `link`.
+
+    So many ordinary steps are `left` before a limit may be near. The run's other counts catch up then.
+    """
 
     node: Any
     choice: Any
     link: Any
     random: Any
-    length: Any
     moves: Any
-    work: Any
+    left: Any
 
 
 @lean_kernel
 def learn_alone(dynamics: Dynamics, memory: Memory) -> None:
     """Go on until the work reaches `pause_at`, the episodes end, or an array is full."""
     run, words, near = memory.status[0], memory.words, _near(dynamics, memory)
-    walk = _load(run)
-    while walk.work < run.pause_at:
-        if _is_ordinary(near, walk):
+    while _attend(dynamics, memory, waits=True):
+        walk = _load(run)
+        fetch_node(words, walk.link & LOW)
+        while _is_ordinary(near, walk):
             prefetch(words, words[_at((walk.link & LOW) + GREEDY_LINK)] & LOW)
             walk = _attempt(near, _update(near, walk, 0.0)[0])
-        else:
-            walk = _attend(dynamics, memory, walk, waits=True)
-        fetch_node(words, walk.link & LOW)
-    _store(run, walk)
+            fetch_node(words, walk.link & LOW)
+        _store(run, walk)
 
 
 @lean_kernel
 def learn_together(runs: tuple[tuple[Dynamics, Memory], ...]) -> None:
     """Go round the ring of runs, by their `next_at`, until one of them would stop if it were alone."""
     first = _near(*runs[0])
-    run = first.status[0]
-    while run.work < run.pause_at:
+    status_at = first.status[0].status_at
+    while True:
         # By address, since taking a run out of the tuple costs as much as half a step.
+        run = moved_to(first.status, status_at)[0]
         near = _Near(
-            moved_to(first.status, run.status_at),
+            moved_to(first.status, status_at),
             moved_to(first.actions, run.actions_at),
             moved_to(first.words, run.words_at),
             moved_to(first.values, run.words_at),
             moved_to(first.trail, run.trail_at),
         )
-        walk = _load(run)
-        if _is_ordinary(near, walk):
-            walk = _take_turn(near, walk)
+        if _is_ordinary(near, _load(run)):
+            _store(run, _take_turn(near, _load(run)))
         else:
             dynamics, memory = runs[run.position]
-            walk = _attend(dynamics, memory, walk, waits=False)
-        _store(run, walk)
-        fetch_node_sparingly(near.words, walk.link & LOW)
-        run = moved_to(first.status, run.next_at)[0]
+            if not _attend(dynamics, memory, waits=False):
+                break
+        fetch_node_sparingly(near.words, run.link & LOW)
+        status_at = run.next_at
+    for _, memory in runs:
+        _catch_up(memory.status[0])
 
 
 @inlined
@@ -119,8 +120,7 @@ def _take_turn(near: _Near, walk: _Walk) -> _Walk:
     while True:
         walk, has_changed = _update(near, walk, 0.0)
         walk = _attempt(near, walk)
-        is_far = has_changed and walk.link & LOW != walk.node
-        if is_far or walk.work >= near.status[0].pause_at or not _is_ordinary(near, walk):
+        if (has_changed and walk.link & LOW != walk.node) or not _is_ordinary(near, walk):
             return walk
 
 
@@ -131,27 +131,25 @@ def _near(dynamics: Dynamics, memory: Memory) -> _Near:
 
 @inlined
 def _load(run: Any) -> _Walk:
-    return _Walk(run.node, run.choice, run.link, run.random, run.length, run.moves, run.work)
+    return _Walk(run.node, run.choice, run.link, run.random, run.moves, run.left)
 
 
 @inlined
 def _store(run: Any, walk: _Walk) -> None:
-    run.node, run.choice, run.link, run.random, run.length, run.moves, run.work = walk
+    run.node, run.choice, run.link, run.random, run.moves, run.left = walk
 
 
 @inlined
 def _is_ordinary(near: _Near, walk: _Walk) -> Any:
     """Whether the attempt led to a known node, and the episode goes on. The words below any node are 0."""
-    run = near.status[0]
-    goes_on = near.words[_at(walk.link & LOW)] & LOW != 0
-    return goes_on and walk.length + 1 < run.max_steps and walk.moves + 1 < run.most_moves
+    return walk.left > 0 and near.words[_at(walk.link & LOW)] & LOW != 0
 
 
 @inlined
 def _update(near: _Near, walk: _Walk, reward: float) -> tuple[_Walk, bool]:
     """Learn from the attempt that was made, and move to where it led. True if its Q has changed."""
     run, words, values = near.status[0], near.words, near.values
-    node, choice, link, random, length, moves, work = walk
+    node, choice, link, random, moves, left = walk
     count, after = words[_at(node)] & LOW, link & LOW
     earned = reward - near.actions[_at(link >> 32)].cost
     old = values[_at(node + CELLS + choice)]
@@ -162,8 +160,7 @@ def _update(near: _Near, walk: _Walk, reward: float) -> tuple[_Walk, bool]:
         words[_at(node)] = (position if ties == 1 else count + ties) << 32 | count
         words[_at(node + GREEDY_LINK)] = link_at(run, words, node, count, position)
     near.trail[_at(moves)] = link
-    moves, work = moves + (after != node), work + STEP_WORK + count // 2
-    return _Walk(after, choice, link, random, length + 1, moves, work), new != old
+    return _Walk(after, choice, link, random, moves + (after != node), left - 1), new != old
 
 
 @inlined
@@ -171,8 +168,8 @@ def _attempt(near: _Near, walk: _Walk) -> _Walk:
     """Choose an action in the walk's node, and draw whether it succeeds."""
     run, words, node, random = near.status[0], near.words, walk.node, walk.random + RANDOM_STRIDE
     count, choice, link = words[_at(node)] & LOW, words[_at(node)] >> 32, words[_at(node + GREEDY_LINK)]
-    draw = mix(random)
-    if explores(draw, run.epsilon):
+    draw = draw_at(random)
+    if explores(draw, run.exploring_draws):
         choice = pick(draw, count)
         link = link_at(run, words, node, count, choice)
     elif choice >= count:
@@ -181,9 +178,9 @@ def _attempt(near: _Near, walk: _Walk) -> _Walk:
     success = near.actions[_at(link >> 32)].success
     if success < 1:
         random += RANDOM_STRIDE
-        if fraction(mix(random)) >= success:
+        if fraction(draw_at(random)) >= success:
             link = link & ~LOW | node
-    return _Walk(node, choice, link, random, walk.length, walk.moves, walk.work)
+    return _Walk(node, choice, link, random, walk.moves, walk.left)
 
 
 @inlined
@@ -197,23 +194,37 @@ def _tied(values: Floats, node: Any, skip: Any) -> Any:
 
 
 @inlined
-def _attend(dynamics: Dynamics, memory: Memory, walk: _Walk, waits: bool) -> _Walk:
-    """A turn that is not ordinary. Unless it `waits` for memory, finding a successor takes several."""
+def _attend(dynamics: Dynamics, memory: Memory, waits: bool) -> bool:
+    """A turn that is not ordinary, or False at a pause. Unless it `waits`, finding a successor takes several."""
     run, words, near = memory.status[0], memory.words, _near(dynamics, memory)
-    _store(run, walk)
+    _catch_up(run)
+    if run.work >= run.pause_at:
+        return False
     if run.link == NO_ATTEMPT:
         if not run.states:
             _node_of_state(dynamics, memory, hash_of(memory.state))
-        run.work += STEP_WORK
+        run.work += 1 << run.step_shift
     elif run.link & LOW >= LEAST_NODE or _find_successor(dynamics, memory, waits):
         _store(run, _update(near, _load(run), run.reward if words[_at(run.link & LOW)] == GOAL else 0.0)[0])
+        _catch_up(run)
     else:
-        return _load(run)
+        return True
     if not words[_at(run.node)] & LOW or run.length == run.max_steps:
         _end_episode(dynamics, memory)
     elif run.moves == run.most_moves:
         run.pause_at = 0
-    return _attempt(near, _load(run)) if words[_at(run.node)] & LOW else _load(run)
+    if words[_at(run.node)] & LOW:
+        _store(run, _attempt(near, _load(run)))
+    room = min(run.max_steps - run.length, run.most_moves - run.moves) - 1
+    run.left = run.granted = min(room, run.pause_at - run.work >> run.step_shift)
+    return True
+
+
+@inlined
+def _catch_up(run: Any) -> None:
+    steps, run.granted, run.left = run.granted - run.left, 0, 0
+    run.length += steps
+    run.work += steps << run.step_shift
 
 
 @inlined

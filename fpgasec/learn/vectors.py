@@ -1,4 +1,4 @@
-"""What Numba cannot say by itself, in LLVM's portable terms: a vector maximum, prefetches, addresses."""
+"""What Numba cannot say by itself, in LLVM's portable terms: vectors, prefetches, addresses and wide products."""
 
 import functools
 from typing import Any
@@ -125,6 +125,18 @@ def moved_to(_typing: Any, array: Any, address: Any) -> Any:
         return moved._getvalue()
 
     return array(array, types.int64), emit
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def folded_product(_typing: Any, one: Any, other: Any) -> Any:
+    """The high half of the 128-bit product, xor the low half."""
+
+    def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        wide = ir.IntType(128)
+        product = builder.mul(*(builder.zext(argument, wide) for argument in arguments))
+        return builder.trunc(builder.xor(product, builder.lshr(product, wide(64))), _INT64)
+
+    return types.uint64(types.uint64, types.uint64), emit
 
 
 @intrinsic  # type: ignore[untyped-decorator]

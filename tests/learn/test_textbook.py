@@ -15,16 +15,15 @@ from tests.random_designs import MEDIUM, random_design
 DEAD_END_AHEAD = ONE_BOX + "scenario S { deny reconfigure  deny leak  success extract = 50% }"
 
 
-def splitmix64(counter):
+def wyrand(counter):
     while True:
-        counter = bits = (counter + 0x9E3779B97F4A7C15) % 2**64
-        bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9 % 2**64
-        bits = (bits ^ bits >> 27) * 0x94D049BB133111EB % 2**64
-        yield bits ^ bits >> 31
+        counter = (counter + 0xA0761D6478BD642F) % 2**64
+        high, low = divmod(counter * (counter ^ 0xE7037ED1A0B428DB), 2**64)
+        yield high ^ low
 
 
 def plain_q_learning(mdp, settings):
-    draws, table, lengths = splitmix64(first_draw_counter(settings.seed, 0)), {}, []
+    draws, table, lengths = wyrand(first_draw_counter(settings.seed, 0)), {}, []
 
     def row(state):
         if state not in table:
