@@ -174,12 +174,11 @@ def add_node(dynamics: Dynamics, memory: Memory, place: Any, entry: Any, value: 
         run.work += 4 * turn_to(state, dynamics, memory.applicable)
         for actions in memory.applicable.actions:
             count += count_ones(actions)
-        position = 0
+        address, width = link_address(run, node, count, 0), run.link_bytes
         for word, actions in enumerate(memory.applicable.actions):
             while actions:
-                action = word * WORD_BITS + trailing_zeros(actions)
-                moved_to(words, link_address(run, node, count, position))[0] = action << 32
-                actions, position = actions & actions - 1, position + 1
+                moved_to(words, address)[0] = word * WORD_BITS + trailing_zeros(actions) << 32
+                actions, address = actions & actions - 1, address + width
     words[node] = GOAL if reached else 2 * count << 32 | count
     words[node + GREEDY_LINK] = link_at(run, words, node, count, 0) if count else 0
     values[node + VALUE] = value if count or reached else DEAD_END
@@ -187,6 +186,8 @@ def add_node(dynamics: Dynamics, memory: Memory, place: Any, entry: Any, value: 
         values[np.uint64(cell)] = value
     memory.directory[place] = entry | node
     run.words_used = node + CELLS + count + (count * run.link_bytes + WORD_BYTES - 1) // WORD_BYTES
+    for ahead in range(run.words_used, 2 * run.words_used - node, LINE):
+        prefetch(words, ahead)  # The next node is likely to be as large.
     run.states += 1
     run.work += 4 * count + 200
     return node

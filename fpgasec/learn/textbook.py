@@ -195,7 +195,7 @@ def _tied(values: Floats, node: Any, skip: Any) -> Any:
 
 @inlined
 def _attend(dynamics: Dynamics, memory: Memory, waits: bool) -> bool:
-    """A turn that is not ordinary, or False at a pause. Unless it `waits`, finding a successor takes several."""
+    """A turn that is not ordinary, or False at a pause. Unless it `waits`, a new link takes several."""
     run, words, near = memory.status[0], memory.words, _near(dynamics, memory)
     _catch_up(run)
     if run.work >= run.pause_at:

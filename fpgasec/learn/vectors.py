@@ -1,4 +1,4 @@
-"""What Numba cannot say by itself, in LLVM's portable terms: vectors, prefetches, addresses and wide products."""
+"""What Numba cannot say by itself, in LLVM's portable terms: vectors, prefetches, addresses, wide products."""
 
 import functools
 from typing import Any
