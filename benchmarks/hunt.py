@@ -1,6 +1,6 @@
 """Hunt for a false verdict, through `solve`, `harden`, and each method of the search alone.
 
-python -m benchmarks.hunt --seconds 600 --through solve
+python -m benchmarks.hunt --through solve --scenarios 100000
 
 Small random designs that use every construct are checked against brute force. The bound is also checked on
 larger ones, with many events, against A*, and on the largest against the best attack that annealing finds.
@@ -10,7 +10,6 @@ import argparse
 import itertools
 import math
 import random
-import time
 import traceback
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -72,12 +71,12 @@ HUNTS = {
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--through", choices=HUNTS, default="solve")
-    parser.add_argument("--seconds", type=float, default=60, help="of processor time")
+    parser.add_argument("--scenarios", type=int, default=1000)
     parser.add_argument("--first-seed", type=int, default=0)
     options = parser.parse_args()
     tally: Counter[str] = Counter()
     for seed in itertools.count(options.first_seed):
-        if time.process_time() > options.seconds:
+        if tally["scenarios"] >= options.scenarios:
             break
         try:
             for scenarios, checks in HUNTS[options.through](seed):

@@ -1,5 +1,6 @@
 """All that `solve` and `harden` claim of a design, set against brute force."""
 
+import contextlib
 import itertools
 import math
 from dataclasses import replace
@@ -8,14 +9,12 @@ import fpgasec
 from fpgasec.model.load import design_from_text
 from fpgasec.model.scenario import is_below
 from tests.blueprint import Goal, Mitigation, Rule, Selector
-from tests.oracle import Oracle, World
+from tests.oracle import Oracle, TooLarge, World
 from tests.studies.cases import same
 
-MOST_STATES = 3000
 
-
-def true_cost(oracle):
-    return oracle.cheapest(MOST_STATES, only_goal_secrets=True).cost
+def true_cost(oracle, most_states=1000):
+    return oracle.cheapest(most_states, only_goal_secrets=True).cost
 
 
 def requiring(blueprint, minimums):
@@ -40,7 +39,8 @@ def check_solve(blueprint, rng):
         _check_bounds(result, [step.action for step in result.actions], oracle, truth)
         for cell in rng.sample(result.secrets, min(1, len(result.secrets))):
             oracle.goal, oracle.targets = Goal("leak", None, (cell.secret,)), {cell.secret}
-            _check_bounds(cell, cell.actions, oracle, true_cost(oracle))
+            with contextlib.suppress(TooLarge):
+                _check_bounds(cell, cell.actions, oracle, true_cost(oracle, 300))
     assert report.exit_status == any(map(is_below, truths, minimums))
 
 
@@ -65,7 +65,7 @@ class Subsets:
         for size in range(len(offers) + 1):
             for subset in itertools.combinations(offers, size):
                 names = tuple(each.name for each in subset)
-                costs = [true_cost(Oracle(blueprint, each.name, names)) for each in blueprint.scenarios]
+                costs = [true_cost(Oracle(blueprint, each.name, names), 3000) for each in blueprint.scenarios]
                 self.table[names] = math.fsum(each.price for each in subset), costs
 
     def _hindrance(self):

@@ -1,4 +1,4 @@
-"""What Numba cannot say by itself, in LLVM's portable terms: vectors, prefetches, addresses, wide products."""
+"""What Numba cannot say by itself, in the portable terms of LLVM: vectors, prefetches, raw addresses."""
 
 import functools
 from typing import Any
