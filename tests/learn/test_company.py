@@ -1,0 +1,70 @@
+"""Runs that take turns in a thread end as they would alone."""
+
+import threading
+
+import pytest
+from msgspec.structs import replace
+
+from fpgasec.analysis import analyse, perform
+from fpgasec.learn import limits
+from fpgasec.learn.company import Company
+from fpgasec.learn.run import Job
+from fpgasec.model.load import design_from_text
+from fpgasec.results.describe_runs import describe_run
+from fpgasec.threads import side_by_side
+from tests.learn.tasks import MEMORY, ONE_BOX, PAPER, TEXTBOOK, ladder, task_of
+
+
+def timeless(run):
+    return replace(run, seconds=0, gap=None)
+
+
+def in_company(jobs, threads, stop=None, on_advance=lambda job, advance: None):
+    ended, stop = {}, stop or threading.Event()
+    company = Company(
+        jobs, threads, stop, on_advance, lambda job, ran: ended.update({job: describe_run(job, ran)})
+    )
+    side_by_side([company.work] * threads, threads, stop)
+    return ended
+
+
+@pytest.mark.parametrize("threads", [1, 2, 5])
+def test_unlike_runs_end_as_they_would_alone(threads, monkeypatch):
+    tasks = [
+        task_of(PAPER, "FaultyEncryption", episodes=300, **TEXTBOOK),
+        task_of(ladder("shell16x4"), episodes=3, max_steps=500, **TEXTBOOK),
+        task_of(ONE_BOX + "scenario S { deny any }", episodes=9, **TEXTBOOK),
+        task_of(ONE_BOX + "scenario S { success leak = 1e-3 }", episodes=40, **TEXTBOOK),
+    ]
+    jobs = [Job(task, position, MEMORY) for task in tasks for position in (0, 2)]
+    jobs.append(Job(tasks[0], 1, MEMORY, effort=1e-4))
+    alone = {job: timeless(perform(job)) for job in jobs}
+    monkeypatch.setattr(limits, "STRETCH", 30011)
+    assert {job: timeless(run) for job, run in in_company(jobs, threads).items()} == alone
+    assert len({run.stopped for run in alone.values()}) > 1
+
+
+def test_a_run_that_outgrows_its_share_is_done_again_alone():
+    def runs(jobs):
+        report = analyse(
+            design_from_text(PAPER), scenarios="Baseline", episodes=300, memory=2 << 20, jobs=jobs
+        )
+        return [timeless(run) for run in report.scenarios[0].runs]
+
+    together = runs(jobs=1)
+    assert together == runs(jobs=3)
+    assert all(run.stopped == "episodes" and run.table_bytes > (2 << 20) / 3 for run in together)
+
+
+def test_a_stop_ends_those_under_way_and_begins_no_more():
+    stop, task = threading.Event(), task_of(PAPER, episodes=10**9, **TEXTBOOK)
+    jobs = [Job(task, 0, MEMORY + index) for index in range(9)]
+    ended = in_company(jobs, 1, stop, lambda job, advance: stop.set())
+    assert [(job, run.stopped) for job, run in ended.items()] == [(job, "interrupted") for job in jobs[:3]]
+
+
+def test_a_fault_in_one_thread_leaves_no_other_waiting():
+    task = task_of(PAPER, episodes=10**9, **TEXTBOOK)
+    jobs = [Job(task, position, MEMORY) for position in range(3)]
+    with pytest.raises(ZeroDivisionError):
+        in_company(jobs, 2, on_advance=lambda job, advance: 1 / job.position)
