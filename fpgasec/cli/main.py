@@ -4,11 +4,9 @@ import importlib
 import keyword
 import os
 import sys
-from typing import NoReturn
 
 import click
 
-from fpgasec.cli.streams import prepare_streams
 from fpgasec.errors import ExitStatus, InputError
 from fpgasec.version import VERSION
 
@@ -89,8 +87,3 @@ def run(arguments: list[str]) -> int:
         click.echo("Run it again with FPGASEC_TRACEBACK=1 for the details to report.", err=True)
         return ExitStatus.FAULT
     return status or ExitStatus.DONE
-
-
-def main() -> NoReturn:
-    prepare_streams()
-    sys.exit(run(sys.argv[1:]))
