@@ -43,7 +43,7 @@ def _assignments(_: click.Context, __: click.Parameter, values: tuple[str, ...])
     "more_io",
     multiple=True,
     metavar="BLOCK",
-    help="Make this block an io, as for a debug core on an open JTAG port. Repeatable.",
+    help="Make this block an io, although the hand-off shows no pin of it. Repeatable.",
 )
 @click.option("--force", is_flag=True, help="Overwrite the output if it exists.")
 def command(

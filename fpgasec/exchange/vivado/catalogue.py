@@ -123,6 +123,7 @@ def has_processing_system(family: str) -> bool:
 
 
 def is_debug_core(block: Block) -> bool:
+    """Vivado joins these to the JTAG pins itself, so no hand-off shows that way in and out."""
     return bool(_DEBUG_CORES.fullmatch(block.ip))
 
 

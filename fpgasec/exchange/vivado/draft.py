@@ -127,6 +127,7 @@ class _SlotBuilder:
         ways_out += [
             f"the dedicated pins of {part.path}" for part in parts if catalogue.has_dedicated_pins(part)
         ]
+        ways_out += [f"the JTAG port of {part.path}" for part in parts if catalogue.is_debug_core(part)]
         if is_suspect:
             ways_out.append("the processing system that it may hold")
         if any(block in self.more_io for block in blocks):

@@ -111,7 +111,7 @@ def _doubts(draft: Draft) -> Iterator[str]:
     if debug := _paths(
         b for b in hardware.top.blocks if any(map(catalogue.is_debug_core, hardware.parts_of(b)))
     ):
-        yield f"whether JTAG is open: if so, it reaches {debug} from outside (import with --io BLOCK)"
+        yield f"whether JTAG is locked: it is taken to be open, and to reach {debug} from outside"
     linked = {slot for network in draft.networks for link in network.links for slot in link}
     if lonely := _paths(
         slot.blocks[0] for slot in draft.slots if slot not in linked and len(draft.slots) > 1

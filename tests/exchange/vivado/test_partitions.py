@@ -149,7 +149,7 @@ def test_a_container_inside_a_container_gets_a_warning(draft, tmp_path):
     inner = Sketch("shell_inst_0").container("rp", "aes").block("probe", "ila").save(tmp_path / "shell.hwh")
     drafted = draft(Sketch().container("box", "shell", dfx="false"), inner)
     assert "shell.hwh has a container of its own, /rp," in drafted.warnings
-    assert "it reaches /box from outside" in drafted.summary
+    assert "to reach /box from outside" in drafted.summary
 
 
 def test_mistaken_partials_are_refused(refusal, tmp_path):
@@ -175,7 +175,20 @@ def test_groups_merge_static_blocks_and_leave_partitions(draft):
     assert drafted.io == drafted.configures.keys() == {"video"}
 
 
-def test_a_debug_core_is_named_and_can_be_made_io(draft):
-    sketch = Sketch().block("debug", "mdm").bus("debug.M", "cpu.DEBUG", "mbdebug")
-    assert "it reaches /debug from outside" in draft(sketch).summary
-    assert draft(sketch, "--io", "debug").io == {"debug"}
+def test_a_debug_core_is_an_io_until_a_scenario_locks_jtag(draft, fpgasec, tmp_path):
+    drafted = draft(Sketch().block("debug", "mdm").bus("debug.M", "cpu.DEBUG", "mbdebug"))
+    assert drafted.io == {"debug"}
+    assert "to reach /debug from outside" in drafted.summary
+    (review := tmp_path / "review.fsml").write_text("""import "draft.fsml"
+        scenario Open { goal leak cpu  require unreachable }
+        scenario Locked extends Open { deny tamper_module(debug via outside)  deny leak(debug) }""")
+    assert [fpgasec("solve", review, "--scenario", name).status for name in ("Open", "Locked")] == [1, 0]
+
+
+def test_a_debug_core_inside_a_module_makes_only_that_module_an_io(draft, tmp_path):
+    probed = Sketch("blur_inst_0").block("probe", "system_ila").save(tmp_path / "blur.hwh")
+    assert draft(Sketch().container("rp", "add", "blur"), probed).io == {"rp_blur"}
+
+
+def test_any_block_can_be_made_an_io(draft):
+    assert draft(Sketch().bus("own.M", "cpu.S"), "--io", "own").io == {"own"}

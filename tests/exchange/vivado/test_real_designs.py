@@ -47,7 +47,8 @@ def test_the_draft_meets_the_facts(real, name):
     with_pins = set(map(name_of, re.findall(r"(?:pins=\S+|SIGIS=undef)  <-> (\S+)", facts))) & set(
         drafted.slots
     )
-    expected_io = {module for slot in with_pins | systems for module in drafted.modules[slot]}
+    on_jtag = set(map(name_of, re.findall(r"^  (/\S+)  mdm$", facts, re.MULTILINE)))
+    expected_io = {module for slot in with_pins | on_jtag | systems for module in drafted.modules[slot]}
     assert {module for module in drafted.io if "trace_cntrl" not in module} == expected_io
 
     assert not drafted.warnings
