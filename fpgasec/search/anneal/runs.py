@@ -2,11 +2,11 @@
 
 import math
 import statistics
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import count
 
 from fpgasec.search import tiers
-from fpgasec.search.anneal.board import set_up
+from fpgasec.search.anneal.board import Board, set_up
 from fpgasec.search.anneal.moves import anneal
 from fpgasec.search.problem import NONE, Load, Problem, narrowed
 from fpgasec.search.standing import Hint, Standing, Working
@@ -65,40 +65,61 @@ class Annealer:
         standing, seed = self.standing, next(self.seeds)
         board = set_up(problem, order, 2 + seed % 3 // 2 * seed.bit_length(), seed)
         yield 100 + 3 * len(board.stays) + len(board.routes) + len(board.links)
-        kernels, done = None, 0
+        run = _Run(board)
         for stage, temperature in enumerate(self._temperatures(heat), 1):
-            while done < steps * stage // TEMPERATURES:
-                until = min(steps * stage // TEMPERATURES, done + LONGEST_SLICE)
+            while run.done < steps * stage // TEMPERATURES:
                 enough = min(max(good_enough, standing.bound * (1 + 1e-11)), 1e300)
-                # Plain Python pauses more often, at no work, so that the turns are the same either way.
-                for pause in range(done, until, LONGEST_PYTHON_SLICE):
-                    part = min(pause + LONGEST_PYTHON_SLICE, until)
-                    if kernels is None and (
-                        kernels := tiers.compiled(PYTHON_MICROSECONDS_A_STEP * (part - pause))
-                    ):
-                        board = tiers.pack(board)
-                    if kernels:
-                        kernels.anneal(board, until, temperature, enough)
-                        break
-                    anneal(board, part, temperature, enough)
-                    yield 0
-                status = board.status[0]
-                if status.best_cost < standing.cost:
-                    found = sorted(
-                        (s.phase, s.stage, s.depth, s.action) for s in board.steps[: status.best_steps]
-                    )
-                    standing.offer((int(step[-1]) for step in found), float(status.best_cost))
-                worked, done = int(status.work) - done, int(status.work)
-                self.steps += worked
-                is_early = self.steps < EARLY_STEPS
-                yield 30 + (
-                    worked * PYTHON_MICROSECONDS_A_STEP if is_early else worked // STEPS_IN_A_MICROSECOND
-                )
-                if status.best_cost <= enough:
+                until = min(steps * stage // TEMPERATURES, run.done + LONGEST_SLICE)
+                worked = yield from run.anneal(until, temperature, enough)
+                if run.best_cost < standing.cost:
+                    standing.offer(run.best_actions(), run.best_cost)
+                yield self._charge(worked)
+                if run.best_cost <= enough:
                     return
         if standing.actions is None and problem is self.problem:
-            goals = board.targets[: len(problem.targets)]
+            goals = run.board.targets[: len(problem.targets)]
             standing.unmet = tuple(index for index, target in enumerate(goals) if target.kept_take == NONE)
+
+    def _charge(self, steps: int) -> int:
+        self.steps += steps
+        is_early = self.steps < EARLY_STEPS
+        return 30 + (steps * PYTHON_MICROSECONDS_A_STEP if is_early else steps // STEPS_IN_A_MICROSECOND)
+
+
+class _Run:
+    """One board, worked on in plain Python until the compiled code is there."""
+
+    def __init__(self, board: Board) -> None:
+        self.board = board
+        self._anneal_compiled: Callable[[Board, int, float, float], None] | None = None
+
+    @property
+    def done(self) -> int:
+        return int(self.board.status[0].work)
+
+    @property
+    def best_cost(self) -> float:
+        return float(self.board.status[0].best_cost)
+
+    def best_actions(self) -> list[int]:
+        steps = self.board.steps[: self.board.status[0].best_steps]
+        return [int(step[-1]) for step in sorted((s.phase, s.stage, s.depth, s.action) for s in steps)]
+
+    def anneal(self, until: int, temperature: float, enough: float) -> Working[int]:
+        """Plain Python pauses more often, at no work, so that the turns are the same either way."""
+        began = self.done
+        for pause in range(began, until, LONGEST_PYTHON_SLICE):
+            part = min(pause + LONGEST_PYTHON_SLICE, until)
+            if not self._anneal_compiled and (
+                kernels := tiers.compiled(PYTHON_MICROSECONDS_A_STEP * (part - pause))
+            ):
+                self.board, self._anneal_compiled = tiers.pack(self.board), kernels.anneal
+            if self._anneal_compiled:
+                self._anneal_compiled(self.board, until, temperature, enough)
+                break
+            anneal(self.board, part, temperature, enough)
+            yield 0
+        return self.done - began
 
 
 def _cover(problem: Problem) -> list[Load]:
