@@ -39,17 +39,23 @@ def meet_requirements(needs: Needs, master: Master, searches: Searches) -> Inqui
     with_everything = yield from _verdict(master.everything, needs)
     if with_everything == "violated":
         return Choice("none")
-    least_price, undecided = 0.0, 0
-    with suppress(OutOfTime):
-        while undecided < _MOST_UNDECIDED and (chosen := master.cheapest(needs)) is not None:
-            least_price = least_price if undecided else master.price(chosen)
-            searches.tell(f"trying a set at a price of {number(master.price(chosen))}")
-            verdict = yield from _verdict(chosen, needs)
-            if verdict == "met":
-                return _found(chosen, least_price, master)
-            if verdict == "undecided":
-                undecided += 1
-                master.rule_out(chosen)
+    propose, least_price, undecided = master.cheapest, 0.0, 0
+    while undecided < _MOST_UNDECIDED:
+        try:
+            chosen = propose(needs)
+        except OutOfTime:
+            propose = master.frugal
+            continue
+        least_price = least_price if undecided else master.least_price
+        if chosen is None:
+            break
+        searches.tell(f"trying a set at a price of {number(master.price(chosen))}")
+        verdict = yield from _verdict(chosen, needs)
+        if verdict == "met":
+            return _found(chosen, least_price, master)
+        if verdict == "undecided":
+            undecided += 1
+            master.rule_out(chosen)
     if with_everything == "met":
         return _found(master.everything, least_price, master)
     if not stops_known_attacks(master.everything, needs):
@@ -58,8 +64,11 @@ def meet_requirements(needs: Needs, master: Master, searches: Searches) -> Inqui
 
 
 def _found(chosen: Chosen, least_price: float, master: Master) -> Choice:
-    return Choice(
-        "bounded" if is_below(least_price, master.price(chosen)) else "optimal", chosen, least_price
+    price = master.price(chosen)
+    return (
+        Choice("bounded", chosen, least_price)
+        if is_below(least_price, price)
+        else Choice("optimal", chosen, price)
     )
 
 

@@ -2,105 +2,64 @@
 
 import math
 from collections import Counter
-from dataclasses import dataclass
-from fractions import Fraction
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
 
 from fpgasec.mdp.ground import ground_scenario
 from fpgasec.mdp.replay import replay
 from fpgasec.mdp.table import Mdp, Task
+from fpgasec.model.design import Design
 from fpgasec.model.pricing import Prices, price, rules_in_force
 from fpgasec.model.scenario import Rule, Scenario, is_below
 from fpgasec.search.outcome import Outcome
 from fpgasec.studies.asking import Inquiry, Question, Steps, ask
-from fpgasec.studies.tariff import Tariff
+from fpgasec.studies.tariff import Floats, Tariff
 
 Chosen = frozenset[int]
 """Mitigations, by index."""
 
-_LARGEST_DENOMINATOR = 10**6
 
+class Effects(NamedTuple):
+    """What each mitigation (a column) does to each class of actions (a row).
 
-@dataclass(frozen=True, slots=True)
-class Stage:
-    """A cost is multiplied by `factor` and raised by `addend`, if `mitigation` is chosen or None."""
+    An expected cost is (the product of `factors` + the sum of `addends`) * the product of `scales`, over the
+    mitigations in place and the last column, which holds the scenario's own price and what it applies.
+    """
 
-    mitigation: int | None
-    factor: float = 1.0
-    addend: float = 0.0
+    factors: Floats
+    addends: Floats
+    scales: Floats
+    denials: Floats
 
+    def of(self, classes: Sequence[int]) -> "Effects":
+        return Effects(*(table[list(classes)] for table in self))
 
-class Chain:
-    """An action's expected cost, from the scenario's own price through the mitigations' rules in order."""
+    def accumulated(self, mitigations: Sequence[int]) -> Floats:
+        """Expected costs with none of these mitigations, with the first, the first two... Denials aside."""
+        factors, addends, scales = (table[:, [-1, *mitigations]] for table in self[:3])
+        costs: Floats = (factors.cumprod(axis=1) + addends.cumsum(axis=1)) * scales.cumprod(axis=1)
+        return costs
 
-    def __init__(self, start: float, stages: list[Stage]) -> None:
-        self.start, self.stages = start, stages
-        self.base = self.under(frozenset())
-        self.grain = self._grain()
-        """What its cost is always a whole multiple of, where that is finite; 0 if nothing simple."""
-
-    def under(self, chosen: Chosen) -> float:
-        cost = self.start
-        for stage in self.stages:
-            if stage.mitigation is None or stage.mitigation in chosen:
-                cost = cost * stage.factor + stage.addend
-        return cost
-
-    def _grain(self) -> Fraction:
-        grain = _simple(self.start)
-        for stage in self.stages:
-            if stage.addend == math.inf:
-                continue
-            if not (factor := _simple(stage.factor)):
-                return Fraction(0)
-            grain /= factor.denominator
-            if stage.addend:
-                grain = common_grain(grain, _simple(stage.addend))
-        return grain
-
-
-def _simple(value: float) -> Fraction:
-    """The fraction that the value is but for rounding, or 0."""
-    if value == math.inf:
-        return Fraction(0)
-    fraction = Fraction(value).limit_denominator(_LARGEST_DENOMINATOR)
-    return fraction if math.isclose(fraction, value, rel_tol=1e-14) else Fraction(0)
-
-
-def common_grain(first: Fraction, second: Fraction) -> Fraction:
-    if not (first and second):
-        return Fraction(0)
-    top = math.gcd(first.numerator * second.denominator, second.numerator * first.denominator)
-    return Fraction(top, first.denominator * second.denominator)
-
-
-Usage = dict[Chain, int]
-"""An attack, as how often it pays each price."""
+    def denied(self, mitigations: Sequence[int]) -> Floats:
+        denials: Floats = self.denials[:, [-1, *mitigations]].sum(axis=1)
+        return denials
 
 
 class Defence:
     def __init__(self, mdp: Mdp, scenario: Scenario) -> None:
         self.mdp, self.scenario = mdp, scenario
-        self.attacks: dict[Steps, Usage] = {}
+        tariff = Tariff(len(mdp.design.actions), self.rules(frozenset(range(len(mdp.design.mitigations)))))
+        self.effects = _effects(mdp.design, scenario, tariff)
+        self._class_of = tariff.class_of
+        self._attacks: dict[Steps, Counter[int]] = {}
+        self.paid = self.effects.of([])
+        """The effects on the classes that known attacks pay for."""
+        self.usage = np.empty((0, 0))
+        """How often each known attack pays for each of those."""
         self._floors: dict[Chosen, float] = {}
         self._undecided: set[Chosen] = set()
-        design = mdp.design
-        applied = {each.mitigation for each in scenario.applied}
-        owners = {
-            rule: None if index in applied else index
-            for index, mitigation in enumerate(design.mitigations)
-            for rule in mitigation.rules
-        }
-        tariff = Tariff(len(design.actions), self.rules(frozenset(range(len(design.mitigations)))))
-        own = Prices.default(len(tariff.rules_of))
-        for rule in scenario.rules:
-            own.apply(tariff.narrowed[rule], rule.value)
-        chains = [
-            Chain(cost / success if success and not denied else math.inf, _stages(rules, owners, success))
-            for rules, cost, success, denied in zip(
-                tariff.rules_of, own.cost, own.success, own.denied, strict=True
-            )
-        ]
-        self._chain_of = [chains[group] for group in tariff.class_of.tolist()]
 
     def rules(self, chosen: Chosen) -> list[Rule]:
         return rules_in_force(self.mdp.design, self.scenario, chosen)
@@ -110,12 +69,10 @@ class Defence:
 
     def best_known(self, chosen: Chosen) -> tuple[float, Steps | None]:
         """The cheapest known attack that these mitigations leave open, and its cost."""
-        costs = {
-            chain: chain.under(chosen) for chain in {c for usage in self.attacks.values() for c in usage}
-        }
+        costs = self.usage @ self.paid.accumulated(sorted(chosen))[:, -1]
+        costs[self.usage @ self.paid.denied(sorted(chosen)) > 0] = math.inf
         best: tuple[float, Steps | None] = math.inf, None
-        for steps, usage in self.attacks.items():
-            cost = math.fsum(costs[chain] * count for chain, count in usage.items())
+        for steps, cost in zip(self._attacks, costs.tolist(), strict=True):
             if cost < best[0] * (1 - 1e-13):
                 best = cost, steps
         return best
@@ -145,20 +102,36 @@ class Defence:
         outcome = yield from ask(Question(self.task(chosen), known, decide_at))
         self._floors[chosen] = max(self._floors.get(chosen, 0.0), outcome.lower_bound)
         if outcome.attack:
-            steps = outcome.attack.actions
-            self.attacks.setdefault(steps, Counter(self._chain_of[action] for action in steps))
+            self._remember(outcome.attack.actions)
         if not outcome.proved and (decide_at is None or outcome.verdict(decide_at) == "undecided"):
             self._undecided.add(chosen)
 
+    def _remember(self, steps: Steps) -> None:
+        self._attacks[steps] = Counter(self._class_of[list(steps)].tolist())
+        classes = sorted(set[int]().union(*self._attacks.values()))
+        self.paid = self.effects.of(classes)
+        self.usage = np.array([[uses[each] for each in classes] for uses in self._attacks.values()], float)
 
-def _stages(rules: tuple[Rule, ...], owners: dict[Rule, int | None], success: float) -> list[Stage]:
-    """A lower success scales the costs that were added too, so it comes last."""
-    stages = []
-    for rule in sorted((rule for rule in rules if rule in owners), key=lambda rule: rule.verb == "success"):
-        if rule.verb == "deny" or not success or (rule.verb == "success" and not rule.value):
-            stages.append(Stage(owners[rule], addend=math.inf))
-        elif rule.operator == "+=":
-            stages.append(Stage(owners[rule], addend=rule.value / success))
-        else:
-            stages.append(Stage(owners[rule], factor=rule.value if rule.verb == "cost" else 1 / rule.value))
-    return stages
+
+def _effects(design: Design, scenario: Scenario, tariff: Tariff) -> Effects:
+    own = Prices.default(len(tariff.rules_of))
+    for rule in scenario.rules:
+        own.apply(tariff.narrowed[rule], rule.value)
+    shape = len(own.cost), len(design.mitigations) + 1
+    effects = Effects(np.ones(shape), np.zeros(shape), np.ones(shape), np.zeros(shape))
+    effects.factors[:, -1] = own.cost
+    effects.scales[:, -1] = [1 / (success or 1.0) for success in own.success]
+    effects.denials[:, -1] = np.logical_or(own.denied, np.logical_not(own.success))
+    applied = {each.mitigation for each in scenario.applied}
+    for index, mitigation in enumerate(design.mitigations):
+        for rule in mitigation.rules:
+            cells = list(tariff.narrowed[rule].actions), -1 if index in applied else index
+            if rule.verb == "deny" or (rule.verb == "success" and not rule.value):
+                effects.denials[cells] = 1.0
+            elif rule.verb == "success":
+                effects.scales[cells] /= rule.value
+            elif rule.operator == "+=":
+                effects.addends[cells] += rule.value
+            else:
+                effects.factors[cells] *= rule.value
+    return effects

@@ -1,32 +1,32 @@
-"""The cheapest set of mitigations that stops every known attack, by integer programming.
+"""The cheapest set of mitigations that stops every known attack, by best-first branch and bound.
 
-Each attack is a cut: what the mitigations add to its cost must make up its shortfall. What they add to one
-price is followed stage by stage, which is exact for products of factors too. Every coefficient is rounded in
-favour of a set, so the program never rules out one that works. Each answer is then checked without the
-program, and one that only got through by rounding is cut off.
+A branch has some mitigations chosen and some still open. Each attack that the chosen ones do not stop is a
+cut: the open ones must make up its shortfall. A linear program suggests a multiplier for each cut, and the
+branch's bound is computed here from those. It holds for any multipliers, so no solver is trusted.
 """
 
+import heapq
 import math
 import threading
 import time
-from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
-from functools import reduce
+from typing import NamedTuple
 
-import highspy
 import numpy as np
+from numpy.typing import NDArray
 
 from fpgasec.model.scenario import RELATIVE_TOLERANCE, is_below
-from fpgasec.studies.defence import Chain, Chosen, Defence, Usage, common_grain
-from fpgasec.studies.programs import quiet_solver
+from fpgasec.studies.defence import Chosen, Defence, Effects
+from fpgasec.studies.programs import Covers
+from fpgasec.studies.tariff import Floats
 
 Needs = Mapping[Defence, float]
 """The least that an attack must cost, by scenario."""
+Indices, Flags = NDArray[np.intp], NDArray[np.bool_]
 
-_LEAST_GAIN = 1e-5
-_SLACK = 1e-5
-_PRICE_RANGE = 1e-3
+_ROUNDING = 1e-12
+"""More than the relative error of any sum or product here. It is always allowed in favour of a set."""
 
 
 class OutOfTime(Exception):
@@ -37,173 +37,139 @@ def stops_known_attacks(chosen: Chosen, needs: Needs) -> bool:
     return not any(is_below(defence.best_known(chosen)[0], need) for defence, need in needs.items())
 
 
+class _Branch(NamedTuple):
+    """In the order in which they are explored. No set in it that works is cheaper than `bound` grains."""
+
+    bound: int
+    width: int
+    chosen: tuple[int, ...]
+    open: tuple[int, ...]
+
+
 class Master:
     """The needs may rise from one call to the next, but never fall."""
 
     def __init__(self, prices: Sequence[float], seconds: float, stop: threading.Event) -> None:
-        self._prices, self._seconds, self._stop = prices, seconds, stop
+        self._prices, self._seconds, self._stop = np.array(prices, float), seconds, stop
         self.everything = frozenset(range(len(prices)))
-        self._covers: list[Chosen] = []
-        """A set must have one mitigation of each."""
+        # Every set's price is a whole number of grains, so bounds can be rounded up, which ends ties.
+        exact = [Fraction(str(price)) for price in prices]
+        top, bottom = math.gcd(*(p.numerator for p in exact)), math.lcm(*(p.denominator for p in exact))
+        self._grain = Fraction(top or 1, bottom)
+        self._grains = [int(price / self._grain) for price in exact]
+        self._least = 0
+        """In grains. Attacks are only added and needs only rise, so the cheapest price never falls."""
+        self._ruled_out: list[Chosen] = []
+        self._covers = Covers()
 
     def price(self, chosen: Chosen) -> float:
         return math.fsum(self._prices[index] for index in chosen)
 
+    @property
+    def least_price(self) -> float:
+        """No set that works, and is not ruled out, is cheaper."""
+        return float(self._least * self._grain)
+
     def rule_out(self, chosen: Chosen) -> None:
         """That set, and so all within it."""
-        self._covers.append(self.everything - chosen)
+        self._ruled_out.append(chosen)
 
     def cheapest(self, needs: Needs) -> Chosen | None:
         """None of its mitigations is to spare, not even a free one."""
-
-        def works(chosen: Chosen) -> bool:
-            return all(chosen & cover for cover in self._covers) and stops_known_attacks(chosen, needs)
-
-        if not works(self.everything):
+        if not self._works(self.everything, needs):
             return None
-        if works(frozenset()):
+        if self._works(frozenset(), needs):
             return frozenset()
-        deadline, ceiling = time.monotonic() + self._seconds, max(self._prices)
-        while True:
-            chosen = self._solve(needs, ceiling, deadline)
-            if not works(chosen):
-                self.rule_out(self._widened(chosen, works))
-            elif 0 < self.price(chosen) < _PRICE_RANGE * ceiling:
-                # Beside the dearest mitigation, the solver could not tell these prices apart.
-                ceiling = self.price(chosen)
-            else:
-                return reduce(
-                    lambda kept, i: kept - {i} if works(kept - {i}) else kept, sorted(chosen), chosen
-                )
+        deadline, cuts = time.monotonic() + self._seconds, _Cuts(needs, self._prices)
+        free = tuple(index for index in cuts.order if not self._prices[index])
+        branches = [_Branch(self._least, 0, free, tuple(i for i in cuts.order if self._prices[i]))]
+        while branches:
+            branch = heapq.heappop(branches)
+            self._least = branch.bound
+            shares = cuts.shares(branch.chosen, branch.open)
+            if not len(shares) and self._works(frozenset(branch.chosen), needs):
+                return self._trimmed(frozenset(branch.chosen), needs)
+            if self._stop.is_set() or time.monotonic() > deadline:
+                raise OutOfTime
+            if branch.open and (shares.sum(axis=1) >= 1 - _ROUNDING).all():
+                for half in self._halves(branch, cuts, shares):
+                    heapq.heappush(branches, half)
+        return None
 
-    def _widened(self, chosen: Chosen, works: Callable[[Chosen], bool]) -> Chosen:
-        """A largest set that still fails, so that ruling it out rules out much."""
-        for index in sorted(self.everything - chosen, key=self._prices.__getitem__):
-            if not works(chosen | {index}):
-                chosen |= {index}
+    def frugal(self, needs: Needs) -> Chosen | None:
+        """A set with nothing to spare, for when the cheapest takes too long."""
+        return self._trimmed(self.everything, needs) if self._works(self.everything, needs) else None
+
+    def _trimmed(self, chosen: Chosen, needs: Needs) -> Chosen:
+        """Without what it can spare, the dearest first."""
+        for index in sorted(chosen, key=lambda index: (-self._prices[index], index)):
+            if self._works(chosen - {index}, needs):
+                chosen -= {index}
         return chosen
 
-    def _solve(self, needs: Needs, ceiling: float, deadline: float) -> Chosen:
-        program = _Program(self._prices, ceiling)
-        for cover in self._covers:
-            program.at_least(1.0, dict.fromkeys(sorted(cover), 1.0))
-        for defence, need in needs.items():
-            program.add_attacks(list(defence.attacks.values()), need)
-        return program.solve(deadline - time.monotonic(), self._stop)
+    def _works(self, chosen: Chosen, needs: Needs) -> bool:
+        return not any(chosen <= each for each in self._ruled_out) and stops_known_attacks(chosen, needs)
+
+    def _halves(self, branch: _Branch, cuts: "_Cuts", shares: Floats) -> Iterator[_Branch]:
+        """The sets with one mitigation and all that are better, and those without it or any that is worse."""
+        others = np.array(branch.open)
+        prices = self._prices[others]
+        fractions, multipliers = self._covers.solve(prices, shares)
+        worth = multipliers @ shares
+        # A set that meets every cut is worth the sum of the multipliers, and costs that less its bargains.
+        bargains, surcharges = np.maximum(worth - prices, 0.0), np.maximum(prices - worth, 0.0)
+        least = multipliers.sum() - bargains.sum() - _ROUNDING * (multipliers.sum() + worth.sum())
+        better, worse = cuts.compare(others[np.argmax(worth * fractions)], others)
+        for chosen, rest, further in (
+            ((*branch.chosen, *others[better].tolist()), others[~better], least + surcharges[better].sum()),
+            (branch.chosen, others[~worse], least + bargains[worse].sum()),
+        ):
+            grains = math.ceil(Fraction(max(0.0, further) * (1 - _ROUNDING)) / self._grain)
+            bound = max(branch.bound, self._in_grains(chosen), self._in_grains(branch.chosen) + grains)
+            yield _Branch(bound, len(rest), chosen, tuple(rest.tolist()))
+
+    def _in_grains(self, chosen: Sequence[int]) -> int:
+        return sum(self._grains[index] for index in chosen)
 
 
-def _shortfall(usage: Usage, need: float) -> float:
-    """What the mitigations must add. Where costs come in whole grains, it is whole grains too.
+class _Cuts:
+    """The known attacks of all scenarios."""
 
-    That matters when the need is a hair above a cost which many sets reach: no solver could tell them apart.
-    """
-    if need == math.inf:
-        return need
-    base, enough = (
-        math.fsum(chain.base * count for chain, count in usage.items()),
-        need * (1 - RELATIVE_TOLERANCE),
-    )
-    if base >= enough:
-        return 0.0
-    moving = [chain.grain for chain in usage if chain.stages]
-    grain = reduce(common_grain, moving) if moving else Fraction(0)
-    shortfall = max(enough - base - 1e-13 * enough, 1e-300)
-    return float(math.ceil(Fraction(shortfall) / grain) * grain) if grain else shortfall
-
-
-class _Program:
-    """The first variables choose mitigations. The others are gains, as shares of the largest shortfall."""
-
-    def __init__(self, prices: Sequence[float], ceiling: float) -> None:
-        self._count = count = len(prices)
-        self._solver = solver = quiet_solver()
-        solver.setOptionValue("mip_rel_gap", 0.0)
-        # On programs this small, these take longer than the branching that they save.
-        for heuristic in ("rins", "rens", "root_reduced_cost", "feasibility_jump"):
-            solver.setOptionValue(f"mip_heuristic_run_{heuristic}", False)
-        solver.setOptionValue("mip_allow_restart", False)
-        solver.setOptionValue("mip_pscost_minreliable", 0)
-        columns, allowed = np.arange(count, dtype=np.int32), np.array(prices) <= ceiling
-        # By a power of ten, so that round prices stay whole, which the solver makes use of.
-        unit = 10.0 ** max(-300, math.floor(math.log10(ceiling or 1.0)) - 6)
-        solver.addVars(count, np.zeros(count), allowed.astype(float))
-        solver.changeColsCost(count, columns, np.where(allowed, prices, 0.0) / unit)
-        solver.changeColsIntegrality(count, columns, np.ones(count, dtype=np.uint8))
-
-    def at_least(self, bound: float, terms: Mapping[int, float]) -> None:
-        columns = np.array(list(terms), dtype=np.int32)
-        self._solver.addRow(bound, math.inf, len(terms), columns, np.array(list(terms.values())))
-
-    def add_attacks(self, attacks: Sequence[Usage], need: float) -> None:
-        short = [(usage, shortfall) for usage in attacks if (shortfall := _shortfall(usage, need))]
-        unit = max((shortfall for _, shortfall in short), default=0.0)
-        gains: dict[Chain, dict[int, float]] = {}
-        for usage, shortfall in short:
-            share = shortfall / unit if unit < math.inf else 1.0
-            terms: defaultdict[int, float] = defaultdict(float)
-            for chain, count in usage.items():
-                if chain not in gains:
-                    gains[chain] = self._gain(chain, unit)
-                for column, weight in gains[chain].items():
-                    terms[column] += weight * count
-            # One mitigation need not count for more than the whole shortfall, which tightens the relaxation.
-            most = max(share, _LEAST_GAIN)
-            self.at_least(
-                share - _SLACK, {c: min(w, most) if c < self._count else w for c, w in terms.items()}
-            )
-
-    def _gain(self, chain: Chain, unit: float) -> dict[int, float]:
-        """A sum of variables that can be as high as the price's gain over its base, or 1 if that is less."""
-
-        def share(amount: float) -> float:
-            if amount == math.inf:
-                return 1.0
-            return min(1.0, max(_LEAST_GAIN, amount / unit)) if amount and unit < math.inf else 0.0
-
-        base, most = chain.start, 0.0
-        gain: defaultdict[int, float] = defaultdict(float)
-        for stage in chain.stages:
-            # A gain is 0 or at least the least gain, so a larger factor could add nothing.
-            factor = min(stage.factor, 1 / _LEAST_GAIN)
-            alone = share(base * (stage.factor - 1) + stage.addend)
-            if stage.mitigation is None:
-                base = base * stage.factor + stage.addend
-                gain = defaultdict(
-                    float, {column: min(w * factor, 1 / _LEAST_GAIN) for column, w in gain.items()}
-                )
-                most = min(1.0, most * factor)
-                continue
-            if gain and factor > 1:
-                extra = self._product(gain, factor - 1, most, stage.mitigation)
-                gain[extra] = 1.0
-            if alone:
-                gain[stage.mitigation] += alone
-            most = min(1.0, most * factor + alone)
-        return gain
-
-    def _product(self, gain: Mapping[int, float], factor: float, most: float, mitigation: int) -> int:
-        """A variable that is at most `factor` times the gain if the mitigation is chosen, and otherwise 0."""
-        column: int = self._solver.getNumCol()
-        factor = max(factor, _LEAST_GAIN)
-        limit = min(1.0, max(_LEAST_GAIN, factor * most))
-        self._solver.addVar(0.0, limit)
-        self.at_least(0.0, {column: -1.0, mitigation: limit})
-        weights = {
-            each: min(max(weight * factor, _LEAST_GAIN), 1 / _LEAST_GAIN) for each, weight in gain.items()
-        }
-        self.at_least(
-            0.0, {column: -1.0} | {c: min(w, limit) if c < self._count else w for c, w in weights.items()}
+    def __init__(self, needs: Needs, prices: Floats) -> None:
+        self._effects = Effects(*map(np.vstack, zip(*(defence.paid for defence in needs), strict=True)))
+        self._usage = np.block(
+            [
+                [b.usage if a is b else np.zeros((len(a.usage), b.usage.shape[1])) for b in needs]
+                for a in needs
+            ]
         )
-        return column
+        enough = np.repeat(list(needs.values()), [len(defence.usage) for defence in needs])
+        self._enough = enough * (1 - RELATIVE_TOLERANCE - _ROUNDING)
+        self._denials = self._usage @ self._effects.denials > 0
+        self._merits = np.vstack([-prices, np.vstack(self._effects)[:, :-1]])
+        reach = np.log(self._effects.factors * self._effects.scales).sum(axis=0)
+        self.order: list[int] = np.argsort(reach[:-1], kind="stable").tolist()
+        """Those that multiply much come last, where `shares` overrates the fewest others for their sake."""
 
-    def solve(self, seconds: float, stop: threading.Event) -> Chosen:
-        solver = self._solver
-        if seconds <= 0 or stop.is_set():
-            raise OutOfTime
-        solver.setOptionValue("time_limit", seconds)
-        solver.cbMipInterrupt.subscribe(lambda event: event.interrupt(stop.is_set()))
-        solver.run()
-        if solver.getModelStatus() != highspy.HighsModelStatus.kOptimal:
-            raise OutOfTime
-        values = solver.getSolution().col_value
-        return frozenset(index for index in range(self._count) if values[index] > 0.5)
+    def compare(self, index: int, others: Indices) -> tuple[Flags, Flags]:
+        """Which others are in every way as good as this one, and which as poor. Of equals the first wins.
+
+        Swapping a mitigation for a better one spoils no set, so some cheapest set allows no such swap.
+        """
+        own, theirs = self._merits[:, [index]], self._merits[:, others]
+        as_good, as_poor = (theirs >= own).all(axis=0), (theirs <= own).all(axis=0)
+        return as_good & (~as_poor | (others <= index)), as_poor & (~as_good | (others >= index))
+
+    def shares(self, chosen: Sequence[int], others: Sequence[int]) -> Floats:
+        """For each attack that `chosen` does not stop, a row that adds up to 1 over any others that stop it.
+
+        A mitigation adds more to a cost the more others are in place. So whatever the order, a set adds at
+        most the sum of what each member adds to all the mitigations before it.
+        """
+        costs = self._usage @ self._effects.accumulated([*chosen, *others])[:, len(chosen) :]
+        short = (costs[:, 0] < self._enough) & ~self._denials[:, list(chosen)].any(axis=1)
+        costs = costs[short]
+        gains = np.diff(costs) + _ROUNDING * costs[:, 1:]
+        shares: Floats = np.fmin(gains / (self._enough[short, None] - costs[:, :1]), 1.0)
+        shares[self._denials[short][:, list(others)]] = 1.0
+        return shares

@@ -1,4 +1,4 @@
-"""The two linear programs of `envelope`. Neither is trusted: a poor answer only costs a search."""
+"""The linear programs of `envelope` and `master`. None is trusted: a poor answer only costs time."""
 
 import math
 from collections.abc import Sequence
@@ -12,14 +12,9 @@ _NOISE = 1e-12
 _NUDGE = 1e-4
 
 
-def quiet_solver() -> highspy.Highs:
+def _small_program(columns: int, least: float) -> highspy.Highs:
     solver = highspy.Highs()  # type: ignore[no-untyped-call]
     solver.setOptionValue("output_flag", False)
-    return solver
-
-
-def _small_program(columns: int, least: float) -> highspy.Highs:
-    solver = quiet_solver()
     solver.setOptionValue("presolve", "off")
     solver.setOptionValue("primal_feasibility_tolerance", 1e-10)
     solver.setOptionValue("dual_feasibility_tolerance", 1e-10)
@@ -37,6 +32,33 @@ def _minimise(solver: highspy.Highs, costs: Floats) -> highspy.HighsSolution | N
     solver.changeColsCost(len(costs), np.arange(len(costs), dtype=np.int32), costs)
     solver.run()
     return solver.getSolution() if solver.getModelStatus() == highspy.HighsModelStatus.kOptimal else None
+
+
+class Covers:
+    """The cheapest fractions of some items whose shares add up to 1 in every row."""
+
+    def __init__(self) -> None:
+        self._solver = _small_program(0, 0.0)
+
+    def solve(self, prices: Floats, shares: Floats) -> tuple[Floats, Floats]:
+        """The fractions, and a multiplier of 0 or more for each row. All 0 where the solver fails."""
+        solver, (rows, items), unit = self._solver, shares.shape, prices.max()
+        row_of, item_of = shares.nonzero()
+        starts = row_of.searchsorted(np.arange(rows))
+        solver.clearModel()
+        solver.addVars(items, np.zeros(items), np.ones(items))
+        solver.addRows(
+            rows,
+            np.ones(rows),
+            np.full(rows, math.inf),
+            len(item_of),
+            starts,
+            item_of,
+            shares[row_of, item_of],
+        )
+        if (solution := _minimise(solver, prices / unit)) is None:
+            return np.zeros(items), np.zeros(rows)
+        return np.array(solution.col_value), np.maximum(solution.row_dual, 0.0) * unit
 
 
 class Weights:

@@ -1,8 +1,11 @@
+import itertools
 import json
 import math
+import random
 import threading
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 import fpgasec as api
@@ -10,7 +13,7 @@ from fpgasec.model.load import design_from_text
 from fpgasec.model.scenario import is_below
 from fpgasec.resources import shipped
 from fpgasec.search.outcome import Outcome
-from fpgasec.studies import asking
+from fpgasec.studies import asking, master, programs
 from tests.studies.cases import TWO_WAYS, same, tiny_blueprint
 from tests.verdicts import Subsets
 
@@ -28,6 +31,61 @@ def test_the_chosen_set_and_the_front_are_those_of_all_subsets(seed):
     for factor in (1, 1.3, math.inf):
         subsets.check_cheapest(factor)
     subsets.check_front()
+
+
+def twelve_mitigations(rng):
+    """For two ways in, which are priced here without the product."""
+    prices = rng.choice(((1, 2, 3, 5, 8), (1,), (0, 0.1, 1 / 3), (1e-3, 2e-3, 7, 1e9)))
+    changes = ("+=", 1e-6), ("+=", 2), ("+=", 30), ("*=", 1.1), ("*=", 3), ("*=", 1e6), ("/", 0.5)
+    kinds = "tamper_module", "eavesdrop", "any"
+    return [(rng.choice(prices), rng.choice(kinds), *rng.choice(changes)) for _ in range(12)]
+
+
+def cheapest_way(offers):
+    def cost(kind, own):
+        rules = [(operator, value) for _, target, operator, value in offers if target in (kind, "any")]
+        factors, addends, scales = ([v for o, v in rules if o == each] for each in ("*=", "+=", "/"))
+        return (own * math.prod(factors) + sum(addends)) / math.prod(scales)
+
+    return min(cost("tamper_module", 10) + cost("extract", 1) + cost("leak", 1), cost("eavesdrop", 20))
+
+
+@pytest.mark.parametrize("solver", ["sound", "failing", "lying"])
+@pytest.mark.parametrize("seed", range(6))
+def test_no_claim_rests_on_the_linear_solver(monkeypatch, seed, solver):
+    rng, noise = random.Random(seed), np.random.default_rng(seed)
+
+    def lie(_, prices, shares):
+        return noise.random(len(prices)), noise.random(len(shares)) * prices.max()
+
+    if solver == "failing":
+        monkeypatch.setattr(programs, "_minimise", lambda *_: None)
+    elif solver == "lying":
+        monkeypatch.setattr(programs.Covers, "solve", lie)
+    offers = twelve_mitigations(rng)
+    need = cheapest_way(rng.sample(offers, 7)) * rng.choice((1, 1 - 1e-8))
+    text = f"""
+        slot Core io Key in Core sidechannel Rail {{ Core -> outside }} event evInit {{ Key }}
+        scenario S {{
+          deny tamper_bitstream cost tamper_module = 10 cost eavesdrop = 20
+          goal leak Key require cost >= {need:.15e}
+        }}"""
+    for index, (price, kind, operator, value) in enumerate(offers):
+        rule = f"success {kind} *= {value}" if operator == "/" else f"cost {kind} {operator} {value}"
+        text += f"\nmitigation M{index} price {price} {{ {rule} }}"
+    subsets = (each for size in range(13) for each in itertools.combinations(offers, size))
+    truth = min(sum(o[0] for o in each) for each in subsets if not is_below(cheapest_way(each), need))
+    result = api.harden(design_from_text(text), jobs=1)
+    assert (result.status, same(result.price, truth)) == ("optimal", True)
+
+
+def test_without_time_for_the_cheapest_set_one_with_nothing_to_spare_is_given(monkeypatch):
+    def give_up(*_):
+        raise master.OutOfTime
+
+    monkeypatch.setattr(master.Master, "cheapest", give_up)
+    result = api.harden(design_from_text(TWO_WAYS + FIXES), jobs=1)
+    assert (result.status, result.mitigations, result.price_lower_bound) == ("bounded", ("Monitor",), 0)
 
 
 def test_many_equal_mitigations_do_not_need_their_subsets_tried():
