@@ -23,8 +23,9 @@ from fpgasec.cli.progress import SEARCHES, live_progress
 def command(old: Path, new: Path, outputs: Outputs, **settings: Any) -> int:
     """Say which attacks got cheaper between two models.
 
-    Compares each scenario's goal, and each secret alone. Exits with 1 if anything got cheaper, and otherwise
-    with 3 if bounds overlap so that it cannot tell.
+    Compares each scenario's goal, and each secret alone. Exits with 1 if anything got cheaper, or a
+    requirement is newly violated, lowered or removed. Otherwise it exits with 3 if it cannot tell, since
+    bounds overlap or a scenario was removed.
     """
     from fpgasec.report.diff import print_diff, render_diff_markdown
     from fpgasec.studies.diff import diff

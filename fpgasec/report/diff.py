@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from rich.console import Console
 
+from fpgasec.errors import ExitStatus
 from fpgasec.report import phrases
 from fpgasec.report.console import Cell, aligned, headings, print_lines, styled
 from fpgasec.report.markdown import steps_table
@@ -59,7 +60,8 @@ def render_diff_markdown(diff: Diff) -> str:
 
 
 def _shows_attack(comparison: ScenarioComparison | SecretComparison) -> bool:
-    return comparison.change != "same" and bool(comparison.actions)
+    is_violation = isinstance(comparison, ScenarioComparison) and comparison.setback == "newly violated"
+    return (comparison.change != "same" or is_violation) and bool(comparison.actions)
 
 
 def _attack_heading(scenario: ScenarioComparison, secret: SecretComparison | None = None) -> str:
@@ -70,7 +72,8 @@ def _attack_heading(scenario: ScenarioComparison, secret: SecretComparison | Non
 def _rows(diff: Diff) -> Iterator[list[str]]:
     for scenario in diff.scenarios:
         notes = ["the goal changed"] * scenario.goal_changed
-        notes += [f"requirement {scenario.requirement}"] * (scenario.requirement in ("violated", "undecided"))
+        if scenario.setback or scenario.requirement in ("violated", "undecided"):
+            notes.append(f"requirement {scenario.setback or scenario.requirement}")
         yield [scenario.name, "the goal", *_figures(scenario), "; ".join(notes)]
         yield from (
             ["", each.name, *_figures(each), ""] for each in scenario.secrets if each.change != "same"
@@ -95,7 +98,11 @@ def _conclusion(diff: Diff) -> str:
         return f"Interrupted, so the comparison is not complete ({tally})."
     if counts["cheaper"]:
         return f"An attack got cheaper ({tally})."
-    if counts["undecided"]:
+    if diff.loses_a_requirement:
+        return f"A requirement is newly violated, lowered or removed ({tally})."
+    if diff.loses_a_scenario:
+        return f"A scenario was removed, so it cannot tell ({tally}). --scenario compares only those named."
+    if diff.exit_status == ExitStatus.UNDECIDED:
         return f"Bounds overlap, so it cannot tell ({tally}). A longer --time-limit may settle it."
     unmatched = " What was added or removed is not compared." if counts["added"] or counts["removed"] else ""
     return f"No attack got cheaper ({tally}).{unmatched}"

@@ -1,5 +1,6 @@
 """Which attacks got cheaper or dearer between two versions of a design."""
 
+import math
 from collections.abc import Iterable, Iterator
 from typing import Any, Literal
 
@@ -10,10 +11,11 @@ from fpgasec.loading import select_scenarios
 from fpgasec.model.design import Design
 from fpgasec.model.scenario import is_below
 from fpgasec.results.attack import Step
-from fpgasec.results.report import Bounds, Provenance, Report, ScenarioResult, SecretResult, Verdict
+from fpgasec.results.report import Bounds, Provenance, Report, Require, ScenarioResult, SecretResult, Verdict
 from fpgasec.solving import solve
 
 Change = Literal["cheaper", "dearer", "same", "undecided", "added", "removed"]
+Setback = Literal["newly violated", "newly undecided", "lowered", "removed"]
 
 _NOTHING_KNOWN = Bounds(status="unknown", cost=None, lower_bound=0.0)
 
@@ -34,10 +36,11 @@ class SecretComparison(Comparison, frozen=True, kw_only=True):
 
 
 class ScenarioComparison(Comparison, frozen=True, kw_only=True):
-    """`actions` is the new attack, and `requirement` the new verdict."""
+    """`actions` is the new attack, `requirement` the new verdict, and `setback` how that is worse."""
 
     goal_changed: bool
     requirement: Verdict | None
+    setback: Setback | None
     actions: tuple[Step, ...]
     secrets: tuple[SecretComparison, ...]
 
@@ -53,12 +56,22 @@ class Diff(Struct, frozen=True, kw_only=True):
         return [each.change for scenario in self.scenarios for each in (scenario, *scenario.secrets)]
 
     @property
+    def loses_a_requirement(self) -> bool:
+        return any(each.setback not in (None, "newly undecided") for each in self.scenarios)
+
+    @property
+    def loses_a_scenario(self) -> bool:
+        return any(each.change == "removed" for each in self.scenarios)
+
+    @property
     def exit_status(self) -> ExitStatus:
         if self.interrupted:
             return ExitStatus.INTERRUPTED
-        if "cheaper" in self.changes():
+        if "cheaper" in self.changes() or self.loses_a_requirement:
             return ExitStatus.VIOLATED
-        return ExitStatus.UNDECIDED if "undecided" in self.changes() else ExitStatus.DONE
+        if "undecided" in self.changes() or self.loses_a_scenario or any(s.setback for s in self.scenarios):
+            return ExitStatus.UNDECIDED
+        return ExitStatus.DONE
 
 
 def diff(old: Design, new: Design, *, scenarios: str | Iterable[str] = (), **settings: Any) -> Diff:
@@ -87,6 +100,7 @@ def compare(old: Report, new: Report) -> Diff:
                 new=_bounds(now),
                 goal_changed=bool(was and now and _aim(was) != _aim(now)),
                 requirement=now.requirement if now else None,
+                setback=_setback(was, now),
                 actions=now.actions if now else (),
                 secrets=tuple(_secrets(_cells(old, was), _cells(new, now))) if was and now else (),
             )
@@ -98,6 +112,22 @@ def compare(old: Report, new: Report) -> Diff:
         scenarios=tuple(scenarios),
         interrupted=old.interrupted or new.interrupted,
     )
+
+
+def _setback(was: ScenarioResult | None, now: ScenarioResult | None) -> Setback | None:
+    before, after = (each.requirement if each else None for each in (was, now))
+    if after == "violated" != before:
+        return "newly violated"
+    if was and was.require:
+        if not (now and now.require):
+            return "removed"
+        if is_below(_minimum(now.require), _minimum(was.require)):
+            return "lowered"
+    return "newly undecided" if after == "undecided" and before in ("met", None) else None
+
+
+def _minimum(require: Require) -> float:
+    return math.inf if require.minimum_cost is None else require.minimum_cost
 
 
 def _aim(scenario: ScenarioResult) -> object:

@@ -30,7 +30,7 @@ def test_a_cheaper_attack_is_shown_and_fails(fpgasec, edited, tmp_path):
     new = edited("cost eavesdrop = 60", "cost eavesdrop = 50")
     finished = fpgasec("diff", GATEWAY, new, "--markdown", tmp_path / "diff.md")
     assert finished.status == 1
-    assert "Remote the goal 82 72 cheaper requirement violated" in " ".join(finished.out.split())
+    assert "Remote the goal 82 72 cheaper requirement newly violated" in " ".join(finished.out.split())
     assert "eavesdrop(Aes -> Tenant via PowerRail)" in finished.out
     assert "| Remote | the goal | 82 | 72 | **cheaper** |" in (tmp_path / "diff.md").read_text(
         encoding="utf-8"
@@ -52,12 +52,35 @@ def test_a_goal_that_becomes_reachable_is_cheaper(fpgasec, edited):
 
 def test_names_on_one_side_only_are_listed(fpgasec, edited):
     finished = fpgasec("diff", GATEWAY, edited("Insider", "Tenant"), "--json")
-    assert finished.status == 0
+    assert finished.status == 1
     assert {name: change for name, (change, _) in changes(finished).items()} == {
         "Remote": "same",
         "Tenant": "added",
         "Insider": "removed",
     }
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "status", "words"),
+    [
+        (">= 80", ">= 90", 1, "same requirement newly violated"),
+        (">= 80", ">= 70", 1, "same requirement lowered"),
+        ("require cost >= 80", "", 1, "same requirement removed"),
+        ("scenario Insider", "// Insider", 1, "removed requirement removed"),
+        ("mitigation", "scenario New extends Insider {} mitigation", 1, "added requirement newly violated"),
+        ("mitigation", "scenario New extends Remote {} mitigation", 0, "No attack got cheaper"),
+        (">= 80", ">= 81", 0, "same requirement violated"),
+    ],
+)
+def test_a_lost_or_newly_violated_requirement_fails(fpgasec, edited, old, new, status, words):
+    finished = fpgasec("diff", GATEWAY, edited(old, new))
+    assert (finished.status, words in " ".join(finished.out.split())) == (status, True)
+
+
+def test_of_a_removed_scenario_it_cannot_tell(fpgasec, edited):
+    old = edited("mitigation", "scenario Lab {} mitigation")
+    assert fpgasec("diff", old, GATEWAY).status == 3
+    assert fpgasec("diff", old, GATEWAY, "--scenario", "Remote").status == 0
 
 
 @pytest.mark.parametrize(
