@@ -6,6 +6,7 @@ import itertools
 import re
 import unicodedata
 from collections.abc import Callable, Iterator
+from decimal import Decimal
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -148,7 +149,7 @@ def _counts(row: dict[str, str], delimiter: str) -> Counts:
         outcome = _OUTCOMES.get(row["outcome"].casefold())
         if outcome is None:
             raise _Mistake(f"`outcome` must be `success` or `failure`, not {quoted(row['outcome'] or ' ')}")
-        if (row.get("attempts") or "1") != "1":
+        if _count("attempts", row.get("attempts") or "1", delimiter) != 1:
             raise _Mistake("an `outcome` is of one attempt; for several, give `successes`")
         return Counts(outcome, 1)
     counts = Counts(*(_count(column, row.get(column, ""), delimiter) for column in Counts._fields))
@@ -164,7 +165,11 @@ def _count(column: str, cell: str, delimiter: str) -> int:
         raise _Mistake(
             f"`{column}` is {quoted(cell)}, which is ambiguous; write {cell[:-4]} or {cell[:-4]}000"
         )
-    found = re.fullmatch(r"\+?([1-9]\d{0,2}(?:[\s.,_'’]\d{3}){1,3}|\d{1,10})(?:[.,]0+)?", cell)
-    if not found or (count := int(re.sub(r"\D", "", found[1]))) > MAX_COUNT:
+    count = None
+    if found := re.fullmatch(r"\+?([1-9]\d{0,2}(?:[\s.,_'’]\d{3}){1,3}|\d{1,10})(?:[.,]0+)?", cell):
+        count = Decimal(re.sub(r"\D", "", found[1]))
+    elif re.fullmatch(r"\+?\d(?:[.,]\d+)?[eE][-+]?\d{1,3}", cell):
+        count = Decimal(cell.replace(",", "."))
+    if count is None or count > MAX_COUNT or count != int(count):
         raise _Mistake(f"`{column}` must be a whole number from 0 to {MAX_COUNT:,}, not {quoted(cell)}")
-    return count
+    return int(count)

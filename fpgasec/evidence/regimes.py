@@ -23,10 +23,11 @@ from fpgasec.model.design import Design
 Floats = NDArray[np.float64]
 
 MOST_REGIMES = 4
+USUAL_LIKENESS = 30
 _THREADS = ThreadpoolController()
 _FOLDS = 5
 _GATE_PENALTY = 0.25
-_USUAL_LOG_LIKENESS = math.log(30)
+_USUAL_LOG_LIKENESS = math.log(USUAL_LIKENESS)
 _LIKENESS_PENALTY = 0.5
 
 

@@ -59,6 +59,23 @@ def test_an_uncertain_rule_is_contradicted_only_beyond_its_range(calibrate, seen
     assert ("Contradicted" in done.out) == is_flagged
 
 
+@pytest.mark.parametrize(
+    ("rows", "least", "most"),
+    [
+        ("extract(A),0,1\n", 0.5, 0.5),
+        ("extract(A),0,1\nextract(B),3,3\ntamper_module(A via Bus),0,90\n", 0.5, 0.7),
+        ("extract(A),1,30\nextract(B),0,30\n", 0.02, 0.15),
+    ],
+)
+def test_only_like_actions_tried_often_enough_make_an_untried_one_harder(
+    calibrate, tmp_path, rows, least, most
+):
+    calibrate(
+        "module A, B in Core\nevent One { A } event Two { B }\nscenario S { success extract = 0.5 }", rows
+    )
+    assert least <= successes(tmp_path / "out.fsml", "SCalibrated")["extract(Key)"] <= most
+
+
 def test_a_copy_in_another_folder_keeps_its_imports(calibrate, tmp_path):
     (tmp_path / "parts.fsml").write_text(STRUCTURE)
     (tmp_path / "far away").mkdir()
