@@ -76,7 +76,7 @@ def _claim(folder: Path, manifest: bytes) -> None:
         raise refusal(
             "it is not a folder" if isinstance(error, FileExistsError) else error.strerror
         ) from None
-    except (msgspec.DecodeError, UnicodeDecodeError):
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
         raise refusal(f"its {MANIFEST} is damaged; name another folder, or delete this one") from None
     ours = msgspec.json.decode(manifest)
     if changed := [name for name in ours if ours[name] != theirs.get(name)]:

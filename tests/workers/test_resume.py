@@ -4,11 +4,15 @@ import sys
 import threading
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import fpgasec as api
 from fpgasec import analysis
+from fpgasec.errors import InputError
+from fpgasec.model.load import design_from_text
 from fpgasec.studies import asking
-from fpgasec.workers.journal import MANIFEST
+from fpgasec.workers.journal import MANIFEST, Journal
 from tests.workers.models import MODEL, without_times
 
 # Ends itself as `kill -9` would, just after it has saved its third piece.
@@ -105,3 +109,29 @@ def test_what_cannot_be_resumed_from_is_refused(fpgasec, model):
     assert "not a folder" in fpgasec("sweep", model, "--resume", model).err
     (model.parent / MANIFEST).write_text("{")
     assert "damaged" in fpgasec("sweep", model, "--resume", model.parent).err
+
+
+DESIGN = design_from_text(MODEL)
+SCRAPS = st.sampled_from([b"[" * 100_000, b"9" * 5000, b"1e999", b'"\\ud800"', b"null", b"\n", b"\xff"])
+
+
+@settings(max_examples=80, derandomize=True, deadline=None, database=None)
+@given(st.booleans(), st.integers(0, 160), st.integers(0, 160), SCRAPS | st.binary(max_size=6))
+def test_a_damaged_folder_gives_what_was_saved_or_nothing_or_a_message(
+    tmp_path_factory, in_manifest, start, length, scrap
+):
+    folder = tmp_path_factory.mktemp("saved")
+    Journal(folder, DESIGN, "sweep", {"seed": 1}).save("key", [1, 2])
+    path = folder / MANIFEST if in_manifest else next(folder.glob("*.piece"))
+    content = path.read_bytes()
+    path.write_bytes(content[:start] + scrap + content[start + length :])
+    try:
+        assert Journal(folder, DESIGN, "sweep", {"seed": 1}).load("key", list[int]) in ([1, 2], None)
+    except InputError as error:
+        assert in_manifest and "cannot resume" in str(error)
+
+
+def test_a_manifest_that_is_nested_without_end_is_damaged(tmp_path):
+    (tmp_path / MANIFEST).write_text('{"seed":' + "[" * 100_000)
+    with pytest.raises(InputError, match="damaged"):
+        Journal(tmp_path, DESIGN, "sweep", {})
