@@ -1,6 +1,5 @@
 """The grounded table, written out as a Python module that needs only the standard library."""
 
-import ast
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -8,7 +7,7 @@ from typing import NamedTuple
 import jinja2
 
 from fpgasec.errors import InputError
-from fpgasec.mdp.compiled import FORMAT, LARGEST_MODULE, fingerprint
+from fpgasec.mdp.compiled import FORMAT, LARGEST_MODULE, Code
 from fpgasec.mdp.ground import ground, ground_scenario
 from fpgasec.mdp.table import Check, Effect, Guard, Task
 from fpgasec.mdp.variables import Value, Variables
@@ -45,7 +44,7 @@ def generate_module(design: Design) -> str:
         if (size := size + len(piece.encode())) > LARGEST_MODULE - _LINE_WIDTH:
             raise _refusal(design, f"its module would be above {LARGEST_MODULE >> 20} MB")
     text = "".join(pieces)
-    return f'{text}FINGERPRINT = "{fingerprint(ast.parse(text))}"\n'
+    return f'{text}FINGERPRINT = "{Code(text).fingerprint()}"\n'
 
 
 def _refusal(design: Design, cause: str) -> InputError:

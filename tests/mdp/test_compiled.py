@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from benchmarks.generate import generate
 from fpgasec.errors import InputError
 from fpgasec.mdp import compiled
-from fpgasec.mdp.compiled import fingerprint, load_compiled
+from fpgasec.mdp.compiled import Code, load_compiled
 from fpgasec.mdp.generate import generate_module
 from fpgasec.model.load import design_from_text, load_design
 from tests.oracle import LEAKED, NOWHERE, Oracle, State
@@ -171,8 +171,17 @@ def test_a_module_that_was_only_laid_out_again_still_opens(tmp_path):
     assert load_compiled(path).name == "Gateway"
 
 
+def test_the_tables_stay_out_of_the_syntax_tree():
+    text = generate_module(design_from_text(GATEWAY))
+    tree = Code(text).tree
+    assert "needs={" in text.partition("ACTIONS = ")[2]
+    assert "needs={" not in ast.unparse(tree).partition("ACTIONS = ")[2].partition("SCENARIOS = ")[0]
+    assert "Price(60.0, 1.0)" in text
+    assert "Price(60.0, 1.0)" not in ast.unparse(tree)
+
+
 def sealed(path, text):
-    path.write_text(f'{text}\nFINGERPRINT = "{fingerprint(ast.parse(text))}"\n')
+    path.write_text(f'{text}\nFINGERPRINT = "{Code(text).fingerprint()}"\n')
     return path
 
 
@@ -185,7 +194,7 @@ def test_a_module_is_never_run_and_needs_none_of_todays_tables(tmp_path):
 
 def test_the_fingerprint_is_the_same_in_every_release_and_python():
     assert (
-        fingerprint(ast.parse("class A(B):\n  def f(self, x=1.5): return {'é': [x, None]}"))
+        Code("class A(B):\n  def f(self, x=1.5): return {'é': [x, None]}").fingerprint()
         == "eeeb267cf6a67739ade3cfd74a673eda5683df817291fbf300cf1dc6a7fea4bc"
     )
 
