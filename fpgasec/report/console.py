@@ -4,16 +4,17 @@ import os
 import sys
 from collections.abc import Iterable, Sequence
 
+from rich.cells import cell_len
 from rich.console import Console
 from rich.segment import Segment, Segments
-from rich.text import Text
+from rich.text import Span, Text
 
 from fpgasec.results.wording import printable
 
 Cell = str | Text
 
 VERDICT_STYLES = {"met": "bold green", "violated": "bold red", "undecided": "bold yellow"}
-_GAP = 2
+_GAP = "  "
 _WIDTH_OF_A_PIPE = 200
 
 
@@ -37,18 +38,21 @@ def styled(text: str, style: str = "") -> Text:
 
 def aligned(rows: Iterable[Sequence[Cell]], alignment: str) -> list[Text]:
     """Lay rows out in columns, with a "<" or ">" for each. Far quicker than a `Table` on a long attack."""
-    cells = [[styled(cell) if isinstance(cell, str) else cell for cell in row] for row in rows]
-    widths = [max(cell.cell_len for cell in column) for column in zip(*cells, strict=True)]
+    rows = list(rows)
+    texts = [[printable(cell) if isinstance(cell, str) else cell.plain for cell in row] for row in rows]
+    widths = [max(map(cell_len, column)) for column in zip(*texts, strict=True)]
     lines = []
-    for row in cells:
-        line = Text()
-        for cell, width, side in zip(row, widths, alignment, strict=True):
+    for row, row_texts in zip(rows, texts, strict=True):
+        line, spans = "", list[Span]()
+        for cell, text, width, side in zip(row, row_texts, widths, alignment, strict=True):
+            room = " " * (width - cell_len(text))
+            start = len(line) + (len(room) if side == ">" else 0)
+            if isinstance(cell, Text) and text:
+                spans.append(Span(start, start + len(text), cell.style))
+                spans += (span.move(start) for span in cell.spans)
             if width:
-                room = width - cell.cell_len
-                before = room if side == ">" else 0
-                line.append(" " * before).append_text(cell).append(" " * (room - before + _GAP))
-        line.rstrip()
-        lines.append(line)
+                line += (room + text if side == ">" else text + room) + _GAP
+        lines.append(Text(line.rstrip(), spans=spans))
     return lines
 
 
@@ -59,14 +63,22 @@ def headings(*names: str) -> list[Cell]:
 def print_lines(console: Console, lines: Iterable[Cell], indent: int = 0) -> None:
     """A line that is too long for a terminal carries on under its own start."""
     room = max(20, console.width - indent)
-    segments: list[Segment] = []
-    for line in lines:
-        text = styled(line) if isinstance(line, str) else line
-        for part in text.wrap(console, room) if console.is_terminal and text.cell_len > room else [text]:
-            segments += (Segment(" " * indent if part else ""), *_rendered(console, part), Segment.line())
+    texts = (styled(line) if isinstance(line, str) else line for line in lines)
+    if console.is_terminal:
+        texts = (part for text in texts for part in _fitted(console, text, room))
+    margin = " " * indent
+    if console.color_system is None:
+        segments = [Segment("".join(f"{margin}{text.plain}\n" if text else "\n" for text in texts))]
+    else:
+        segments = [segment for text in texts for segment in _rendered(console, text, margin)]
     console.print(Segments(segments), crop=False, end="")
 
 
-def _rendered(console: Console, text: Text) -> Iterable[Segment]:
+def _fitted(console: Console, text: Text, room: int) -> Iterable[Text]:
+    return text.wrap(console, room) if text.cell_len > room else [text]
+
+
+def _rendered(console: Console, text: Text, margin: str) -> Iterable[Segment]:
     # `render` leaves out the style of a whole text that has no spans.
-    return text.render(console) if text.spans else [Segment(text.plain, console.get_style(text.style))]
+    parts = text.render(console) if text.spans else [Segment(text.plain, console.get_style(text.style))]
+    return Segment(margin if text else ""), *parts, Segment.line()
