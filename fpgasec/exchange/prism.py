@@ -3,14 +3,17 @@
 from collections.abc import Iterable, Iterator
 
 from fpgasec.exchange.identifiers import Identifiers, check_size, comment, heading
+from fpgasec.mdp.layout import FIRST_SLOT_PLACE
 from fpgasec.mdp.table import Check, Effect, Guard, Task
 from fpgasec.mdp.variables import Fact, Variable, Variables
 
 _CHEAPEST_ATTACK = 'R{"cost"}min=? [ F "goal" ]'
+MOST_SECRETS_MOVED_AT_ONCE = 100
 
 
 def task_to_prism(task: Task) -> str:
-    return "".join(f"{line}\n" for line in _Writer(task).lines())
+    writer = _Writer if len(task.mdp.design.secrets) <= MOST_SECRETS_MOVED_AT_ONCE else _StepwiseWriter
+    return "".join(f"{line}\n" for line in writer(task).lines())
 
 
 def _varies(variable: Variable) -> bool:
@@ -23,6 +26,8 @@ def _is_flag(variable: Variable) -> bool:
 
 
 class _Writer:
+    may_act = "!finished"
+
     def __init__(self, task: Task) -> None:
         self.task, self.mdp = task, task.mdp
         self.variables = Variables(task.mdp)
@@ -30,15 +35,14 @@ class _Writer:
         self.available = [action for action, success in enumerate(task.success) if success]
 
     def lines(self) -> Iterator[str]:
-        copies, guards, effects = len(self.variables.copies), self.mdp.guards, self.mdp.effects
-        check_size(
-            self.task, sum(copies * len(effects[a].moves) + len(guards[a].any_of) for a in self.available)
-        )
+        guards = self.mdp.guards
+        check_size(self.task, sum(len(guards[action].any_of) for action in self.available))
         yield f"// {heading(self.task)}"
         yield "// The cost of a cheapest attack, infinite where the goal is unreachable, is"
         yield f"//   {_CHEAPEST_ATTACK}"
-        yield from ("", "mdp", "", *self.constants(), "", *self.formulas(), "", "module attacker")
-        yield from (self.declaration(variable) for variable in self.variables.all if _varies(variable))
+        yield from ("", "mdp", "", *self.constants(), "", *self.formulas())
+        yield f"formula finished = {' & '.join(self.conditions(self.task.terminal))};"
+        yield from ("", "module attacker", *self.preamble())
         for action in self.available:
             yield from self.command(action)
         stuck = not any(self.mdp.holds(guards[action], self.task.start) for action in self.available)
@@ -64,7 +68,9 @@ class _Writer:
         for place in sorted({self.mdp.guards[action].carrying or 0 for action in self.available} - {0}):
             there = " | ".join(self.test(Fact(copy, place)) for copy in self.variables.copies)
             yield f"formula {self.carrying(place)} = {there or 'false'};"
-        yield f"formula finished = {' & '.join(self.conditions(self.task.terminal))};"
+
+    def preamble(self) -> Iterator[str]:
+        yield from (self.declaration(variable) for variable in self.variables.all if _varies(variable))
 
     def declaration(self, variable: Variable) -> str:
         domain = "bool" if _is_flag(variable) else f"[0..{len(variable.values) - 1}]"
@@ -72,7 +78,7 @@ class _Writer:
         return f"  {self.name(variable.name)} : {domain} init {start};"
 
     def command(self, action: int) -> Iterator[str]:
-        guard = " & ".join(["!finished", *self.conditions(self.mdp.guards[action])])
+        guard = " & ".join([self.may_act, *self.conditions(self.mdp.guards[action])])
         update = " & ".join(self.updates(self.mdp.effects[action])) or "true"
         if (success := float(self.task.success[action])) < 1:
             update = f"{success!r} : {update} + 1-{success!r} : true"
@@ -89,14 +95,17 @@ class _Writer:
             yield self.carrying(guard.carrying)
 
     def updates(self, effect: Effect) -> Iterator[str]:
-        at, places = self.variables.at, self.variables.places
+        at = self.variables.at
         for field, number in effect.writes:
             if _varies(at[field]):
                 yield f"({self.name(at[field].name)}'={self.value(Fact(at[field], number))})"
         for origin, field in effect.mirrors:
             yield f"({self.name(at[field].name)}'={self.name(at[origin].name)})"
+        yield from self.moves(effect)
+
+    def moves(self, effect: Effect) -> Iterator[str]:
         if effect.moves:
-            [destination] = {self.name(places[destination]) for _, destination in effect.moves}
+            [destination] = {self.place(destination) for _, destination in effect.moves}
             for copy in self.variables.copies:
                 name = self.name(copy.name)
                 moved = " | ".join(self.test(Fact(copy, origin)) for origin, _ in effect.moves)
@@ -116,8 +125,66 @@ class _Writer:
             return "true" if fact.value else "false"
         return self.name(f"{'module ' if fact.variable.role == 'loaded' else ''}{fact.value}")
 
+    def place(self, number: int) -> str:
+        return self.name(self.variables.places[number])
+
     def carrying(self, place: int) -> str:
         return self.name(f"copies {self.variables.places[place]}")
 
     def label(self, action: int) -> str:
         return self.name(self.mdp.design.actions[action].name)
+
+
+class _StepwiseWriter(_Writer):
+    """For many secrets, where a term for each in every move would make the text grow as the design's square.
+
+    An action only notes what is to be done to the copies, and free steps that all actions share then do it.
+    No action applies meanwhile, and the steps leave no choice, so every attack costs what it did.
+    """
+
+    may_act = "!finished & due=0 & origin=0 & vacated=0"
+
+    def __init__(self, task: Task) -> None:
+        super().__init__(task)
+        self.slots = range(FIRST_SLOT_PLACE, len(self.variables.places))
+        self.first_move: dict[tuple[tuple[int, int], ...], int] = {}
+        self.last_move = 0
+        for moves in dict.fromkeys(self.mdp.effects[action].moves for action in self.available):
+            self.first_move[moves] = self.last_move + 1
+            self.last_move += len(moves)
+
+    def formulas(self) -> Iterator[str]:
+        there = " | ".join(f"{self.name(copy.name)}=vacated" for copy in self.variables.copies)
+        yield f"formula others_remain = {there};"
+
+    def preamble(self) -> Iterator[str]:
+        yield from super().preamble()
+        yield from ("", "  // Bookkeeping for the free steps, which finish an action's work on the copies.")
+        yield from (f"  {self.carrying(slot)} : bool init false;" for slot in self.slots)
+        yield f"  due : [0..{max(1, self.last_move)}] init 0;"
+        for name in ("origin", "destination", "vacated"):
+            yield f"  {name} : [0..{self.slots[-1]}] init 0;"
+        yield from ("", "  // Start the move that is due.")
+        for moves, first in self.first_move.items():
+            for number, (origin, destination) in enumerate(moves, start=first):
+                following = number + 1 if number + 1 < first + len(moves) else 0
+                ends = f"(origin'={self.place(origin)}) & (destination'={self.place(destination)})"
+                yield f"  [] due={number} & origin=0 -> {ends} & (due'={following});"
+        yield from ("", "  // Move every copy that is at the origin.", "  [] origin!=0 ->")
+        for name in (self.name(copy.name) for copy in self.variables.copies):
+            yield f"    ({name}'=({name}=origin ? destination : {name})) &"
+        yield "    (origin'=0) & (destination'=0);"
+        yield from ("", "  // A secret that is taken again leaves the slot that had its copy.")
+        for slot in self.slots:
+            yield f"  [] vacated={self.place(slot)} -> ({self.carrying(slot)}'=others_remain) & (vacated'=0);"
+
+    def moves(self, effect: Effect) -> Iterator[str]:
+        arrivals = {destination for _, destination in effect.moves}
+        for field, place in effect.writes:
+            if (variable := self.variables.at[field]).role == "copy":
+                yield f"(vacated'={self.name(variable.name)})"
+                arrivals.add(place)
+        if effect.moves:
+            yield f"(due'={self.first_move[effect.moves]})"
+        yield from (f"({self.carrying(origin)}'=false)" for origin, _ in effect.moves)
+        yield from (f"({self.carrying(place)}'=true)" for place in arrivals if place in self.slots)

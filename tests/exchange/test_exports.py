@@ -13,9 +13,10 @@ from pathlib import Path
 import pytest
 from hypothesis import given, reject, settings
 
+from benchmarks.generate import generate
 from benchmarks.tools import planner_command, read_plan
 from fpgasec.errors import InputError
-from fpgasec.exchange import identifiers
+from fpgasec.exchange import identifiers, prism
 from fpgasec.exchange.pddl import task_to_pddl
 from fpgasec.exchange.prism import task_to_prism
 from fpgasec.exchange.strips import task_to_strips
@@ -47,6 +48,12 @@ scenario formula { deny tamper_bitstream  cost tamper_module(Not) = 7 }
 """
 # Enter 1; for `not` take 1, extract 1, transfer 1; reload 1; for `Not` 7, 1, 1; leak 1.
 AWKWARD_COST = 15
+
+
+@pytest.fixture(params=["at once", "stepwise"])
+def either_prism_form(request, monkeypatch):
+    if request.param == "stepwise":
+        monkeypatch.setattr(prism, "MOST_SECRETS_MOVED_AT_ONCE", 0)
 
 
 def tasks(design):
@@ -107,6 +114,7 @@ def test_storm_gets_the_known_costs(file, tmp_path):
 
 
 @needs_storm
+@pytest.mark.usefixtures("either_prism_form")
 @pytest.mark.parametrize("seed", range(25))
 def test_storm_agrees_with_the_oracle(seed, tmp_path):
     blueprint = random_design(random.Random(seed), Size(modules=4, secrets=2))
@@ -120,6 +128,7 @@ def test_storm_keeps_awkward_names_apart(tmp_path):
 
 
 @needs_storm
+@pytest.mark.usefixtures("either_prism_form")
 @pytest.mark.parametrize(
     ("rules", "cost"),
     [
@@ -132,6 +141,30 @@ def test_storm_keeps_awkward_names_apart(tmp_path):
 def test_storm_takes_extreme_scenarios(rules, cost, tmp_path):
     task = task_of(f"slot S io A in S event evInit {{ A }} scenario Extreme {{ {rules} }}")
     assert storm_cost(task, tmp_path) == pytest.approx(cost, rel=1e-12)
+
+
+@needs_storm
+@pytest.mark.parametrize("seed", range(12))
+def test_the_free_steps_come_to_rest_in_the_same_states_with_the_same_choices(seed, tmp_path, monkeypatch):
+    import stormpy
+
+    def choices(at_rest):
+        (path := tmp_path / "model.prism").write_text(f'{task_to_prism(task)}label "rest" = {at_rest};\n')
+        model = stormpy.build_model[float](stormpy.parse_prism_program(str(path)), [])
+        return sorted(len(state.actions) for state in model.states if "rest" in state.labels)
+
+    task = task_of(random_design(random.Random(seed), Size(modules=3, secrets=2)).text)
+    at_once = choices("true")
+    monkeypatch.setattr(prism, "MOST_SECRETS_MOVED_AT_ONCE", 0)
+    assert choices("due=0 & origin=0 & vacated=0" if task.mdp.design.secrets else "true") == at_once
+
+
+def test_prism_grows_no_faster_than_the_actions():
+    def bytes_an_action(slots):
+        task = task_of(generate("ring", slots, 4).split("scenario Mixed")[0])
+        return len(task_to_prism(task)) / len(task.cost)
+
+    assert bytes_an_action(120) < 1.1 * bytes_an_action(30)
 
 
 def test_prism_has_the_real_probabilities():
@@ -223,6 +256,6 @@ def test_the_header_states_the_scale_and_rounding(rule, scale, exact):
 
 @pytest.mark.parametrize("export", [task_to_prism, task_to_pddl])
 def test_an_export_past_the_limit_is_refused(export, monkeypatch):
-    monkeypatch.setattr(identifiers, "MOST_TERMS", 10)
-    with pytest.raises(InputError, match="more than 10 terms"):
+    monkeypatch.setattr(identifiers, "MOST_TERMS", 5)
+    with pytest.raises(InputError, match="more than 5 terms"):
         export(task_of(AWKWARD_NAMES))
