@@ -36,6 +36,10 @@ def styled(text: str, style: str = "") -> Text:
     return Text(printable(text), style)
 
 
+def titled(name: str, title: str | None, style: str) -> Text:
+    return Text.assemble(styled(name, style), styled(f"  {title}" if title else ""))
+
+
 def aligned(rows: Iterable[Sequence[Cell]], alignment: str) -> list[Text]:
     """Lay rows out in columns, with a "<" or ">" for each. Far quicker than a `Table` on a long attack."""
     rows = list(rows)

@@ -34,7 +34,9 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters.update(number=number, percent=percent, counted=counted, script_hash=_script_hash)
+    environment.filters.update(
+        number=number, percent=percent, counted=counted, frozenset=frozenset, script_hash=_script_hash
+    )
     environment.globals.update(phrases=phrases, theme=theme, related=RELATED)
     return environment
 

@@ -1,5 +1,6 @@
 """SARIF 2.1.0, for code scanning: requirements that do not hold, and the mistakes in models."""
 
+import functools
 import os
 import re
 from collections.abc import Iterable, Mapping
@@ -66,11 +67,13 @@ def _log(version: str, rules: Mapping[str, tuple[str, str]], results: list[_Obje
 
 
 def _finding(scenario: ScenarioResult, require: Require, folder: Path) -> _Object:
+    uri = functools.cache(lambda file: _uri(folder / file))
+
     def step_at(position: int, step: Step) -> _Object:
         """A step points to the rule that last priced it, which is the line to question."""
         line = (require.line, *step.success_rules, *step.cost_rules)[-1]
         text = f"{step.action}: {step.words}. Cost {number(step.cost)}, success {percent(step.success)}."
-        return {"location": _location(folder / line.file, line, text), "executionOrder": position}
+        return {"location": _location(uri(line.file), line, text), "executionOrder": position}
 
     rule = f"requirement-{scenario.requirement}"
     verdict = f"Scenario {scenario.name}: '{require.line.text}' is {scenario.requirement}."
@@ -78,7 +81,7 @@ def _finding(scenario: ScenarioResult, require: Require, folder: Path) -> _Objec
         "ruleId": rule,
         "level": _REQUIREMENT_RULES[rule][0],
         "message": _message(f"{verdict} {phrases.outcome_sentence(scenario)}"),
-        "locations": [_location(folder / require.line.file, require.line)],
+        "locations": [_location(uri(require.line.file), require.line)],
         # Scenarios that inherit one requirement share its line, and must stay separate alerts.
         "partialFingerprints": {"scenario/v1": scenario.name},
     }
@@ -93,22 +96,22 @@ def _mistake(diagnostic: Diagnostic) -> _Object:
         "ruleId": diagnostic.code,
         "level": diagnostic.severity,
         "message": _message(diagnostic.message),
-        "locations": [_location(diagnostic.span.source.path, diagnostic.span)],
+        "locations": [_location(_uri(diagnostic.span.source.path), diagnostic.span)],
         "relatedLocations": [
-            {"id": index, **_location(note.span.source.path, note.span, note.message)}
+            {"id": index, **_location(_uri(note.span.source.path), note.span, note.message)}
             for index, note in enumerate(diagnostic.notes)
         ],
     }
 
 
-def _location(path: Path, place: Line | Span, text: str | None = None) -> _Object:
+def _location(uri: str, place: Line | Span, text: str | None = None) -> _Object:
     region = {
         "startLine": place.line,
         "startColumn": place.column,
         "endLine": place.end_line,
         "endColumn": place.end_column,
     }
-    location: _Object = {"physicalLocation": {"artifactLocation": {"uri": _uri(path)}, "region": region}}
+    location: _Object = {"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}}
     return location | {"message": _message(text)} if text else location
 
 

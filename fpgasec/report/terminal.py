@@ -6,7 +6,7 @@ from rich.console import Console
 from rich.text import Text
 
 from fpgasec.report import phrases
-from fpgasec.report.console import VERDICT_STYLES, Cell, aligned, headings, print_lines, styled
+from fpgasec.report.console import VERDICT_STYLES, Cell, aligned, headings, print_lines, styled, titled
 from fpgasec.results.attack import Step
 from fpgasec.results.report import Assumption, Report, ScenarioResult, SecretResult
 from fpgasec.results.wording import counted, number, percent
@@ -24,19 +24,15 @@ def print_report(console: Console, report: Report) -> None:
         (len(structure.secrets), "secret"),
     )
     summary = styled(", ".join(counted(*size) for size in sizes), "dim")
-    print_lines(console, [_title(report.design, report.title, "bold"), summary])
+    print_lines(console, [titled(report.design, report.title, "bold"), summary])
     for scenario in report.scenarios:
         _print_scenario(console, scenario)
     _print_secrets(console, report)
     _print_verdicts(console, report)
 
 
-def _title(name: str, title: str | None, style: str) -> Text:
-    return Text.assemble(styled(name, style), styled(f"  {title}" if title else ""))
-
-
 def _print_scenario(console: Console, scenario: ScenarioResult) -> None:
-    print_lines(console, ["", _title(scenario.name, scenario.title, "bold cyan")])
+    print_lines(console, ["", titled(scenario.name, scenario.title, "bold cyan")])
     print_lines(console, [phrases.outcome_sentence(scenario)], indent=2)
     if scenario.actions and scenario.spread:
         print_lines(console, [""])
@@ -65,25 +61,21 @@ def print_steps(console: Console, steps: Sequence[Step], indent: int = 2, legend
     """A step's words stand beside its action where there is room, and under it otherwise."""
     risky = any(step.success < 1 for step in steps)
     rows: list[list[Cell]] = [
-        headings("#", "Cost ", *(["Success", "Expected"] if risky else ["", ""]), "Action")
+        headings("#", "Cost ", *(["Success", "Expected"] if risky else ["", ""]), "Action", "")
     ]
     for position, step in enumerate(steps, start=1):
         cost = Text.assemble(number(step.cost), ("*" if step.default_priced else " ", "yellow"))
         luck = [percent(step.success), number(step.expected_cost)] if risky else ["", ""]
-        rows.append([styled(str(position), "dim"), cost, *luck, styled(step.action, "cyan")])
-    lines = aligned(rows, ">>>><")
-    words = [styled(step.words) for step in steps]
-    start = max(line.cell_len for line in lines) + 2
-    if not console.is_terminal or indent + start + max(each.cell_len for each in words) <= console.width:
-        told = (
-            line + " " * (start - line.cell_len) + each for line, each in zip(lines[1:], words, strict=True)
-        )
-        print_lines(console, [lines[0], *told], indent)
+        rows.append([styled(str(position), "dim"), cost, *luck, styled(step.action, "cyan"), step.words])
+    told = aligned(rows, ">>>><<")
+    if not console.is_terminal or indent + max(line.cell_len for line in told) <= console.width:
+        print_lines(console, told, indent)
     else:
-        print_lines(console, lines[:1], indent)
-        for line, each in zip(lines[1:], words, strict=True):
+        heading, *lines = aligned((row[:-1] for row in rows), ">>>><")
+        print_lines(console, [heading], indent)
+        for line, step in zip(lines, steps, strict=True):
             print_lines(console, [line], indent)
-            print_lines(console, [each], indent + lines[0].cell_len - len("Action"))
+            print_lines(console, [step.words], indent + heading.cell_len - len("Action"))
     if legend and any(step.default_priced for step in steps):
         print_lines(console, [Text.assemble(("* ", "yellow"), (phrases.DEFAULT_PRICE, "dim"))], indent)
 

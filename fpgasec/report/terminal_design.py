@@ -8,7 +8,7 @@ from rich.text import Text
 from fpgasec.model.design import Design
 from fpgasec.model.pricing import Prices, price, rules_in_force
 from fpgasec.model.scenario import Rule, Scenario
-from fpgasec.report.console import Cell, aligned, headings, print_lines, styled
+from fpgasec.report.console import Cell, aligned, headings, print_lines, styled, titled
 from fpgasec.results.describe import rules_that_set
 from fpgasec.results.explain import describe_require
 from fpgasec.results.structure import Links, Module, Structure, describe_structure, module_names, quote
@@ -19,7 +19,7 @@ _DIGITS = 10
 
 def print_design(console: Console, design: Design, scenarios: Iterable[Scenario]) -> None:
     structure = describe_structure(design)
-    print_lines(console, [_title(design.name, design.title, "bold")])
+    print_lines(console, [titled(design.name, design.title, "bold")])
     _section(console, "Slots", _slots(design, structure))
     _section(console, "Networks", map(_links, structure.networks))
     _section(console, "Side channels", map(_links, structure.side_channels))
@@ -27,14 +27,10 @@ def print_design(console: Console, design: Design, scenarios: Iterable[Scenario]
     _section(console, "Mitigations", _mitigations(design))
     for scenario in scenarios:
         rules = rules_in_force(design, scenario)
-        print_lines(console, ["", _title(f"Scenario {scenario.name}", scenario.title, "bold cyan")])
+        print_lines(console, ["", titled(f"Scenario {scenario.name}", scenario.title, "bold cyan")])
         print_lines(console, _premises(design, scenario), indent=2)
         _section(console, "Rules, in the order that they act", _rules(rules), indent=2)
         _section(console, counted(len(design.actions), "action"), _actions(design, rules), indent=2)
-
-
-def _title(name: str, title: str | None, style: str) -> Text:
-    return Text.assemble(styled(name, style), styled(f"  {title}" if title else ""))
 
 
 def _section(console: Console, heading: str, lines: Iterable[Cell], indent: int = 0) -> None:
@@ -87,7 +83,7 @@ def _events(structure: Structure) -> list[Text]:
 def _mitigations(design: Design) -> Iterator[Text]:
     for mitigation in design.mitigations:
         name = f"{mitigation.name}, price {number(mitigation.price, _DIGITS)}"
-        yield _title(name, mitigation.title, "cyan")
+        yield titled(name, mitigation.title, "cyan")
         yield from (Text.assemble("  ", line) for line in _rules(mitigation.rules))
 
 

@@ -87,7 +87,7 @@ def _notes(scenario: ScenarioResult, run: Run) -> Iterator[str]:
     if run.cost is not None and run.policy.cost is None:
         yield f"the final greedy policy does not finish: it {POLICY_WORDS[run.policy.outcome]}."
     if run.cost is not None and run.shortest_cost and is_below(run.cost, run.shortest_cost):
-        yield (f"the shortest episode is dearer, at an expected cost of {number(run.shortest_cost)}.")
+        yield f"the shortest episode is dearer, at an expected cost of {number(run.shortest_cost)}."
 
 
 def _print_attacks(console: Console, scenario: ScenarioResult) -> None:

@@ -1,5 +1,6 @@
 """An attack, step by step. A step holds only what it changes; `situations` adds the changes up."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Annotated
 
@@ -87,27 +88,56 @@ class DescribedAttack(Struct, frozen=True, kw_only=True):
 
 def situations(structure: Structure, start: Situation, steps: Iterable[Step]) -> Iterator[Situation]:
     """The state after each step."""
-    slot_of = {module.name: module.slot for module in structure.modules}
-    loaded = {slot_of[module]: module for module in start.loaded}
-    held = {slot_of[module] for module in start.controlled}
-    tampered = start.tampered
-    places = start.carried | dict.fromkeys(start.leaked, THE_OUTSIDE)
+    tally = _Tally(structure, start)
     for step in steps:
+        tally.add(step)
+        yield tally.situation()
+
+
+def final_situation(structure: Structure, start: Situation, steps: Iterable[Step]) -> Situation:
+    """Listing each state on the way would take the steps times the size of the design."""
+    tally = _Tally(structure, start)
+    for step in steps:
+        tally.add(step)
+    return tally.situation()
+
+
+class _Tally:
+    def __init__(self, structure: Structure, start: Situation) -> None:
+        self.slot_of = {module.name: module.slot for module in structure.modules}
+        self.loaded = {self.slot_of[module]: module for module in start.loaded}
+        self.held = {self.slot_of[module] for module in start.controlled}
+        self.tampered = list(start.tampered)
+        self.places = start.carried | dict.fromkeys(start.leaked, THE_OUTSIDE)
+        self.arrived: defaultdict[str | None, list[str]] = defaultdict(list)
+        """The secrets that came to each place. Some may have been taken elsewhere since."""
+        for secret, slot in start.carried.items():
+            self.arrived[slot].append(secret)
+
+    def add(self, step: Step) -> None:
         change = step.change
-        if reloaded := {slot_of[module]: module for module in change.loaded}:
-            loaded |= reloaded
-            held -= reloaded.keys()
-            places = {secret: place for secret, place in places.items() if place not in reloaded}
-        held.update(slot_of[module] for module in change.controlled)
-        tampered += change.tampered
-        if step.target and change.taken:
-            places[change.taken] = step.target
-        if step.target and change.sent:
-            places |= {secret: step.target for secret, place in places.items() if place == step.source}
-        yield Situation(
-            loaded=tuple(loaded.values()),
-            controlled=tuple(module for slot, module in loaded.items() if slot in held),
-            tampered=tampered,
-            carried={secret: place for secret, place in places.items() if place != THE_OUTSIDE},
-            leaked=tuple(secret for secret, place in places.items() if place == THE_OUTSIDE),
+        for module in change.loaded:
+            self.loaded[slot := self.slot_of[module]] = module
+            self.held.discard(slot)
+            self._empty(slot)
+        self.held.update(self.slot_of[module] for module in change.controlled)
+        self.tampered += change.tampered
+        if step.target:
+            copies = self._empty(step.source) if change.sent else [change.taken] if change.taken else []
+            self.places |= dict.fromkeys(copies, step.target)
+            self.arrived[step.target] += copies
+
+    def situation(self) -> Situation:
+        return Situation(
+            loaded=tuple(self.loaded.values()),
+            controlled=tuple(module for slot, module in self.loaded.items() if slot in self.held),
+            tampered=tuple(self.tampered),
+            carried={secret: place for secret, place in self.places.items() if place != THE_OUTSIDE},
+            leaked=tuple(secret for secret, place in self.places.items() if place == THE_OUTSIDE),
         )
+
+    def _empty(self, slot: str | None) -> list[str]:
+        there = [each for each in self.arrived.pop(slot, ()) if self.places.get(each, "") == slot]
+        for secret in there:
+            self.places.pop(secret, None)
+        return there

@@ -1,5 +1,6 @@
 """From a replayed attack to the steps that reports show."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -29,7 +30,7 @@ def describe_steps(task: Task, attack: Attack, rules: Sequence[Rule] | None = No
         rules_in_force(design, task.scenario) if rules is None else rules, set(attack.actions)
     )
     lines = {rule: quote(rule.span, rule.text, rule.because) for rule in set().union(*setters.values())}
-    steps = []
+    steps, lookup = [], _Lookup(task)
     for index, before, after in zip(attack.actions, attack.states, attack.states[1:], strict=False):
         action = design.actions[index]
         steps.append(
@@ -41,7 +42,7 @@ def describe_steps(task: Task, attack: Attack, rules: Sequence[Rule] | None = No
                 cost_rules=tuple(lines[rule] for rule in setters["cost", index]),
                 success_rules=tuple(lines[rule] for rule in setters["success", index]),
                 default_priced=all(rule.operator == "*=" for rule in setters["cost", index]),
-                **_Narrator(task, before, after).tell(action)._asdict(),
+                **_Narrator(task, lookup, before, after).tell(action)._asdict(),
             )
         )
     return tuple(steps)
@@ -79,12 +80,23 @@ class _Told(NamedTuple):
     change: Change
 
 
+class _Lookup:
+    """Made once, so that no step of a long attack searches the whole design."""
+
+    def __init__(self, task: Task) -> None:
+        self.secret_at = {copy.offset: secret for secret, copy in task.mdp.layout.copy.items()}
+        self.senders: defaultdict[tuple[int, int], list[int]] = defaultdict(list)
+        for index, network in enumerate(task.mdp.design.networks):
+            for sender, slot in network.links:
+                self.senders[index, slot].append(sender)
+
+
 class _Narrator:
     """Says what one step does, from the states on either side of it."""
 
-    def __init__(self, task: Task, before: int, after: int) -> None:
+    def __init__(self, task: Task, lookup: _Lookup, before: int, after: int) -> None:
         self.design, self.layout = task.mdp.design, task.mdp.layout
-        self.before, self.after = before, after
+        self.lookup, self.before, self.after = lookup, before, after
 
     def tell(self, action: Action) -> _Told:
         if action.kind is Kind.RECONFIGURE:
@@ -135,7 +147,7 @@ class _Narrator:
                 f"Take control of {name} from outside", name, THE_OUTSIDE, target, THE_OUTSIDE, change
             )
         network, held = self.design.networks[via], self.layout.held
-        sender = next(a for a, b in network.links if b == slot and held[a].read(self.before))
+        sender = next(each for each in self.lookup.senders[via, slot] if held[each].read(self.before))
         source = slot_name(self.design, sender)
         words = f"Take control of {name} from {source}, over {network.name}"
         return _Told(words, name, source, target, network.name, change)
@@ -149,9 +161,9 @@ class _Narrator:
         return _Told(words, source, source, target, network, change)
 
     def cargo(self, slot: int) -> tuple[str, Change]:
-        # As digits, since shifting a wide state for each secret is slow.
-        here = f"{self.layout.copies_at(self.before, place_of(slot)):0{self.layout.bits}b}"
-        secrets = tuple(secret for secret, copy in self.layout.copy.items() if here[~copy.offset] == "1")
+        # As digits, lowest first, since shifting a wide state for each secret is slow.
+        here = f"{self.layout.copies_at(self.before, place_of(slot)):b}"[::-1]
+        secrets = tuple(self.lookup.secret_at[one.start()] for one in re.finditer("1", here))
         names = listed(module_names(self.design, secrets), most=4)
         return f"the secret{'s' if len(secrets) > 1 else ''} of {names}", Change(sent=len(secrets))
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate
 
 from fpgasec.exchange.vivado import catalogue
 from fpgasec.exchange.vivado.catalogue import Role
@@ -72,7 +73,7 @@ class Draft:
 def make_draft(hardware: Hardware, *, group: bool, more_io: Sequence[str]) -> Draft:
     kept = list(filter(catalogue.is_kept, hardware.top.blocks))
     builder = _SlotBuilder(hardware, {find_block(name, kept, f"--io {name}", "block") for name in more_io})
-    partitions = [block for block in kept if catalogue.role_of(block) is Role.PARTITION]
+    partitions = {block.path for block in kept if catalogue.role_of(block) is Role.PARTITION}
     members: defaultdict[str, list[Block]] = defaultdict(list)
     for block in kept:
         members[_home(block, partitions, group=group)].append(block)
@@ -80,11 +81,11 @@ def make_draft(hardware: Hardware, *, group: bool, more_io: Sequence[str]) -> Dr
     return Draft(hardware, slots, _networks(hardware, slots))
 
 
-def _home(block: Block, partitions: list[Block], *, group: bool) -> str:
+def _home(block: Block, partitions: Collection[str], *, group: bool) -> str:
     """The path that its slot is named after."""
-    for partition in partitions:
-        if f"{block.path}/".startswith(f"{partition.path}/"):
-            return partition.path
+    for path in accumulate(block.path.split("/"), lambda above, part: f"{above}/{part}"):
+        if path in partitions:
+            return path
     return "/" + block.path.strip("/").partition("/")[0] if group else block.path
 
 

@@ -1,7 +1,7 @@
 """A floor plan with an attack on it, and the key to both."""
 
 import itertools
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from fpgasec.report.diagram.floorplan import Floorplan, Hop, short
@@ -24,7 +24,7 @@ from fpgasec.report.diagram.shapes import (
     text_width,
 )
 from fpgasec.report.theme import SERIES
-from fpgasec.results.attack import Situation, Step, situations
+from fpgasec.results.attack import Situation, Step, final_situation
 from fpgasec.results.report import Report, ScenarioResult
 from fpgasec.results.structure import THE_OUTSIDE
 
@@ -46,7 +46,7 @@ def draw_scenario(plan: Floorplan, scenario: ScenarioResult) -> Scene:
     """The state at the end, under the whole route with the numbers of its steps."""
     steps = scenario.actions
     shown = "with the attack on it" if steps else "at the start"
-    [state] = deque(situations(plan.structure, scenario.start, steps), maxlen=1) or [scenario.start]
+    state = final_situation(plan.structure, scenario.start, steps)
     return _draw(plan, state, steps, f"The design in scenario {scenario.name}, {shown}")
 
 

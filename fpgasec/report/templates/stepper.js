@@ -2,7 +2,7 @@
 const OUTSIDE = "outside";
 const slotOf = new Map(Object.entries(JSON.parse(document.getElementById("attacks").dataset.slots)));
 
-// Adds up the changes of the steps, as fpgasec.results.attack.situations does.
+// Adds up the changes of the steps, as fpgasec.results.attack does.
 function stateAfter(start, steps) {
   const loaded = new Map(start.loaded.map((module) => [slotOf.get(module), module]));
   const held = new Set(start.controlled.map((module) => slotOf.get(module)));
