@@ -1,7 +1,8 @@
 """Charts of a scenario's runs of Q-learning, with a colour for each epsilon. Call them in `chart_style()`."""
 
+import functools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -17,17 +18,27 @@ from fpgasec.results.wording import number
 
 _MOST_BINS = 48
 _STRETCHES_AVERAGED = 25
+_SCENARIOS_KEPT = 16
 
 
-def run_charts(scenario: ScenarioResult) -> Iterator[tuple[str, Figure]]:
+def run_charts(scenario: ScenarioResult) -> list[tuple[str, Figure]]:
     """Each with a name. Runs beyond the colours that can be told apart get further charts."""
-    for first in range(0, len(scenario.runs), len(SERIES)):
-        runs = scenario.runs[first : first + len(SERIES)]
+    return _charts(scenario.name, scenario.runs)
+
+
+@functools.lru_cache(maxsize=_SCENARIOS_KEPT)
+def _charts(scenario: str, all_runs: tuple[Run, ...]) -> list[tuple[str, Figure]]:
+    """A page and plots of the same results share their figures."""
+    charts = []
+    for first in range(0, len(all_runs), len(SERIES)):
+        runs = all_runs[first : first + len(SERIES)]
         suffix = f"-{first // len(SERIES) + 1}" if first else ""
-        if any(run.curve for run in runs):
-            yield f"curves{suffix}", _curves(scenario, runs)
+        # Episodes that all end before their first attempt make no curve.
+        if any(length for run in runs for _, length in run.curve):
+            charts.append((f"curves{suffix}", _curves(scenario, runs)))
         if any(run.histogram for run in runs):
-            yield f"histogram{suffix}", _histogram(scenario, runs)
+            charts.append((f"histogram{suffix}", _histogram(scenario, runs)))
+    return charts
 
 
 def running_mean(curve: Sequence[tuple[int, float]]) -> list[float]:
@@ -39,10 +50,10 @@ def running_mean(curve: Sequence[tuple[int, float]]) -> list[float]:
     return list(attempts / episodes)
 
 
-def _axes(scenario: ScenarioResult, title: str, across: str, up: str) -> tuple[Figure, Axes]:
+def _axes(scenario: str, title: str, across: str, up: str) -> tuple[Figure, Axes]:
     figure = Figure(figsize=(5.6, 3.1))
     axes = figure.add_axes((0.115, 0.145, 0.855, 0.68))
-    figure.text(0.115, 0.94, f"{label(scenario.name, 30)}: {title}", size=10, weight="bold")
+    figure.text(0.115, 0.94, f"{label(scenario, 30)}: {title}", size=10, weight="bold")
     # With its place given, a title or label need not be measured against every tick.
     axes.set_title("", y=1)
     axes.set(xlabel=across, ylabel=up)
@@ -65,7 +76,7 @@ def _legend(axes: Axes) -> None:
     )
 
 
-def _curves(scenario: ScenarioResult, runs: Sequence[Run]) -> Figure:
+def _curves(scenario: str, runs: Sequence[Run]) -> Figure:
     figure, axes = _axes(scenario, "learning curves", "Episode (bold: running mean)", "Attempts")
     for run, colour in zip(runs, SERIES, strict=False):
         if run.curve:
@@ -88,7 +99,7 @@ def _curves(scenario: ScenarioResult, runs: Sequence[Run]) -> Figure:
     return figure
 
 
-def _histogram(scenario: ScenarioResult, runs: Sequence[Run]) -> Figure:
+def _histogram(scenario: str, runs: Sequence[Run]) -> Figure:
     shortest = min(length for run in runs for length, _ in run.histogram)
     usual = usual_length(runs)
     width = math.ceil((usual - shortest + 1) / _MOST_BINS)

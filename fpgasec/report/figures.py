@@ -118,7 +118,9 @@ def figure_files(figure: Figure, stem: str) -> dict[str, bytes]:
     return {f"{stem}.svg": figure_bytes(figure, "svg"), f"{stem}.png": figure_bytes(figure, "png")}
 
 
+@functools.lru_cache(maxsize=64)
 def figure_bytes(figure: Figure, form: Literal["svg", "png"]) -> bytes:
+    """The figure must be finished: a page and plots share its drawing."""
     content = io.BytesIO()
     figure.savefig(content, format=form, metadata=_NO_METADATA[form])
     return content.getvalue()

@@ -1,14 +1,17 @@
 """A scene as PNG. It goes straight to Matplotlib's rasteriser, since a figure's artists cost far more."""
 
+import functools
 import io
 import math
 from typing import Any
 
+import numpy as np
 from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.colors import to_rgba
 from matplotlib.font_manager import FontProperties
 from matplotlib.patches import BoxStyle
 from matplotlib.path import Path as Outline
+from matplotlib.textpath import text_to_path
 from matplotlib.transforms import Affine2D
 from PIL import Image
 
@@ -18,6 +21,7 @@ from fpgasec.report.figures import chart_style, font_families
 from fpgasec.report.theme import LIGHT
 
 _MOST_PIXELS = 12_000_000
+_MOST_TEXTS_KEPT = 16_384
 _SHIFT = {"start": 0, "middle": 0.5, "end": 1}
 
 
@@ -34,7 +38,7 @@ def png_file(scene: Scene) -> bytes:
 
 class _Canvas:
     def __init__(self, width: int, height: int, scale: float) -> None:
-        self.size, self.scale = (width, height), scale
+        self.size = width, height
         self.renderer: Any = RendererAgg(width, height, dpi=72 * scale)  # type: ignore[no-untyped-call]
         self.to_pixels = Affine2D().scale(scale, -scale).translate(0, height)
 
@@ -60,11 +64,20 @@ class _Canvas:
         )
 
     def _text(self, text: Text) -> None:
-        weight = "bold" if text.bold else "normal"
-        font = FontProperties(family=font_families("DejaVu Sans Mono"), size=text.size, weight=weight)
+        outline, width = _lettering(text.text, text.bold)
+        size = text.size / text_to_path.FONT_SCALE
+        x, y = text.x - _SHIFT[text.anchor] * width * size, text.y + text.size * 0.35
+        placed = Affine2D().scale(size, -size).translate(x, y) + self.to_pixels
         pen = self.renderer.new_gc()
-        pen.set_foreground(LIGHT[PAINTS[text.role].fill or "ink"])
-        x, y = text.x * self.scale, (text.y + text.size * 0.35) * self.scale
-        if shift := _SHIFT[text.anchor]:
-            x -= shift * self.renderer.get_text_width_height_descent(text.text, font, ismath=False)[0]
-        self.renderer.draw_text(pen, x, y, text.text, font, angle=0)
+        pen.set_linewidth(0)
+        pen.set_snap(False)
+        self.renderer.draw_path(pen, outline, placed, to_rgba(LIGHT[PAINTS[text.role].fill or "ink"]))
+
+
+@functools.lru_cache(maxsize=_MOST_TEXTS_KEPT)
+def _lettering(text: str, bold: bool) -> tuple[Outline, float]:
+    """A text's outline and width. Setting it is slow, and each scenario's picture has the same names."""
+    font = FontProperties(family=font_families("DejaVu Sans Mono"), weight="bold" if bold else "normal")
+    points, codes = text_to_path.get_text_path(font, text)
+    outline = Outline(np.reshape(points, (-1, 2)), codes)
+    return outline, float(np.max(outline.vertices, axis=0, initial=0)[0])
