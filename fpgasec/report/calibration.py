@@ -1,6 +1,7 @@
 """What `calibrate` prints."""
 
-from collections.abc import Iterator
+import itertools
+from collections.abc import Iterator, Sequence
 
 from fpgasec.evidence.assumptions import Contradiction, total_of
 from fpgasec.evidence.calibration import Calibration, Estimate
@@ -10,6 +11,7 @@ from fpgasec.results.wording import counted, percent
 from fpgasec.syntax.diagnostics import listed
 
 _MOST_ROWS = 60
+_MOST_HARDER = 10
 
 
 def summary(design: Design, calibration: Calibration) -> Iterator[Cell]:
@@ -30,8 +32,10 @@ def summary(design: Design, calibration: Calibration) -> Iterator[Cell]:
         f"Kept as the model has them: {counted(len(design.actions) - len(estimates), 'action')}.", "dim"
     )
     yield ""
-    for contradiction in calibration.contradictions:
-        yield from _flag(design, contradiction)
+    for _, alike in itertools.groupby(
+        calibration.contradictions, lambda each: (each.assumed, each.is_easier)
+    ):
+        yield from _flag(design, list(alike))
     if not calibration.contradictions:
         yield "The records agree with every assumption that they bear on."
 
@@ -46,14 +50,19 @@ def _row(design: Design, estimate: Estimate) -> list[Cell]:
     ]
 
 
-def _flag(design: Design, contradiction: Contradiction) -> Iterator[Cell]:
-    assumed, actions, (successes, attempts), is_easier = contradiction
-    names = listed([design.actions[action].name for action in actions], most=4)
+def _flag(design: Design, alike: Sequence[Contradiction]) -> Iterator[Cell]:
+    """Of one assumption, in one direction. Every action that is easier than assumed is named."""
+    assumed, _, _, is_easier = alike[0]
+    if not is_easier and len(alike) > _MOST_HARDER:
+        actions = tuple(action for each in alike for action in each.actions)
+        alike = [Contradiction(assumed, actions, total_of(each.counts for each in alike), is_easier)]
     claim = f"the {percent(assumed.success)} assumed" if assumed.success else "assumed: it was ruled out"
-    yield styled("Contradicted: ", "bold red" if is_easier else "bold yellow") + styled(
-        f"{names} succeeded in {successes:,} of {counted(attempts, 'attempt')}, "
-        f"{'more' if is_easier else 'less'} than {claim}."
-    )
+    for _, actions, (successes, attempts), _ in alike:
+        names = listed([design.actions[action].name for action in actions], most=4)
+        yield styled("Contradicted: ", "bold red" if is_easier else "bold yellow") + styled(
+            f"{names} succeeded in {successes:,} of {counted(attempts, 'attempt')}, "
+            f"{'more' if is_easier else 'less'} than {claim}."
+        )
     for rule in assumed.rules:
         yield f"  {rule.span}: {rule.text}" + (f' because "{rule.because}"' if rule.because else "")
     if not assumed.rules:

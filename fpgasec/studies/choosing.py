@@ -15,7 +15,7 @@ from fpgasec.studies.defence import Chosen, Defence
 from fpgasec.studies.describe import between
 from fpgasec.studies.master import Master, Needs, OutOfTime, stops_known_attacks
 
-_MOST_UNDECIDED = 3
+_MOST_UNDECIDED = 4
 
 
 class Point(NamedTuple):
@@ -39,10 +39,10 @@ def meet_requirements(needs: Needs, master: Master, searches: Searches) -> Inqui
     with_everything = yield from _verdict(master.everything, needs)
     if with_everything == "violated":
         return Choice("none")
-    propose, least_price, undecided = master.cheapest, 0.0, 0
+    propose, aims, least_price, undecided = master.cheapest, needs, 0.0, 0
     while undecided < _MOST_UNDECIDED:
         try:
-            chosen = propose(needs)
+            chosen = propose(aims)
         except OutOfTime:
             propose = master.frugal
             continue
@@ -56,11 +56,22 @@ def meet_requirements(needs: Needs, master: Master, searches: Searches) -> Inqui
         if verdict == "undecided":
             undecided += 1
             master.rule_out(chosen)
+            aims = {
+                each: max(aims[each], _provable(each, chosen, need, master)) for each, need in needs.items()
+            }
     if with_everything == "met":
         return _found(master.everything, least_price, master)
     if not stops_known_attacks(master.everything, needs):
         return Choice("none")
     return Choice("undecided", None, least_price)
+
+
+def _provable(defence: Defence, chosen: Chosen, need: float, master: Master) -> float:
+    """What attacks must cost for a search to prove the need, if its bound lags as far as under `chosen`."""
+    if not is_below(floor := defence.floor(chosen), need):
+        return need
+    enough = defence.best_known(chosen)[0] * need / floor if floor else math.inf
+    return min(enough, defence.best_known(master.everything)[0])
 
 
 def _found(chosen: Chosen, least_price: float, master: Master) -> Choice:

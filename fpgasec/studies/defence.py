@@ -10,7 +10,6 @@ import numpy as np
 from fpgasec.mdp.ground import ground_scenario
 from fpgasec.mdp.replay import replay
 from fpgasec.mdp.table import Mdp, Task
-from fpgasec.model.design import Design
 from fpgasec.model.pricing import Prices, price, rules_in_force
 from fpgasec.model.scenario import Rule, Scenario, is_below
 from fpgasec.search.outcome import Outcome
@@ -33,8 +32,15 @@ class Effects(NamedTuple):
     scales: Floats
     denials: Floats
 
-    def of(self, classes: Sequence[int]) -> "Effects":
-        return Effects(*(table[list(classes)] for table in self))
+    def add(self, rule: Rule, cell: tuple[int, int]) -> None:
+        if rule.verb == "deny" or (rule.verb == "success" and not rule.value):
+            self.denials[cell] = 1.0
+        elif rule.verb == "success":
+            self.scales[cell] /= rule.value
+        elif rule.operator == "+=":
+            self.addends[cell] += rule.value
+        else:
+            self.factors[cell] *= rule.value
 
     def accumulated(self, mitigations: Sequence[int]) -> Floats:
         """Expected costs with none of these mitigations, with the first, the first two... Denials aside."""
@@ -50,12 +56,19 @@ class Effects(NamedTuple):
 class Defence:
     def __init__(self, mdp: Mdp, scenario: Scenario) -> None:
         self.mdp, self.scenario = mdp, scenario
-        tariff = Tariff(len(mdp.design.actions), self.rules(frozenset(range(len(mdp.design.mitigations)))))
-        self.effects = _effects(mdp.design, scenario, tariff)
-        self._class_of = tariff.class_of
+        design, applied = mdp.design, {each.mitigation for each in scenario.applied}
+        self._tariff = Tariff(len(design.actions), self.rules(frozenset(range(len(design.mitigations)))))
+        self._own = Prices.default(len(self._tariff.rules_of))
+        for rule in scenario.rules:
+            self._own.apply(self._tariff.narrowed[rule], rule.value)
+        self._columns = {
+            rule: -1 if index in applied else index
+            for index, mitigation in enumerate(design.mitigations)
+            for rule in mitigation.rules
+        }
         self._attacks: dict[Steps, Counter[int]] = {}
-        self.paid = self.effects.of([])
-        """The effects on the classes that known attacks pay for."""
+        self.effects = self._effects_on([])
+        """On the classes that known attacks pay for."""
         self.usage = np.empty((0, 0))
         """How often each known attack pays for each of those."""
         self._floors: dict[Chosen, float] = {}
@@ -69,8 +82,8 @@ class Defence:
 
     def best_known(self, chosen: Chosen) -> tuple[float, Steps | None]:
         """The cheapest known attack that these mitigations leave open, and its cost."""
-        costs = self.usage @ self.paid.accumulated(sorted(chosen))[:, -1]
-        costs[self.usage @ self.paid.denied(sorted(chosen)) > 0] = math.inf
+        costs = self.usage @ self.effects.accumulated(sorted(chosen))[:, -1]
+        costs[self.usage @ self.effects.denied(sorted(chosen)) > 0] = math.inf
         best: tuple[float, Steps | None] = math.inf, None
         for steps, cost in zip(self._attacks, costs.tolist(), strict=True):
             if cost < best[0] * (1 - 1e-13):
@@ -107,31 +120,21 @@ class Defence:
             self._undecided.add(chosen)
 
     def _remember(self, steps: Steps) -> None:
-        self._attacks[steps] = Counter(self._class_of[list(steps)].tolist())
+        self._attacks[steps] = Counter(self._tariff.class_of[list(steps)].tolist())
         classes = sorted(set[int]().union(*self._attacks.values()))
-        self.paid = self.effects.of(classes)
+        self.effects = self._effects_on(classes)
         self.usage = np.array([[uses[each] for each in classes] for uses in self._attacks.values()], float)
 
-
-def _effects(design: Design, scenario: Scenario, tariff: Tariff) -> Effects:
-    own = Prices.default(len(tariff.rules_of))
-    for rule in scenario.rules:
-        own.apply(tariff.narrowed[rule], rule.value)
-    shape = len(own.cost), len(design.mitigations) + 1
-    effects = Effects(np.ones(shape), np.zeros(shape), np.ones(shape), np.zeros(shape))
-    effects.factors[:, -1] = own.cost
-    effects.scales[:, -1] = [1 / (success or 1.0) for success in own.success]
-    effects.denials[:, -1] = np.logical_or(own.denied, np.logical_not(own.success))
-    applied = {each.mitigation for each in scenario.applied}
-    for index, mitigation in enumerate(design.mitigations):
-        for rule in mitigation.rules:
-            cells = list(tariff.narrowed[rule].actions), -1 if index in applied else index
-            if rule.verb == "deny" or (rule.verb == "success" and not rule.value):
-                effects.denials[cells] = 1.0
-            elif rule.verb == "success":
-                effects.scales[cells] /= rule.value
-            elif rule.operator == "+=":
-                effects.addends[cells] += rule.value
-            else:
-                effects.factors[cells] *= rule.value
-    return effects
+    def _effects_on(self, classes: Sequence[int]) -> Effects:
+        """An attack has paid for each of these, so the scenario itself leaves them open."""
+        shape = len(classes), len(self.mdp.design.mitigations) + 1
+        effects = Effects(np.ones(shape), np.zeros(shape), np.ones(shape), np.zeros(shape))
+        for row, each in enumerate(classes):
+            effects.factors[row, -1], effects.scales[row, -1] = (
+                self._own.cost[each],
+                1 / self._own.success[each],
+            )
+            for rule in self._tariff.rules_of[each]:
+                if rule in self._columns:
+                    effects.add(rule, (row, self._columns[rule]))
+        return effects

@@ -4,7 +4,7 @@ import itertools
 import math
 import random
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from fpgasec.errors import InputError
@@ -77,17 +77,13 @@ def _split(option: str) -> tuple[str, list[str]]:
         raise InputError(
             printable(f"error: --vary takes a rule with values, such as {_EXAMPLE}, not '{option}'")
         )
-    for word in _words(tail):
+    for word in (each.strip(",") for each in tail.split()):
         if _ONE_NUMBER_OR_SEVERAL.fullmatch(word):
             raise InputError(
                 f"error: in --vary, '{word}' could be one number or several; put a space after each comma "
                 "between values, and write one number as 1_000 or 0.7"
             )
     return head.strip() + ("=" if head.endswith(("*", "+")) else " ="), values
-
-
-def _words(text: str) -> Iterator[str]:
-    return (word.strip(",") for word in text.split())
 
 
 def _axis(design: Design, head: str, values: Sequence[str]) -> tuple[Rule, list[float]]:

@@ -23,7 +23,8 @@ from fpgasec.studies.tariff import Floats
 
 Needs = Mapping[Defence, float]
 """The least that an attack must cost, by scenario."""
-Indices, Flags = NDArray[np.intp], NDArray[np.bool_]
+Indices = NDArray[np.intp]
+Flags = NDArray[np.bool_]
 
 _ROUNDING = 1e-12
 """More than the relative error of any sum or product here. It is always allowed in favour of a set."""
@@ -47,7 +48,7 @@ class _Branch(NamedTuple):
 
 
 class Master:
-    """The needs may rise from one call to the next, but never fall."""
+    """Proposes sets. The needs may rise from one call to the next, but never fall."""
 
     def __init__(self, prices: Sequence[float], seconds: float, stop: threading.Event) -> None:
         self._prices, self._seconds, self._stop = np.array(prices, float), seconds, stop
@@ -136,7 +137,7 @@ class _Cuts:
     """The known attacks of all scenarios."""
 
     def __init__(self, needs: Needs, prices: Floats) -> None:
-        self._effects = Effects(*map(np.vstack, zip(*(defence.paid for defence in needs), strict=True)))
+        self._effects = Effects(*map(np.vstack, zip(*(defence.effects for defence in needs), strict=True)))
         self._usage = np.block(
             [
                 [b.usage if a is b else np.zeros((len(a.usage), b.usage.shape[1])) for b in needs]

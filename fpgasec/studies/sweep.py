@@ -74,12 +74,8 @@ def sweep(
                 for each, tariff, costs in zip(chosen, tariffs, prices, strict=True)
             )
         )
-    options = [word for axis in axes for word in ("--vary", axis)] or [
-        "--samples",
-        f"{samples}",
-        "--seed",
-        f"{seed}",
-    ]
+    varied = [word for axis in axes for word in ("--vary", axis)]
+    options = varied or ["--samples", str(samples), "--seed", str(seed)]
     return Sweep(
         **heading("sweep", design, chosen, searches, options, used_seed),
         samples=plan.size,

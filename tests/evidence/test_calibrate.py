@@ -76,6 +76,12 @@ def test_only_like_actions_tried_often_enough_make_an_untried_one_harder(
     assert least <= successes(tmp_path / "out.fsml", "SCalibrated")["extract(Key)"] <= most
 
 
+def test_many_actions_that_are_harder_than_assumed_share_a_flag(calibrate):
+    structure = "".join(f"module M{n} in Core event E{n} {{ M{n} }}\n" for n in range(12))
+    done = calibrate(structure, "".join(f"extract(M{n}),3,4\n" for n in range(12)))
+    assert (done.out.count("Contradicted"), "36 of 48" in done.out) == (1, True)
+
+
 def test_a_copy_in_another_folder_keeps_its_imports(calibrate, tmp_path):
     (tmp_path / "parts.fsml").write_text(STRUCTURE)
     (tmp_path / "far away").mkdir()

@@ -149,6 +149,20 @@ def test_a_set_that_works_is_not_called_cheapest_while_a_cheaper_one_is_open(mon
     assert (result.status, result.price_lower_bound, result.scenarios[0].requirement) == ("bounded", 5, "met")
 
 
+def test_where_bounds_lag_a_set_with_room_to_prove_it_is_chosen(monkeypatch):
+    real = asking.find_cheapest
+
+    def proves_half(task, limits, **more):
+        outcome = real(task, replace(limits, decide_at=None), **more)
+        return Outcome(outcome.attack, outcome.cost / 2)
+
+    monkeypatch.setattr(asking, "find_cheapest", proves_half)
+    steps = "".join(f"mitigation M{index} price 1 {{ cost leak += 5 }}\n" for index in range(30))
+    result = api.harden(design_from_text(TWO_WAYS.replace("= 50", "= 500") + steps), jobs=1)
+    assert (result.status, result.scenarios[0].requirement) == ("bounded", "met")
+    assert (result.price_lower_bound, result.price) == (2, 10)
+
+
 @pytest.mark.parametrize("budget", [None, 10])
 def test_a_stop_claims_nothing(budget):
     stop = threading.Event()

@@ -146,3 +146,11 @@ def test_nothing_is_called_proved_without_a_proof(monkeypatch, fpgasec, tmp_path
         rule["range_proved"] or rule["break_even_proved"] or rule["derivatives_proved"] for rule in rules
     )
     assert "proved" not in fpgasec("sensitivity", model, "--jobs", 1).out
+
+
+def test_of_many_rules_those_that_move_nothing_get_no_bar(fpgasec, tmp_path):
+    idle = "".join(f"cost tamper_bitstream += {amount}\n" for amount in range(1, 31))
+    (tmp_path / "model.fsml").write_text(TWO_WAYS.replace("  goal", idle + "  goal"))
+    shown = fpgasec("sensitivity", tmp_path / "model.fsml").out
+    assert "No swing was found for 13 more rules" in shown
+    assert (shown.count("+= 30 "), shown.count("cost eavesdrop = 50 ")) == (1, 2)

@@ -1,6 +1,6 @@
 """The outline of `sensitivity`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from fpgasec.report.phrases import cost_words, digits_to_tell_apart
 from fpgasec.report.studies.outline import (
@@ -19,8 +19,9 @@ from fpgasec.report.studies.outline import (
     required,
 )
 from fpgasec.results.studies import RuleSensitivity, ScenarioSensitivity, Sensitivity
-from fpgasec.results.wording import number
+from fpgasec.results.wording import counted, number
 
+_ALWAYS_SHOWN = 20
 _LEGEND = (
     "One number changes at a time. Left and right are the cheapest cost's derivatives. The tornado halves "
     "and doubles each number, or takes a ~ rule from its 5th to its 95th percentile."
@@ -34,13 +35,26 @@ def outline(result: Sensitivity) -> Iterator[Part]:
         yield _summary(scenario)
         if scenario.rules:
             yield Charts(scenario)
-            yield _tornado(scenario)
-            yield _figures(scenario)
+            yield from _tables(scenario)
         else:
             yield Words("It has no numeric rule.", "note")
     yield from caveats(
         result, all(each.proved and all(map(_is_proved, each.rules)) for each in result.scenarios)
     )
+
+
+def _tables(scenario: ScenarioSensitivity) -> Iterator[Part]:
+    """Of many rules, those that move nothing get no bar and, if nothing is proved of them, no row."""
+    moving = [rule for at, rule in enumerate(scenario.rules) if at < _ALWAYS_SHOWN or _moves(rule)]
+    yield _tornado(scenario, moving)
+    if idle := len(scenario.rules) - len(moving):
+        yield Words(f"No swing was found for {counted(idle, 'more rule')}; --json has them all.", "note")
+    yield _figures(scenario, scenario.rules if scenario.proved else moving)
+
+
+def _moves(rule: RuleSensitivity) -> bool:
+    slopes = rule.left_derivative or rule.right_derivative
+    return bool(slopes) or rule.low.cost != rule.high.cost or rule.break_even is not None
 
 
 def _is_proved(rule: RuleSensitivity) -> bool:
@@ -62,8 +76,8 @@ def _summary(scenario: ScenarioSensitivity) -> Words:
     return Words(text, VERDICT_TONES[scenario.requirement])
 
 
-def _tornado(scenario: ScenarioSensitivity) -> Table:
-    ends = [scenario, *(end for rule in scenario.rules for end in (rule.low, rule.high))]
+def _tornado(scenario: ScenarioSensitivity, rules: Sequence[RuleSensitivity]) -> Table:
+    ends = [scenario, *(end for rule in rules for end in (rule.low, rule.high))]
     top = largest(ends)
     bottom = min(top, *(end.floor for end in ends))
 
@@ -83,12 +97,12 @@ def _tornado(scenario: ScenarioSensitivity) -> Table:
                 share(scenario.ceiling),
             ),
         ]
-        for rule in scenario.rules
+        for rule in rules
     ]
     return Table(["<Rule", "<Swing", ">Cost from", ">to", "<", "<"], rows)
 
 
-def _figures(scenario: ScenarioSensitivity) -> Table:
+def _figures(scenario: ScenarioSensitivity, rules: Sequence[RuleSensitivity]) -> Table:
     rows: list[list[Cell]] = [
         [
             Words(rule.rule.text, "code"),
@@ -99,7 +113,7 @@ def _figures(scenario: ScenarioSensitivity) -> Table:
             proof(rule.derivatives_proved and rule.range_proved and rule.break_even_proved),
             Words(rule.rule.place, "note"),
         ]
-        for rule in scenario.rules
+        for rule in rules
     ]
     same = "<Stays unreachable" if scenario.status == "unreachable" else "<Same attack"
     return Table(
