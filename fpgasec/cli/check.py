@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from fpgasec.cli.options import find_model
 from fpgasec.errors import ExitStatus
 from fpgasec.files import check_outputs, write_whole
 from fpgasec.model.checker import check_model
@@ -15,9 +16,7 @@ from fpgasec.syntax.reading import read_text
 
 
 @click.command("check")
-@click.argument(
-    "files", nargs=-1, required=True, metavar="FILE...", type=click.Path(path_type=Path, readable=False)
-)
+@click.argument("files", nargs=-1, metavar="[FILE]...", type=click.Path(path_type=Path, readable=False))
 @click.option(
     "--sarif",
     metavar="OUT",
@@ -27,8 +26,10 @@ from fpgasec.syntax.reading import read_text
 def command(files: tuple[Path, ...], sarif: Path | None) -> ExitStatus:
     """Report every mistake in models.
 
-    Errors and warnings go to standard error. The exit status is 2 if there is an error, and otherwise 0.
+    Without FILE, it takes the one .fsml file in this folder. Errors and warnings go to standard error. The
+    exit status is 2 if there is an error, and otherwise 0.
     """
+    files = files or (find_model(None),)
     # Models that share an import share its mistakes.
     found: dict[str, Diagnostic] = {}
     outputs, inputs = [sarif] if sarif else [], list(files)

@@ -15,10 +15,11 @@ from fpgasec.syntax.log import Abandoned, Log
 from fpgasec.syntax.reading import Unreadable, source_of, start_of
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Model:
     """All that checking found out, which an editor can use even where there are errors."""
 
+    path: Path
     program: Program
     names: Names
     draft: Design | None
@@ -28,6 +29,10 @@ class Model:
     @property
     def design(self) -> Design | None:
         return None if self.names.log.errors else self.draft
+
+    @property
+    def is_read_whole(self) -> bool:
+        return self.draft is not None and not self.program.is_incomplete
 
 
 def check_model(path: Path, files: Files) -> Model:
@@ -44,7 +49,7 @@ def check_model(path: Path, files: Files) -> Model:
             hardware, declared = check_structure(program, names)
             draft = add_scenarios(program, declared, Selectors(hardware, names))
             _warn_of_unused_tags(names)
-    return Model(program, names, draft, _in_reading_order(log.diagnostics, program))
+    return Model(path, program, names, draft, _in_reading_order(log.diagnostics, program))
 
 
 def _warn_of_unused_tags(names: Names) -> None:

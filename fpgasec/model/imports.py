@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from fpgasec.syntax import tree
-from fpgasec.syntax.diagnostics import Note, quoted
+from fpgasec.syntax.diagnostics import quoted
 from fpgasec.syntax.limits import MAX_FILES, MAX_IMPORT_DEPTH, MAX_MODEL_BYTES
 from fpgasec.syntax.log import Log
 from fpgasec.syntax.parser import parse
@@ -30,13 +30,18 @@ class Files(NamedTuple):
 
 @dataclass
 class Program:
-    files: list[tree.File] = field(default_factory=list)
+    by_identity: dict[str, tree.File] = field(default_factory=dict)
     declarations: list[tree.Declaration] = field(default_factory=list)
     """In order, with each import replaced by what it brings in."""
     imported: dict[Token, Path] = field(default_factory=dict)
     """The file that each import's path names."""
     is_incomplete: bool = False
     """Whether text that could declare anything has not been read."""
+
+    @property
+    def files(self) -> list[tree.File]:
+        """The top file first."""
+        return list(self.by_identity.values())
 
     def all(self, kind: type[_Node]) -> Iterator[_Node]:
         return (declaration for declaration in self.declarations if isinstance(declaration, kind))
@@ -47,16 +52,13 @@ class Importer:
         self.program = program
         self.files = files
         self.log = log
-        self.seen: set[str] = set()
         self.size = 0
 
     def add(self, source: Source, depth: int = 0) -> None:
-        self.seen.add(self.files.identify(source.path))
         self.size += len(source.text.encode(errors="replace"))
         if self.size > MAX_MODEL_BYTES:
             self.log.exceed(MAX_MODEL_BYTES, "bytes, imports included", start_of(source))
-        file = parse(source, self.log)
-        self.program.files.append(file)
+        file = self.program.by_identity[self.files.identify(source.path)] = parse(source, self.log)
         self.program.is_incomplete |= file.is_cut_short
         heading: tree.Design | None = None
         for declaration in file.declarations:
@@ -64,8 +66,8 @@ class Importer:
                 case tree.Import(_, path):
                     self.follow(path, source, depth + 1)
                 case tree.Design(keyword) if heading:
-                    first = Note("the first is here", heading.keyword.span)
-                    self.log.error("duplicate", "a file has at most one `design` line", keyword.span, first)
+                    message = "a file has at most one `design` line"
+                    self.log.repeated(message, keyword.span, heading.keyword.span)
                 case tree.Design():
                     heading = declaration
                     self.program.declarations += [] if depth else [declaration]
@@ -75,11 +77,11 @@ class Importer:
     def follow(self, written: Token, importer: Source, depth: int) -> None:
         try:
             path = self.program.imported[written] = self.locate(written.unquoted, importer.path.parent)
-            if self.files.identify(path) in self.seen:
+            if self.files.identify(path) in self.program.by_identity:
                 return
             if depth > MAX_IMPORT_DEPTH:
                 self.log.exceed(MAX_IMPORT_DEPTH, "levels of `import`", written.span)
-            if len(self.seen) == MAX_FILES:
+            if len(self.program.by_identity) == MAX_FILES:
                 self.log.exceed(MAX_FILES, "files", written.span)
             text = self.files.read(path)
         except Unreadable as cause:

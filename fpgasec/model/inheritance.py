@@ -24,7 +24,7 @@ from fpgasec.model.selectors import Selectors
 from fpgasec.model.settings import check_settings
 from fpgasec.model.structure import title_of
 from fpgasec.syntax import tree
-from fpgasec.syntax.diagnostics import Note, listed, quoted
+from fpgasec.syntax.diagnostics import listed, quoted
 from fpgasec.syntax.lexer import on_one_line
 from fpgasec.syntax.limits import MAX_EXTENDS_DEPTH
 from fpgasec.syntax.reading import start_of
@@ -51,6 +51,7 @@ class _Bodies:
         self.nodes = {node.name: node for node in program.all(tree.Scenario)}
         self.node_of = {declared[name]: node for name, node in self.nodes.items() if name in declared}
         self.done: dict[Token, Scenario] = {}
+        self.parents: dict[Token, Scenario] = {}
         self.bodies: list[tuple[tuple[Rule, ...], list[Rule]]] = []
         """Inherited and own rules. They are compared last, once the model is known to be within limits."""
         self.depth: dict[Token, int] = {}
@@ -71,18 +72,16 @@ class _Bodies:
         )
         if not self.nodes:
             self.check_default_goal(default)
-        self.check_prices(
-            design, [self.done[n] for n in self.nodes if n not in self.unsure_prices] or [default]
-        )
+        self.check_prices(design, default)
         for inherited, own in self.bodies:
             warn_of_overrides(inherited, own, self.log)
         return design
 
-    def check_prices(self, design: Design, scenarios: list[Scenario]) -> None:
+    def check_prices(self, design: Design, default: Scenario) -> None:
+        sure = [(self.done[n], self.parents.get(n)) for n in self.nodes if n not in self.unsure_prices]
         hindered = sum(len(rule.actions) for mitigation in design.mitigations for rule in mitigation.rules)
-        self.log.count_matches(hindered * (len(scenarios) - 1), start_of(design.sources[0]))
-        for scenario in scenarios:
-            check_scenario_prices(design, scenario, self.log)
+        self.log.count_matches(hindered * len(sure[1:]), start_of(design.sources[0]))
+        check_scenario_prices(design, sure or [(default, None)], self.log)
 
     def default_scenario(self) -> Scenario:
         """What a scenario without a parent starts from."""
@@ -90,9 +89,7 @@ class _Bodies:
         settings = [check_settings(block, self.log) for block in blocks]
         for block in blocks[1:]:
             message = "a design has at most one `learning` block outside its scenarios, imports included"
-            self.log.error(
-                "duplicate", message, block.keyword.span, Note("the first is here", blocks[0].keyword.span)
-            )
+            self.log.repeated(message, block.keyword.span, blocks[0].keyword.span)
         learning = Learning(**settings[0]) if settings else Learning()
         goal = Goal("leak", "all", self.hardware.secrets)
         return Scenario(DEFAULT_SCENARIO, None, (), (), (), goal, DEFAULT_REWARD, None, learning, None)
@@ -128,7 +125,9 @@ class _Bodies:
             for unsure in (self.unsure_prices, self.unsure_goal):
                 if is_unsure or parent in unsure:
                     unsure.add(child.name)
-            self.done[child.name] = self.scenario(child, self.done[parent] if parent else default)
+            if parent:
+                self.parents[child.name] = self.done[parent]
+            self.done[child.name] = self.scenario(child, self.parents.get(child.name, default))
             parent = child.name
 
     def parent_of(self, node: tree.Scenario, waiting: dict[Token, tree.Scenario]) -> tree.Scenario | None:
@@ -165,12 +164,7 @@ class _Bodies:
                 keyword = line.keyword
                 if first.setdefault(keyword.type, keyword) is not keyword:
                     message = f"a scenario has at most one {quoted(keyword.text)}"
-                    self.log.error(
-                        "duplicate",
-                        message,
-                        keyword.span,
-                        Note("the first is here", first[keyword.type].span),
-                    )
+                    self.log.repeated(message, keyword.span, first[keyword.type].span)
                 scenario = self.with_single(scenario, line, node)
         if scenario.goal.span is None and node.name not in self.unsure_goal:
             if "REQUIRE" in first:

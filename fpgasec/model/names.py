@@ -113,7 +113,7 @@ class Names:
             wanted = listed([with_article(sort) for sort in sorts], "or")
             message = f"{quoted(token.text)} is {with_article(symbol.sort)}, but {wanted} is needed here"
             self.log.error("unknown-name", message, token.span, Note("it is declared here", symbol.span))
-        elif not self.doubts.any_name:
+        elif not self.doubts.any_name and not self.log.is_silenced(token.span):
             self._report_unknown(token, sorts, keywords)
         return None
 

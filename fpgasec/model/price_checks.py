@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from fpgasec.model.design import Design
 from fpgasec.model.distributions import never_draws_zero, value_range
-from fpgasec.model.pricing import ROUNDING, rules_in_force
+from fpgasec.model.pricing import ROUNDING, hindering_rules
 from fpgasec.model.rules import COST_RANGE, SUCCESS_RANGE
 from fpgasec.model.scenario import Rule, Scenario, is_below
 from fpgasec.syntax.diagnostics import ModelError, Note, quoted
@@ -35,23 +35,38 @@ def check_prices(
     log = Log()
     prices = _Ranges(design, scenario, log)
     for rule in rules:
-        prices.apply(rule, values.get(rule) if values else None)
+        prices.apply(rule, rule.actions, values.get(rule) if values else None)
     prices.check_expected_costs()
     if log.errors:
         raise ModelError(log.diagnostics)
 
 
-def check_scenario_prices(design: Design, scenario: Scenario, log: Log) -> None:
-    """Check the scenario as it stands, and with any further mitigations that could be tried."""
-    everything = rules_in_force(design, scenario, range(len(design.mitigations)))
-    prices = _Ranges(design, scenario, log)
+def check_scenario_prices(
+    design: Design, scenarios: Sequence[tuple[Scenario, Scenario | None]], log: Log
+) -> None:
+    """Check each scenario as it stands, and with any further mitigations that could be tried.
+
+    Each comes with its parent, which must be among them. An action that its own rules do not price is as it
+    is in the parent, or in any other scenario that never prices it, and is checked only once.
+    """
     # Mitigations only hinder, so all of them together are the worst case, but for a factor of 0:
     # that would hide what the others do to the action.
-    for position, rule in enumerate(everything):
-        if position < len(scenario.rules) or rule.value:
-            prices.apply(rule)
-    has_others = len(scenario.applied) < len(design.mitigations)
-    prices.check_expected_costs(" with every mitigation in place" if has_others else "")
+    hindering = [rule for rule in hindering_rules(design, range(len(design.mitigations))) if rule.value]
+    unchecked = _priced_by(hindering)
+    for scenario, parent in scenarios:
+        actions = _priced_by(scenario.rules[len(parent.rules) if parent else 0 :])
+        if parent is None:
+            actions, unchecked = actions | unchecked, actions & unchecked
+        prices = _Ranges(design, scenario, log)
+        for rule in (*scenario.rules, *hindering):
+            if shared := actions.intersection(rule.actions):
+                prices.apply(rule, sorted(shared))
+        has_others = len(scenario.applied) < len(design.mitigations)
+        prices.check_expected_costs(" with every mitigation in place" if has_others else "")
+
+
+def _priced_by(rules: Iterable[Rule]) -> set[int]:
+    return set[int]().union(*(rule.actions for rule in rules if rule.verb in ("cost", "success")))
 
 
 class _Ranges:
@@ -62,19 +77,19 @@ class _Ranges:
         self.columns: dict[str, _Column] = {"cost": {}, "success": {}}
         self.order: dict[Rule | None, int] = {None: -1}
 
-    def apply(self, rule: Rule, value: float | None = None) -> None:
+    def apply(self, rule: Rule, actions: Sequence[int], value: float | None = None) -> None:
         column = self.columns.get(rule.verb)
         if column is None:
             return
         self.order[rule] = len(self.order)
         if rule.operator == "=":
-            column.update(dict.fromkeys(rule.actions, self.checked(rule, value, _START, rule.actions)))
+            column.update(dict.fromkeys(actions, self.checked(rule, value, _START, actions)))
             return
         groups: dict[_Range | None, list[int]] = {}
-        for action in rule.actions:
+        for action in actions:
             groups.setdefault(column.get(action, _START), []).append(action)
-        for before, actions in groups.items():
-            column.update(dict.fromkeys(actions, before and self.checked(rule, value, before, actions)))
+        for before, alike in groups.items():
+            column.update(dict.fromkeys(alike, before and self.checked(rule, value, before, alike)))
 
     def checked(
         self, rule: Rule, value: float | None, before: _Range, actions: Sequence[int]

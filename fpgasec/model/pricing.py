@@ -40,10 +40,15 @@ class Prices:
 
 
 def rules_in_force(design: Design, scenario: Scenario, extra_mitigations: Iterable[int] = ()) -> list[Rule]:
-    """The scenario's own rules, then those of its mitigations with every `*=` before any `+=`."""
+    """The scenario's own rules, then those of its mitigations."""
     in_place = {application.mitigation for application in scenario.applied}.union(extra_mitigations)
-    hindering = [rule for index in sorted(in_place) for rule in design.mitigations[index].rules]
-    return [*scenario.rules, *sorted(hindering, key=lambda rule: rule.operator == "+=")]
+    return [*scenario.rules, *hindering_rules(design, in_place)]
+
+
+def hindering_rules(design: Design, mitigations: Iterable[int]) -> list[Rule]:
+    """The rules of some mitigations, with every `*=` before any `+=`."""
+    rules = (rule for index in sorted(mitigations) for rule in design.mitigations[index].rules)
+    return sorted(rules, key=lambda rule: rule.operator == "+=")
 
 
 def price(design: Design, rules: Iterable[Rule], values: Mapping[Rule, float] | None = None) -> Prices:

@@ -5,7 +5,7 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 from fpgasec.syntax import tree
-from fpgasec.syntax.diagnostics import Note, listed, quoted
+from fpgasec.syntax.diagnostics import listed, quoted
 from fpgasec.syntax.limits import MAX_EPISODES, MAX_EPSILONS, MAX_SEED, MAX_STEPS
 from fpgasec.syntax.log import Log
 from fpgasec.syntax.numbers import exact_value
@@ -48,12 +48,7 @@ def check_settings(block: tree.Learning, log: Log) -> dict[str, Any]:
                 "setting", f"unknown learning setting {quoted(name)}", name, token.span, SETTINGS, choices
             )
         elif first.setdefault(name, token) is not token:
-            log.error(
-                "duplicate",
-                f"`{name}` is set twice",
-                token.span,
-                Note("it is first set here", first[name].span),
-            )
+            log.repeated(f"`{name}` is set twice", token.span, first[name].span)
         elif name == "epsilon":
             if not 1 <= len(values) <= MAX_EPSILONS:
                 log.error("setting", f"`epsilon` takes from 1 to {MAX_EPSILONS} numbers", token.span)

@@ -130,8 +130,8 @@ class _Structure:
         names: dict[str, list[Token]] = {}
         for keyword, given in node.options:
             if first.setdefault(keyword.type, keyword) is not keyword:
-                note = Note("it is first given here", first[keyword.type].span)
-                self.log.error("duplicate", f"{quoted(keyword.text)} is given twice", keyword.span, note)
+                message = f"{quoted(keyword.text)} is given twice"
+                self.log.repeated(message, keyword.span, first[keyword.type].span)
             names.setdefault(keyword.type, []).extend(given)
         return names
 

@@ -6,6 +6,7 @@ around comments count.
 
 import re
 from bisect import bisect_left
+from collections.abc import Iterator
 from dataclasses import dataclass
 from heapq import merge
 from itertools import pairwise
@@ -167,21 +168,22 @@ def _fits_on_a_line(pieces: list[_Piece]) -> bool:
     return width <= WIDTH and not any(piece.is_comment for piece in rest)
 
 
-def _lines(pieces: list[_Piece]) -> list[str]:
+def _lines(pieces: list[_Piece]) -> Iterator[str]:
     _indent_comments(pieces)
-    lines: list[str] = []
-    for index, piece in enumerate(pieces):
-        previous = pieces[index - 1]
-        if not lines:
-            lines.append(piece.text)
-        elif _breaks(previous, piece) or _overflows(lines[-1], previous, pieces[index : index + 2]):
+    if not pieces:
+        return
+    line = pieces[0].text
+    for index, (previous, piece) in enumerate(pairwise(pieces), 1):
+        breaks = _breaks(previous, piece)
+        if breaks or _overflows(line, previous, pieces[index : index + 2]):
+            yield line
             is_inner = previous.token.type != "LBRACE" and piece.token.type != "RBRACE"
-            if piece.after_blank_line and is_inner and _breaks(previous, piece):
-                lines.append("")
-            lines.append(INDENT * (piece.depth + (0 if piece.starts_line else piece.hang)) + piece.text)
+            if piece.after_blank_line and is_inner and breaks:
+                yield ""
+            line = INDENT * (piece.depth + (0 if piece.starts_line else piece.hang)) + piece.text
         else:
-            lines[-1] += piece.space + piece.text
-    return lines
+            line += piece.space + piece.text
+    yield line
 
 
 def _indent_comments(pieces: list[_Piece]) -> None:

@@ -1,8 +1,10 @@
 """Collects the diagnostics of one model, so that each mistake gets one message."""
 
-import difflib
 from collections.abc import Collection, Iterable
 from dataclasses import replace
+from difflib import get_close_matches
+from heapq import nsmallest
+from itertools import pairwise
 from typing import NoReturn
 
 from fpgasec.syntax.diagnostics import Code, Diagnostic, Fix, Note, quoted
@@ -11,7 +13,8 @@ from fpgasec.syntax.source import Span
 from fpgasec.syntax.tokens import Token
 
 _MOST_NOTES = 4
-_MOST_COMPARISONS = 30_000
+_MOST_LETTERS_COMPARED = 300_000
+_SHORTLIST = 24
 
 
 class Abandoned(Exception):
@@ -25,7 +28,7 @@ class Log:
         self.tokens_read = 0
         self._silenced: list[Span] = []
         self._matches = 0
-        self._comparisons = 0
+        self._letters_compared = 0
 
     @property
     def diagnostics(self) -> list[Diagnostic]:
@@ -45,6 +48,9 @@ class Log:
         if len(self.warnings) < MAX_MESSAGES and not self.is_silenced(span):
             self.warnings.append(Diagnostic("warning", code, message, span, notes))
 
+    def repeated(self, message: str, span: Span, first: Span) -> None:
+        self.error("duplicate", message, span, Note("the first is here", first))
+
     def add_note(self, reported: Span, note: Note) -> None:
         """Add a place to the error at `reported`, instead of repeating its message."""
         error = self.errors[reported]
@@ -56,8 +62,8 @@ class Log:
     ) -> None:
         """An error that suggests the nearest known word or, failing that, ends with `otherwise`."""
         # Comparing is slow, and a generated model can have thousands of names, all misspelt.
-        self._comparisons += len(known)
-        guess = nearest(word, known) if self._comparisons <= _MOST_COMPARISONS else None
+        guess = nearest(word, known) if self._letters_compared <= _MOST_LETTERS_COMPARED else None
+        self._letters_compared += sum(map(len, known))
         if guess is None:
             self.error(code, message + otherwise, span)
         else:
@@ -92,5 +98,13 @@ class Log:
 def nearest(word: str, known: Iterable[str]) -> str | None:
     """The known word that this one is most likely a slip for."""
     by_folded = {other.casefold(): other for other in known if other != word}
-    close = difflib.get_close_matches(word.casefold(), by_folded, n=1, cutoff=0.65)
+    folded = word.casefold()
+    pairs = set(pairwise(f" {folded} "))
+
+    def unshared_pairs(other: str) -> int:
+        return len(pairs.symmetric_difference(pairwise(f" {other} ")))
+
+    # A full comparison is quadratic in the length, and generated names are many, long and all alike.
+    shortlist = nsmallest(_SHORTLIST, by_folded, key=unshared_pairs)
+    close = get_close_matches(folded, shortlist, n=1, cutoff=0.65)
     return by_folded[close[0]] if close else None

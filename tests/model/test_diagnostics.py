@@ -2,11 +2,13 @@
 
 import json
 import os
+from itertools import permutations
 from pathlib import Path
 
 import pytest
 
 from fpgasec.model.load import ModelError, check_file, design_from_text
+from fpgasec.syntax.log import nearest
 
 GOLDEN = Path(__file__).parent / "errors"
 INVALID = Path(__file__).parents[1] / "designs" / "invalid"
@@ -56,6 +58,33 @@ def test_the_first_fix_mends_the_mistake(wrong, right):
     (error,) = caught.value.diagnostics
     fix = error.fixes[0]
     assert wrong[: fix.span.column - 1] + fix.replacement + wrong[fix.span.end_column - 1 :] == right
+
+
+@pytest.mark.parametrize(
+    ("bodies", "blamed"),
+    [
+        ("scenario Child extends A { deny leak } scenario A { cost extract = 1e50 }", "A"),
+        ("scenario A { cost extract = 1e-30 } scenario B extends A { success extract = 1e-80 }", "B"),
+        ("scenario A { cost extract = 1e-30 } scenario B { success leak = 1/2  cost leak = 2 }", "B"),
+    ],
+    ids=["inherited", "half inherited", "never priced"],
+)
+def test_a_price_is_out_of_range_in_the_scenario_that_makes_it_so(bodies, blamed):
+    with pytest.raises(ModelError, match=f"in `{blamed}` with every mitigation in place") as caught:
+        design_from_text(f"{SOUND}{bodies} mitigation M price 1 {{ cost extract *= 1e120 }}")
+    assert all("in `Child`" not in error.message for error in caught.value.diagnostics)
+
+
+@pytest.mark.parametrize("slip", ["m1234", "M1234x"])
+def test_the_nearest_name_is_found_among_many_with_the_same_letters(slip):
+    known = ["M" + "".join(digits) for digits in permutations("4321")]
+    assert nearest(slip, known) == "M1234"
+
+
+def test_check_takes_the_one_model_in_the_folder(tmp_path, fpgasec, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    fpgasec("init", "board")
+    assert fpgasec("check").out.startswith("board.fsml: ok")
 
 
 def test_quoted_source_cannot_steer_a_terminal(tmp_path, fpgasec):
