@@ -40,8 +40,10 @@ def word_around(text: str, offset: int) -> tuple[int, int]:
 def suggest(cursor: Cursor) -> list[Suggestion]:
     source = cursor.file.source
     start, _ = word_around(source.text, cursor.offset)
+    openings = (node.keyword for node in reversed(cursor.file.declarations))
+    opening = next((keyword.start for keyword in openings if keyword.end < start), 0)
     try:
-        ahead = read_ahead(replace(source, text=source.text[:start]))
+        ahead = read_ahead(replace(source, text=source.text[opening:start]))
     except Abandoned:
         return []
     if ahead is None or source.text[start : cursor.offset][:1].isdigit():

@@ -8,7 +8,6 @@ from fpgasec.editor.cursor import built_in_names, symbols_by_mention
 from fpgasec.editor.places import Places
 from fpgasec.model.checker import Model
 from fpgasec.syntax import tree
-from fpgasec.syntax.source import Span
 from fpgasec.syntax.tokens import Token
 
 _TYPES = {
@@ -40,26 +39,19 @@ LEGEND = types.SemanticTokensLegend(
 def highlight(model: Model, file: tree.File, places: Places) -> types.SemanticTokens:
     symbols, built_in = symbols_by_mention(model), built_in_names(file)
     data: list[int] = []
-    previous = types.Position(0, 0)
+    last_line, last_start = 1, 0
     for token in sorted((*file.tokens, *file.comments), key=lambda token: token.start):
         symbol = symbols.get(token)
         role = symbol.sort if symbol else built_in.get(token) or _plain_role(token)
         if role not in _TYPES:
             continue
-        is_declaration = symbol is not None and symbol.span == token.span
-        for span in _line_by_line(token):
-            stretch = places.range(span)
-            start = stretch.start
-            column = start.character - (previous.character if start.line == previous.line else 0)
-            kind = LEGEND.token_types.index(_TYPES[role])
-            data += [
-                start.line - previous.line,
-                column,
-                stretch.end.character - start.character,
-                kind,
-                int(is_declaration),
-            ]
-            previous = start
+        kind = LEGEND.token_types.index(_TYPES[role])
+        is_declaration = symbol is not None and symbol.mentions[0] is token
+        for line, first, last in _line_by_line(token):
+            start, end = places.character(file.source, line, first), places.character(file.source, line, last)
+            shift = start - last_start if line == last_line else start
+            data += [line - last_line, shift, end - start, kind, int(is_declaration)]
+            last_line, last_start = line, start
     return types.SemanticTokens(data)
 
 
@@ -69,9 +61,11 @@ def _plain_role(token: Token) -> str:
     return "keyword" if token.type != "NAME" and token.text.isalpha() else token.type
 
 
-def _line_by_line(token: Token) -> Iterator[Span]:
-    start = token.start
-    for line in token.text.split("\n"):
-        if line:
-            yield token.lines.span(start, start + len(line))
-        start += len(line) + 1
+def _line_by_line(token: Token) -> Iterator[tuple[int, int, int]]:
+    """The number of each line that the token has text in, and the columns where that starts and ends."""
+    first_line = token.line
+    column = token.start - token.lines.starts[first_line - 1] + 1
+    for line, text in enumerate(token.text.split("\n"), first_line):
+        if text:
+            yield line, column, column + len(text)
+        column = 1

@@ -56,7 +56,8 @@ def describe(symbol: Symbol, design: Design) -> str:
         case "scenario":
             scenario = design.scenarios[index]
             targets = _names(design.modules[module].name for module in scenario.goal.modules)
-            goal = f"{scenario.goal.verb} {scenario.goal.quantifier} of {targets}"
+            quantifier = f"{scenario.goal.quantifier} of " * (len(scenario.goal.modules) > 1)
+            goal = f"{scenario.goal.verb} {quantifier}{targets}"
             return f"{counted(len(scenario.rules), 'rule')}, inherited ones included. Goal: {goal}."
         case "mitigation":
             mitigation = design.mitigations[index]

@@ -4,7 +4,7 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,8 +12,8 @@ from fpgasec.model.checker import Model, check_model
 from fpgasec.model.design import Design
 from fpgasec.model.imports import Files
 from fpgasec.syntax import tree
+from fpgasec.syntax.lexer import tokenize
 from fpgasec.syntax.log import Abandoned, Log
-from fpgasec.syntax.parser import parse
 from fpgasec.syntax.reading import SUFFIX, Unreadable, read_text, source_of
 
 _MOST_FOLDERS = 5_000
@@ -31,8 +31,7 @@ def identity(path: Path) -> str:
 
 
 def file_in(model: Model, path: Path) -> tree.File | None:
-    wanted = identity(path)
-    return next((file for file in model.program.files if identity(file.source.path) == wanted), None)
+    return model.program.by_identity.get(identity(path))
 
 
 class Project:
@@ -48,7 +47,7 @@ class Project:
         for folder in {buffer.path.parent for buffer in self.buffers.values()}:
             paths.update(_models_below(folder, 1))
         self._saved_imports = {identity(path): _imports(path, _or_none(read_text, path)) for path in paths}
-        in_use = self._all_tops() | self.buffers.keys()
+        in_use = {*self._tops(self.buffers), *self.buffers}
         self._checked = {top: self._checked[top] for top in self._checked.keys() & in_use}
 
     def read(self, path: Path) -> str:
@@ -70,13 +69,20 @@ class Project:
         self._checked[top] = model, texts
         return model
 
-    def models_of(self, path: Path) -> list[Model]:
-        """A file is checked as a part of each model that imports it, or else by itself."""
-        models = [self.model(top) for top in self._tops(identity(path), self._importers())]
-        return [model for model in models if file_in(model, path)] or [self.model(identity(path))]
+    def models_of(self, *paths: Path) -> list[Model]:
+        """A file is checked as a part of each model that imports it, or else by itself.
+
+        Last come the importers whose check stopped before it got to the file.
+        """
+        files = {identity(path) for path in paths}
+        tops = [self.model(top) for top in self._tops(files)]
+        models = [model for model in tops if not files.isdisjoint(model.program.by_identity)]
+        left_out = files.difference(*(model.program.by_identity for model in models))
+        stopped = [model for model in tops if model.draft is None]
+        return list(dict.fromkeys([*models, *map(self.model, sorted(left_out)), *stopped]))
 
     def open_models(self) -> list[Model]:
-        return [self.model(top) for top in sorted(self._all_tops())]
+        return [self.model(top) for top in self._tops(self.buffers)]
 
     def is_current(self, design: Design) -> bool:
         model = self._unchanged(identity(design.sources[0].path))
@@ -88,9 +94,9 @@ class Project:
         model, inputs = self._checked[top]
         return model if all(_or_none(self.read, path) == text for path, text in inputs.items()) else None
 
-    def _all_tops(self) -> set[str]:
+    def _tops(self, files: Iterable[str]) -> list[str]:
         importers = self._importers()
-        return {top for file in self.buffers for top in self._tops(file, importers)}
+        return sorted({top for file in files for top in _tops_above(file, importers)})
 
     def _importers(self) -> dict[str, set[str]]:
         unsaved = {file: _imports(buffer.path, buffer.text) for file, buffer in self.buffers.items()}
@@ -100,14 +106,15 @@ class Project:
                 importers[imported].add(file)
         return importers
 
-    def _tops(self, file: str, importers: dict[str, set[str]]) -> list[str]:
-        """Among files that only import each other, any one brings in the rest."""
-        reaching, waiting = {file}, [file]
-        while waiting:
-            fresh = importers[waiting.pop()] - reaching
-            reaching |= fresh
-            waiting += fresh
-        return sorted(other for other in reaching if not importers[other]) or sorted(reaching)
+
+def _tops_above(file: str, importers: dict[str, set[str]]) -> set[str]:
+    """Among files that only import each other, any one brings in the rest."""
+    reaching, waiting = {file}, [file]
+    while waiting:
+        fresh = importers[waiting.pop()] - reaching
+        reaching |= fresh
+        waiting += fresh
+    return {other for other in reaching if not importers[other]} or reaching
 
 
 def _models_below(folder: Path, most_folders: int) -> Iterator[Path]:
@@ -135,7 +142,7 @@ def _imports(path: Path, text: str | None) -> set[str]:
 @lru_cache(maxsize=64)
 def _written_imports(text: str) -> list[str]:
     try:
-        file = parse(source_of(Path(), "", text), Log())
+        tokens = tokenize(source_of(Path(), "", text), Log()).tokens
     except Abandoned:
         return []
-    return [node.path.unquoted for node in file.declarations if isinstance(node, tree.Import)]
+    return [path.unquoted for word, path in pairwise(tokens) if (word.type, path.type) == ("IMPORT", "TITLE")]

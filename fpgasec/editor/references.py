@@ -21,19 +21,18 @@ class Mentions(NamedTuple):
 
 def find_mentions(project: Project, symbol: Symbol) -> Mentions:
     """Models that share a file which mentions the name must all agree on it, and so on from their files."""
-    found: dict[tuple[str, int], Token] = {}
-    models: dict[int, Model] = {}
+    models: list[Model] = []
+    tokens: list[Token] = []
+    identities: dict[Path, str] = {}
     waiting = {_path(token) for token in symbol.mentions}
-    visited: set[Path] = set()
     while waiting:
-        visited.add(path := waiting.pop())
-        for model in project.models_of(path):
-            if id(model) not in models:
-                models[id(model)] = model
-                for token in _mentions_in(model, symbol):
-                    found[identity(_path(token)), token.start] = token
-                    waiting |= {_path(token)} - visited
-    return Mentions([found[place] for place in sorted(found)], list(models.values()))
+        identities |= {path: identity(path) for path in waiting}
+        fresh = [model for model in project.models_of(*waiting) if model not in models]
+        models += fresh
+        tokens += [token for model in fresh for token in _mentions_in(model, symbol)]
+        waiting = {_path(token) for token in tokens} - identities.keys()
+    found = {(identities[_path(token)], token.start): token for token in tokens}
+    return Mentions([found[place] for place in sorted(found)], models)
 
 
 def objection_to_renaming(symbol: Symbol, new_name: str, models: list[Model]) -> str | None:
@@ -45,8 +44,9 @@ def objection_to_renaming(symbol: Symbol, new_name: str, models: list[Model]) ->
     if len(new_name) > MAX_NAME_LENGTH or not new_name.isidentifier():
         return f"{quoted(new_name)} is not a name"
     for model in models:
-        if model.draft is None:
-            return f"{model.program.files[0].source.path} was not checked to its end, so uses could be missed"
+        # A module that kept the old name of a tag would silently drop out of the goals that use the tag.
+        if not model.is_read_whole:
+            return f"not all of {model.path} can be read, so uses could be missed; mend its errors first"
         if name != symbol.name and (other := model.names.spaces[space_of(symbol.sort)].get(name)):
             return f"{quoted(name)} is already the name of {with_article(other.sort)}, at {other.span}"
     return None

@@ -1,6 +1,7 @@
 """The protocol's requests, each handed to the module that answers it."""
 
 import gc
+import sys
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
@@ -13,7 +14,7 @@ from fpgasec.editor.outline import outline
 from fpgasec.editor.problems import quick_fixes
 from fpgasec.editor.references import find_mentions, objection_to_renaming
 from fpgasec.editor.session import Session, path_of
-from fpgasec.syntax.diagnostics import ModelError
+from fpgasec.errors import InputError
 from fpgasec.syntax.formatter import format_text
 from fpgasec.syntax.grammar import grammar
 from fpgasec.syntax.reading import SUFFIX
@@ -36,6 +37,9 @@ _COMPLETION_KINDS = {
     "keyword": _Kind.Keyword,
 }
 
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
+"""A check makes many objects and few cycles, so collecting as often as Python does only slows it."""
+
 server = Session()
 
 
@@ -43,7 +47,10 @@ def serve() -> None:
     grammar()
     # The protocol's many classes would otherwise be walked by each full collection during a check.
     gc.freeze()
-    server.start_io()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    # The server closes its output on leaving, so it gets a stream of its own.
+    with open(sys.stdout.fileno(), "wb", closefd=False) as output:
+        server.start_io(stdout=output)
 
 
 @server.feature(types.INITIALIZED)
@@ -173,10 +180,10 @@ def semantic_tokens(params: types.SemanticTokensParams) -> types.SemanticTokens 
 
 @server.feature(types.TEXT_DOCUMENT_FORMATTING)
 def formatting(params: types.DocumentFormattingParams) -> list[types.TextEdit] | None:
-    text = server.workspace.get_text_document(params.text_document.uri).source
     try:
+        text = server.project.read(path_of(params.text_document.uri))
         formatted = format_text(text)
-    except ModelError:
+    except InputError:
         return None
     return [] if formatted == text else [types.TextEdit(server.places().whole(text), formatted)]
 

@@ -15,6 +15,7 @@ from fpgasec.model.design import Design
 
 _PAUSE_SECONDS = 0.25
 """While someone types, no search is worth starting."""
+_MOST_BYTES = 1 << 20
 _WORKING = "working out the cheapest attack…"
 _FAILED = "no result: the search failed; run fpgasec solve to see why"
 
@@ -69,9 +70,13 @@ class Verdicts:
         assert process.stdin and process.stdout
         try:
             process.stdin.write(pickle.dumps(job.design))
-            async for line in process.stdout:
-                job.titles.append(line.decode().strip())
+            unfinished = b""
+            while output := await process.stdout.read(_MOST_BYTES):
+                *lines, unfinished = (unfinished + output).split(b"\n")
+                job.titles += [line.decode().strip() for line in lines]
                 self._on_news()
+                # The client answers news by asking for every lens again, so quick results are gathered.
+                await asyncio.sleep(_PAUSE_SECONDS)
         finally:
             # The searcher ends when its input does, so it also ends if the server is killed.
             process.stdin.close()

@@ -118,3 +118,4 @@ async def running_editor(name, folder):
     finally:
         await client.shutdown_session()
         await client.stop()
+    assert client._server.returncode == 0

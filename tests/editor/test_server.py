@@ -129,6 +129,7 @@ async def test_completion_knows_the_place(editor, path, typed, offered):
         ("scenario S { cost ext‸ract = 6  success extract(Key) = 50% }", "| `extract(Key)` | 6 | 50% | 12 |"),
         ("scenario S { cost le‸ak = \n apply M } mitigation M price 1 { deny any }", "| 100% | denied |"),
         ("mitigation M price 1 { deny any(via B‸us) }", "Matches 5 actions"),
+        ("scenario S‸ { goal leak Key }", "Goal: leak `Key`."),
         ("learning { gam‸ma = 1 }", "discount"),
     ],
 )
@@ -164,6 +165,21 @@ async def test_rename_reaches_every_model_that_shares_the_name(editor, path):
     for name, cause in (("Bus", "already the name"), ("goal", "reserved"), ("two words", "not a name")):
         with pytest.raises(JsonRpcException, match=cause):
             await rename(name)
+
+
+@pytest.mark.parametrize(
+    "rest",
+    ["/* never closed", 'import "legacy.fsml"', "$" * 300],
+    ids=["open comment", "failed import", "limit"],
+)
+async def test_no_rename_while_a_use_could_be_hidden(editor, path, rest):
+    tagged = "module Third in Core tags keys  event Load { Third }"
+    path.with_name("legacy.fsml").write_text(f"{tagged} // Größe", encoding="cp1252")
+    path.with_name("top.fsml").write_text(f'import "{path.name}" {rest} {tagged}', encoding="utf-8")
+    path.write_text(HARDWARE)
+    place = await editor.show(path, HARDWARE.replace("keys", f"k{CURSOR}eys"))
+    with pytest.raises(JsonRpcException, match=r"not all of .*top\.fsml can be read"):
+        await editor.client.text_document_rename_async(types.RenameParams(**place, new_name="secrets"))
 
 
 async def test_outline_and_highlighting_of_a_half_typed_file(editor, path):
@@ -207,6 +223,9 @@ async def test_formatting(editor, path):
     text = "slot  A\r\nslot B;// 😀"
     assert editor.edited(text, await edits(text)) == "slot A\r\nslot B  // 😀\r\n"
     assert await edits("slot  A,") is None
+    gone = types.TextDocumentIdentifier(path.with_name("gone.fsml").as_uri())
+    asked = types.DocumentFormattingParams(gone, types.FormattingOptions(8, False))
+    assert await editor.client.text_document_formatting_async(asked) is None
 
 
 async def test_a_lens_is_never_stale(editor, path):
