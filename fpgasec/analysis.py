@@ -19,7 +19,7 @@ from fpgasec.learn.company import Company
 from fpgasec.learn.learners import is_textbook
 from fpgasec.learn.machine import fit
 from fpgasec.learn.run import Advance, Job
-from fpgasec.loading import load, select_scenarios
+from fpgasec.loading import as_design, select_scenarios
 from fpgasec.mdp.ground import ground, ground_scenario
 from fpgasec.mdp.kernels import CompilationStopped, compile_until
 from fpgasec.mdp.table import Mdp, Task
@@ -97,7 +97,7 @@ def analyse(
     """
     _check(episodes, seed, effort, memory)
     _check_learner(learner, gradient, rollout)
-    design = design if isinstance(design, Design) else load(design)
+    design = as_design(design)
     chosen = [_overridden(scenario, episodes, seed) for scenario in select_scenarios(design, scenarios)]
     stop = stop or threading.Event()
     method = {"effort": float(effort), "learner": learner, "gradient": gradient, "rollout": rollout}

@@ -20,7 +20,7 @@ from fpgasec.learn.dynamics import Words
 from fpgasec.learn.limits import textbook_max_steps
 from fpgasec.learn.observation import features
 from fpgasec.learn.stepping import AT_GOAL, GOING, RESTART, STAY, Stepper
-from fpgasec.loading import load, select_scenarios
+from fpgasec.loading import as_design, select_scenarios
 from fpgasec.mdp.ground import ground, ground_scenario
 from fpgasec.mdp.layout import WORD_BITS
 from fpgasec.mdp.table import Task
@@ -71,7 +71,7 @@ def make(
             raise InputError(f"error: {name} must be 1 or more, not {count}")
     if render_mode not in (None, "ansi"):
         raise InputError(f"error: the only render mode is 'ansi', not {render_mode!r}")
-    design = path if isinstance(path, Design) else load(path)
+    design = as_design(path)
     chosen, *others = select_scenarios(design, () if scenario is None else scenario)
     if others:
         raise InputError(f"error: {design.name} has several scenarios; name one, such as '{chosen.name}'")

@@ -30,6 +30,10 @@ def load(path: str | os.PathLike[str], on_warning: Callable[[Diagnostic], None] 
     return design
 
 
+def as_design(design: Design | str | os.PathLike[str]) -> Design:
+    return design if isinstance(design, Design) else load(design)
+
+
 def select_scenarios(design: Design, names: str | Iterable[str] = ()) -> tuple[Scenario, ...]:
     """The named scenarios in the model's order, or all of them when none is named."""
     wanted = [unicodedata.normalize("NFC", name) for name in ([names] if isinstance(names, str) else names)]

@@ -10,7 +10,7 @@ from functools import partial
 
 from fpgasec.errors import InputError
 from fpgasec.findings import Findings
-from fpgasec.loading import load, select_scenarios
+from fpgasec.loading import as_design, select_scenarios
 from fpgasec.mdp.ground import ground, ground_scenario
 from fpgasec.model.design import Design
 from fpgasec.results.provenance import describe_provenance
@@ -60,7 +60,7 @@ def solve(
         raise InputError(f"error: alternatives must be from 0 to {MOST_ALTERNATIVES:,}")
     if verdict_only and (alternatives or each_secret):
         raise InputError("error: --verdict-only leaves out what --alternatives and --each-secret ask for")
-    design = design if isinstance(design, Design) else load(design)
+    design = as_design(design)
     chosen = select_scenarios(design, scenarios)
     mdp = ground(design)
     found = [Findings(ground_scenario(mdp, scenario)) for scenario in chosen]

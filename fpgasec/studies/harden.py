@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable, Iterable, Sequence
 
 from fpgasec.errors import InputError
-from fpgasec.loading import load, select_scenarios
+from fpgasec.loading import as_design, select_scenarios
 from fpgasec.mdp.ground import ground
 from fpgasec.model.design import Design
 from fpgasec.results.studies import Closure, FrontPoint, Hardening, Offer, Standing
@@ -41,7 +41,7 @@ def harden(
     settings = Settings(time_limit, memory, jobs, on_progress, stop or threading.Event())
     if budget is not None and not 0 <= budget < math.inf:
         raise InputError(f"error: the budget must be a number from 0 up, not {budget}")
-    design = design if isinstance(design, Design) else load(design)
+    design = as_design(design)
     selected = select_scenarios(design, scenarios)
     mdp = ground(design)
     defences = [Defence(mdp, scenario) for scenario in selected]

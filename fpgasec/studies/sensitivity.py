@@ -5,7 +5,7 @@ import os
 import threading
 from collections.abc import Callable, Iterable
 
-from fpgasec.loading import load, select_scenarios
+from fpgasec.loading import as_design, select_scenarios
 from fpgasec.mdp.ground import ground, ground_scenario
 from fpgasec.mdp.table import Task
 from fpgasec.model.design import Design
@@ -51,7 +51,7 @@ def sensitivity(
     early, and the figures that are left are then not proved.
     """
     settings = Settings(time_limit, memory, jobs, on_progress, stop or threading.Event())
-    design = design if isinstance(design, Design) else load(design)
+    design = as_design(design)
     chosen = select_scenarios(design, scenarios)
     mdp = ground(design)
     with start_searches(mdp, settings) as searches:

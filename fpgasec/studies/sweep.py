@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 import numpy as np
 
 from fpgasec.errors import InputError
-from fpgasec.loading import load, select_scenarios
+from fpgasec.loading import as_design, select_scenarios
 from fpgasec.mdp.ground import ground, ground_scenario
 from fpgasec.mdp.replay import Attack
 from fpgasec.mdp.table import Task
@@ -56,7 +56,7 @@ def sweep(
     to show, so it raises `KeyboardInterrupt`.
     """
     settings = Settings(time_limit, memory, jobs, on_progress, stop or threading.Event())
-    design = design if isinstance(design, Design) else load(design)
+    design = as_design(design)
     chosen = select_scenarios(design, scenarios)
     axes = [vary] if isinstance(vary, str) else list(vary)
     plan = grid(design, chosen, axes) if axes else sample(design, chosen, samples, seed)

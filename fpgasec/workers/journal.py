@@ -17,6 +17,7 @@ from fpgasec.syntax.diagnostics import listed
 from fpgasec.version import VERSION
 
 MANIFEST = "fpgasec-resume.json"
+_BEGUN_BY = "version of fpgasec"
 
 Saved = TypeVar("Saved")
 
@@ -32,10 +33,8 @@ class Journal:
         settings: Mapping[str, object],
     ) -> None:
         self._folder = None if folder is None else Path(folder)
-        facts = {"command": command, "model": model_hash(design), "version of fpgasec": VERSION, **settings}
-        self._manifest = msgspec.json.encode(facts)
-        if self._folder:
-            _claim(self._folder, self._manifest)
+        facts = {"command": command, "model": model_hash(design), _BEGUN_BY: VERSION, **settings}
+        self._manifest = _claim(self._folder, msgspec.json.encode(facts)) if self._folder else b""
 
     def load(self, key: object, kind: type[Saved]) -> Saved | None:
         """None for a piece that is missing, damaged or from another run: it is then done again."""
@@ -61,7 +60,9 @@ class Journal:
         return hashlib.sha256(self._manifest + path.name.encode() + content).hexdigest().encode()
 
 
-def _claim(folder: Path, manifest: bytes) -> None:
+def _claim(folder: Path, manifest: bytes) -> bytes:
+    """The folder's own manifest, which seals its pieces. An earlier release may have written it."""
+
     def refusal(cause: object) -> InputError:
         return InputError(printable(f"error: cannot resume from {folder}: {cause}"))
 
@@ -71,7 +72,8 @@ def _claim(folder: Path, manifest: bytes) -> None:
         check_outputs([path])
         if not path.exists():
             write_whole(path, manifest)
-        theirs = msgspec.json.decode(path.read_bytes(), type=dict[str, object])
+        stored = path.read_bytes()
+        theirs = msgspec.json.decode(stored, type=dict[str, object])
     except OSError as error:
         raise refusal(
             "it is not a folder" if isinstance(error, FileExistsError) else error.strerror
@@ -79,6 +81,9 @@ def _claim(folder: Path, manifest: bytes) -> None:
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
         raise refusal(f"its {MANIFEST} is damaged; name another folder, or delete this one") from None
     ours = msgspec.json.decode(manifest)
-    if changed := [name for name in ours if ours[name] != theirs.get(name)]:
+    if changed := [
+        name for name in ours | theirs if name != _BEGUN_BY and ours.get(name) != theirs.get(name)
+    ]:
         what = "command" if "command" in changed else listed(changed)
         raise refusal(f"it was begun with a different {what}; name another folder, or delete this one")
+    return stored

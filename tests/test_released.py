@@ -1,0 +1,32 @@
+"""What each release wrote still opens, whole. The folders in `released` are never rewritten."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from fpgasec.workers import journal
+
+
+@pytest.fixture(params=sorted((Path(__file__).parent / "released").iterdir()), ids=lambda path: path.name)
+def stored(request, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(request.param, tmp_path / "stored"))
+    monkeypatch.setattr(journal, "VERSION", "99")
+    monkeypatch.setattr(journal.Journal, "save", lambda *_: pytest.fail("a saved piece was done again"))
+    return json.loads(Path("analysed.json").read_text())["scenarios"]
+
+
+def test_saved_results(stored, fpgasec):
+    assert json.loads(fpgasec("report", "analysed.json", "--json").out)["scenarios"] == stored
+
+
+def test_a_compiled_module(stored, fpgasec):
+    module = Path("box_mdp.py.txt").rename("box_mdp.py")
+    assert json.loads(fpgasec("solve", module, "--json").out)["scenarios"][0]["cost"] == stored[0]["cost"]
+
+
+def test_resume_folders(stored, fpgasec):
+    resumed = fpgasec("analyse", "box.fsml", "--resume", "analyse-resume", "--json")
+    assert json.loads(resumed.out)["scenarios"] == stored
+    assert fpgasec("sweep", "box.fsml", "--samples", 5, "--resume", "sweep-resume").status == 0
