@@ -2,6 +2,7 @@
 
 import math
 import re
+from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache
 
@@ -20,10 +21,9 @@ class BadNumber(ValueError):
         """What may have been meant."""
 
 
-@lru_cache(maxsize=4096)
+# Each number is read twice, by the lexer and the checker, with all of a large model's others in between.
+@lru_cache(maxsize=65_536)
 def exact_value(text: str) -> Fraction:
-    if len(text) <= 15 and text.isascii() and text.isdigit():
-        return Fraction(int(text))
     if len(text) > MAX_NUMBER_LENGTH:
         raise BadNumber(f"this number passes the limit of {MAX_NUMBER_LENGTH} characters")
     if thousands := _THOUSANDS.search(text):
@@ -33,7 +33,9 @@ def exact_value(text: str) -> Fraction:
             f"{quoted(text)} is not a number; write one like 12, 0.5, 1e-3, 200_000, 1/1000 or 5%"
         )
     numerator, _, denominator = text.replace("%", "/100").partition("/")
-    divisor = _decimal(denominator or "1", text)
+    if not denominator:
+        return _decimal(numerator, text)
+    divisor = _decimal(denominator, text)
     if not divisor:
         raise BadNumber(f"{quoted(text)} divides by zero")
     value = _decimal(numerator, text) / divisor
@@ -71,7 +73,7 @@ def _decimal(part: str, text: str) -> Fraction:
     # Going through a float first keeps 1e999999999 from being multiplied out.
     is_nonzero = bool(part.lower().partition("e")[0].strip("-0._"))
     _check_size(float(part), is_nonzero, text)
-    return Fraction(part) if is_nonzero else Fraction()
+    return Fraction(Decimal(part)) if is_nonzero else Fraction()
 
 
 def _check_size(rounded: float, is_nonzero: bool, text: str) -> None:
