@@ -121,6 +121,8 @@ class _Names:
         for channel in structure.side_channels:
             yield from self.unknown("slot", (source for source, _ in channel.links))
             yield from self.unknown("listener", (listener for _, listener in channel.links))
+        for each in (*structure.networks, *structure.side_channels):
+            yield from (f"{each.name} links {a} to itself" for a, b in each.links if a == b)
         for event in structure.events:
             yield from self.unknown("module", (*event.modules, *event.only_by))
 

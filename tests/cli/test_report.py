@@ -1,6 +1,7 @@
 import copy
 import json
 import random
+import re
 from pathlib import Path
 
 import jsonschema
@@ -46,6 +47,7 @@ def test_saved_results_render_as_the_run_did(fpgasec, saved, tmp_path):
         (lambda text: text.replace('"violated"', '"met"'), "does not follow from the costs"),
         (lambda text: text.replace('"lower_bound": 82.0', '"lower_bound": 8.0'), "does not fit"),
         (lambda text: text.replace('"cost": 60.0', '"cost": 6.0'), "not the sum of its steps"),
+        (lambda text: re.sub(r'("links": \[\s*\[\s*)("\w+"),\s*"\w+"', r"\1\2, \2", text), "to itself"),
         (lambda text: text.replace('"taken": "Aes"', '"taken": "\\u001bX"'), "no secret '\\x1bX'"),
     ],
 )
