@@ -58,6 +58,7 @@ def _secrets(report: Report) -> Iterator[str]:
         )
         names = [plain(scenario.name) for scenario in report.scenarios]
         yield "## Cheapest way to leak each secret alone"
+        yield phrases.bounds_note(cells)
         yield _folded_if_long(len(cells), "secret", table(["Secret", *names], "<" + ">" * len(names), rows))
 
 

@@ -104,6 +104,12 @@ def secrets_table(report: Report) -> dict[str, list[SecretResult | None]]:
     return {secret: [column.get(secret) for column in columns] for secret in secrets}
 
 
+def bounds_note(table: dict[str, list[SecretResult | None]]) -> str:
+    if all(cell.proved for row in table.values() for cell in row if cell):
+        return ""
+    return "Some cells are only bounds; --each-secret gives the table the full time limit."
+
+
 def alternative_heading(position: int, alternative: Alternative) -> str:
     proof = "proved" if alternative.proved else "not proved"
     return f"Alternative {position} costs {number(alternative.cost)} ({proof} next cheapest)"

@@ -116,8 +116,8 @@ def _print_secrets(console: Console, report: Report) -> None:
     notes = []
     if len(shown) < len(table):
         notes.append(f"{len(shown)} of {len(table)} secrets, the weakest known first; --csv has them all.")
-    if not all(cell.proved for row in table.values() for cell in row if cell):
-        notes.append("Some cells are only bounds; --each-secret gives the table the full time limit.")
+    if note := phrases.bounds_note(table):
+        notes.append(note)
     print_lines(console, (styled(note, "dim") for note in notes), indent=2)
 
 

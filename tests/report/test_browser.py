@@ -3,6 +3,7 @@
 import shutil
 
 import pytest
+from msgspec.structs import replace
 
 from fpgasec.report.html import render_html
 from fpgasec.results.attack import situations
@@ -95,6 +96,16 @@ def test_users_text_stays_text(visit):
     assert page.locator(".subtitle").text_content() == AWKWARD_SHOWN
     assert set(page.locator("q").all_text_contents()) == {AWKWARD_SHOWN}
     assert (page.locator("img").count(), page.locator("script").count()) == (0, 1)
+
+
+def test_a_diagram_that_scrolls_opens_where_the_attack_starts(visit):
+    scenario = every_kind().scenarios[0]
+    inside = tuple(step for step in scenario.actions if step.target == "区画")
+    report = replace(every_kind(), scenarios=(replace(scenario, actions=inside),))
+    page = visit(report, viewport={"width": 240, "height": 700})
+    place = page.locator('[data-place="区画"]').bounding_box()
+    assert page.locator("#scenario-1 figure").evaluate("figure => figure.scrollLeft") > 0
+    assert 0 <= place["x"] <= 240 - place["width"]
 
 
 def test_dark_and_narrow(visit):

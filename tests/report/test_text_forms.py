@@ -14,6 +14,7 @@ from fpgasec import solve
 from fpgasec.model.load import check_file, design_from_text
 from fpgasec.report.console import make_console
 from fpgasec.report.csv import render_csv
+from fpgasec.report.html import render_html
 from fpgasec.report.markdown import render_markdown
 from fpgasec.report.markup import code, plain
 from fpgasec.report.phrases import cost_words, scenario_cost
@@ -72,6 +73,14 @@ def test_markdown_has_the_verdicts_rules_and_assumptions(gateway):
     assert "The flash is inside the sealed case" in text
     assert "Alternative 1 costs 83" in text
     assert "https://cwe.mitre.org/data/definitions/201.html" in text
+
+
+@pytest.mark.parametrize("render", [render_markdown, render_html])
+def test_a_table_with_bounds_says_how_to_finish_it(gateway, render):
+    remote = gateway.scenarios[0]
+    unfinished = replace(remote, secrets=(replace(remote.secrets[0], status="unknown", cost=None),))
+    assert "only bounds; --each-secret" in render(replace(gateway, scenarios=(unfinished,)))
+    assert "only bounds" not in render(gateway)
 
 
 def test_users_text_stays_text_in_markdown(hostile):

@@ -50,8 +50,9 @@ function highlight(diagram, step, position) {
 }
 
 // Only the figure scrolls, since the page must not jump under the pointer.
-function reveal(figure) {
-  const part = figure.querySelector("[data-place].now")?.getBoundingClientRect();
+function reveal(figure, step) {
+  const groups = [...figure.querySelectorAll("[data-place]")];
+  const part = groups.find((group) => step.places.includes(group.dataset.place))?.getBoundingClientRect();
   if (!part) return;
   const frame = figure.getBoundingClientRect();
   const shift = (low, high) => (part[low] < frame[low] || part[high] > frame[high]
@@ -93,7 +94,7 @@ function bringToLife(stepper) {
     slider.value = at;
     for (const button of buttons) button.setAttribute("aria-disabled", clamp(at + Number(button.dataset.move)) === at);
     rows.forEach((row, index) => (index + 1 === at ? row.setAttribute("aria-current", "step") : row.removeAttribute("aria-current")));
-    if (step) reveal(figure);
+    reveal(figure, step ?? steps[0]);
   }
 
   for (const button of buttons) button.addEventListener("click", () => show(at + Number(button.dataset.move)));
