@@ -32,10 +32,15 @@ class SearchBoard:
         return Group(*aligned(map(_row, shown), "<<<<<"), footer)
 
 
+def progress_bar(share: float, style: str) -> Text:
+    filled = int(_BAR * share)
+    return Text.assemble(("━" * filled, style), ("╌" * (_BAR - filled), "dim"))
+
+
 def _row(progress: Progress) -> list[Cell]:
     outcome = progress.outcome
-    filled = _BAR if outcome.proved else min(_BAR - 1, int(_BAR * outcome.lower_bound / outcome.cost))
-    bar = Text.assemble(("━" * filled, "green" if outcome.proved else "cyan"), ("╌" * (_BAR - filled), "dim"))
+    share = 1 if outcome.proved else min(1 - 1 / _BAR, outcome.lower_bound / outcome.cost)
+    bar = progress_bar(share, "green" if outcome.proved else "cyan")
     doing = styled(progress.doing, "dim")
     if outcome.status == "unreachable":
         return [progress.scenario, bar, "unreachable", "", doing]

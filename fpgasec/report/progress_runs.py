@@ -4,17 +4,14 @@ import math
 from typing import TYPE_CHECKING
 
 from rich.console import Group
-from rich.text import Text
 
 from fpgasec.report.console import Cell, aligned, styled
-from fpgasec.report.progress import SearchBoard
+from fpgasec.report.progress import SearchBoard, progress_bar
 from fpgasec.results.wording import counted, number
 from fpgasec.solving import Progress
 
 if TYPE_CHECKING:
     from fpgasec.analysis import RunProgress
-
-_BAR = 16
 
 
 class RunBoard:
@@ -39,11 +36,10 @@ class RunBoard:
 
 def _row(run: "RunProgress") -> list[Cell]:
     episodes, share, cost = run.advance
-    filled = int(_BAR * share)
     return [
         run.job.task.scenario.name,
         f"ε {number(run.job.epsilon)}" if run.job.learner in ("table", "dqn") else run.job.learner,
-        Text.assemble(("━" * filled, "cyan"), ("╌" * (_BAR - filled), "dim")),
+        progress_bar(share, "cyan"),
         counted(episodes, "episode"),
         f"attack {number(cost)}" if cost < math.inf else "no attack yet",
     ]

@@ -44,13 +44,11 @@ def describe_assumptions(task: Task) -> tuple[Assumption, ...]:
         Assumption(kind="assume", line=quote(each.span, each.text, each.because), mitigation=None)
         for each in scenario.assumptions
     )
-    applied = (
-        Assumption(kind="apply", line=quote(each.span, f"apply {name}", title), mitigation=name)
-        for each in scenario.applied
-        for name, title in [
-            (design.mitigations[each.mitigation].name, design.mitigations[each.mitigation].title)
-        ]
-    )
+    applied = []
+    for each in scenario.applied:
+        mitigation = design.mitigations[each.mitigation]
+        line = quote(each.span, f"apply {mitigation.name}", mitigation.title)
+        applied.append(Assumption(kind="apply", line=line, mitigation=mitigation.name))
     return (*assumed, *applied, *_describe_restrictions(design, restrictions_of(task)))
 
 
