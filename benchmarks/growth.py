@@ -161,7 +161,7 @@ def measure(arguments: list[str], folder: Path) -> tuple[float, float] | None:
     single = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
     finished = subprocess.run(command, cwd=folder, capture_output=True, text=True, env=single, check=False)
     if finished.returncode:
-        click.echo(finished.stderr.splitlines()[-1], err=True)
+        click.echo(finished.stderr.strip(), err=True)
         return None
     seconds, megabytes = map(float, finished.stdout.split())
     return seconds, megabytes

@@ -40,8 +40,9 @@ def main() -> None:
             with results.open("wb") as file:
                 subprocess.run([*FPGASEC, *command, "--time-limit", "2", "--json"], stdout=file, check=False)
             bare = seconds("report", results)
-            for option, path in (("--html", page), ("--plots", plots)):
-                added = seconds("report", results, option, path) - bare
+            html, pictures = ("--html", page), ("--plots", plots)
+            for option, arguments in (("--html", html), ("--plots", pictures), ("both", html + pictures)):
+                added = seconds("report", results, *arguments) - bare
                 print(f"{what:<30}{option:<9}{added:6.2f} s   target: {target}", flush=True)
             print(f"{what:<30}{'page':<9}{page.stat().st_size / 1e6:6.2f} MB")
 

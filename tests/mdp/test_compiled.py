@@ -231,3 +231,31 @@ def test_what_cannot_be_read_or_is_too_large_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(compiled, "LARGEST_MODULE", 100)
     with pytest.raises(InputError, match="cannot read"):
         load_compiled(path)
+
+
+def damaged(content, rng):
+    lines = content.split(b"\n")
+    for _ in range(rng.choice([1, 1, 3])):
+        at = rng.randrange(len(lines)) if rng.random() < 0.8 else rng.choice([0, -1, -2])
+        cut = rng.randint(0, len(lines[at]))
+        insert = rng.choice([b'"', b"(", b"),", b"}", b"\\", b"\0", b"\xff", b"#", b"\n", b"\f", b"9" * 5000])
+        whole = [b"", rng.choice(lines), b"FORMAT = None", b"SOURCES = {[]: 1}", b"# coding: hex", b"x.y = 1"]
+        lines[at] = rng.choice([lines[at][:cut] + insert + lines[at][cut:], rng.choice(whole)])
+    return b"\n".join(lines)
+
+
+def opens_as_the_same_code(path, content, rng):
+    path.write_bytes(damaged(content, rng))
+    try:
+        load_compiled(path)
+    except InputError:
+        return False
+    whole = Code(ast.unparse(ast.parse(path.read_bytes())))
+    assert whole.fingerprint() == Code(content.decode()).fingerprint()
+    return True
+
+
+def test_a_damaged_module_is_refused_unless_its_code_is_the_same(tmp_path):
+    path = compiled_file(tmp_path)
+    content = path.read_bytes()
+    assert {opens_as_the_same_code(path, content, random.Random(seed)) for seed in range(60)} == {False, True}
