@@ -12,7 +12,7 @@ from fpgasec.mdp.ground import ground, ground_scenario
 from fpgasec.mdp.table import Check, Effect, Guard, Task
 from fpgasec.mdp.variables import Value, Variables
 from fpgasec.model.design import Design
-from fpgasec.model.load import ModelError, design_from_sources
+from fpgasec.model.load import NOT_ALONE, stands_alone
 from fpgasec.version import VERSION
 
 MOST_ACTIONS = 100_000
@@ -34,10 +34,8 @@ def generate_module(design: Design) -> str:
     """The same model gives the same text, wherever it lies and whatever its line ends."""
     if len(design.actions) > MOST_ACTIONS:
         raise _refusal(design, f"it has {len(design.actions):,} actions, and the limit is {MOST_ACTIONS:,}")
-    if not _stands_alone(design):
-        raise _refusal(
-            design, "it imports a file by two paths, or through a link; use one plain path for each"
-        )
+    if not stands_alone(design):
+        raise _refusal(design, NOT_ALONE)
     pieces, size = [], 0
     for piece in _render(design):
         pieces.append(piece)
@@ -49,17 +47,6 @@ def generate_module(design: Design) -> str:
 
 def _refusal(design: Design, cause: str) -> InputError:
     return InputError(f"error: cannot compile {design.sources[0].path}: {cause}")
-
-
-def _stands_alone(design: Design) -> bool:
-    """Whether its files, known by name alone, make the same model as they do on the disk."""
-    if len(design.sources) == 1 and "import" not in design.sources[0].text:
-        return True
-    texts = [(source.name, source.text) for source in design.sources]
-    try:
-        return texts == [(source.name, source.text) for source in design_from_sources(dict(texts)).sources]
-    except ModelError:
-        return False
 
 
 def _render(design: Design) -> Iterator[str]:

@@ -13,6 +13,8 @@ from fpgasec.syntax.reading import Unreadable, read_text
 
 __all__ = ["Checked", "ModelError", "check_file", "design_from_sources", "design_from_text", "load_design"]
 
+NOT_ALONE = "it imports a file by two paths, or through a link; use one plain path for each"
+
 
 class Checked(NamedTuple):
     design: Design | None
@@ -48,6 +50,17 @@ def design_from_sources(sources: Mapping[str, str]) -> Design:
         return name if name in texts else next((known for known in texts if _is_detour(name, known)), name)
 
     return _design_of(check_model(Path(next(iter(sources))), Files(read, identify)))
+
+
+def stands_alone(design: Design) -> bool:
+    """Whether its files, known by name alone, make the same model as they do on the disk."""
+    if len(design.sources) == 1 and "import" not in design.sources[0].text:
+        return True
+    texts = [(source.name, source.text) for source in design.sources]
+    try:
+        return texts == [(source.name, source.text) for source in design_from_sources(dict(texts)).sources]
+    except ModelError:
+        return False
 
 
 def _is_detour(name: str, other: str) -> bool:

@@ -13,6 +13,7 @@ from typing import Any, cast
 
 from fpgasec.errors import InputError
 from fpgasec.model.design import Design
+from fpgasec.model.load import NOT_ALONE, stands_alone
 from fpgasec.results.wording import printable
 from fpgasec.version import VERSION
 from fpgasec.workers.pieces import POLL_SECONDS, Piece, Result, Texts, mdp_of, texts_of
@@ -26,6 +27,10 @@ _log = logging.getLogger("fpgasec")
 
 class ClusterWorkers:
     def __init__(self, design: Design, address: str, stop: threading.Event) -> None:
+        if not stands_alone(design):
+            raise InputError(
+                printable(f"error: cannot send {design.sources[0].path} to a cluster: {NOT_ALONE}")
+            )
         self._texts, self._address, self._stop = texts_of(design), address, stop
         self._client = self._connect()
         self._checked = 0.0

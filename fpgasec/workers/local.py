@@ -5,9 +5,11 @@ import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from functools import cached_property
 from queue import Empty, SimpleQueue
 
 from fpgasec.mdp.table import Mdp
+from fpgasec.model.load import stands_alone
 from fpgasec.workers.child import Child, ChildGone
 from fpgasec.workers.pieces import POLL_SECONDS, Piece, Result, texts_of
 
@@ -45,13 +47,17 @@ class LocalWorkers:
             self._busy_seconds += time.monotonic() - started
             if self._stop.is_set():
                 self._end_children()
-            elif self._busy_seconds >= PATIENCE_SECONDS:
+            elif self._busy_seconds >= PATIENCE_SECONDS and self._can_be_sent:
                 while len(self._children) < min(self._most_children, left - 1):
                     self._children.append(Child(texts_of(self._mdp.design), on_ready=self._idle.put))
 
     def close(self) -> None:
         self._end_children()
         self._threads.shutdown(cancel_futures=True)
+
+    @cached_property
+    def _can_be_sent(self) -> bool:
+        return self._most_children > 0 and stands_alone(self._mdp.design)
 
     def _end_children(self) -> None:
         while self._children:
