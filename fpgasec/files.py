@@ -9,8 +9,11 @@ from pathlib import Path
 from fpgasec.errors import InputError
 
 
-def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path] = ()) -> None:
-    """Refuse an output that cannot be written, is one of the inputs, or is named twice."""
+def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path] = (), are_models: bool = False) -> None:
+    """Refuse an output that cannot be written, is one of the inputs, or is named twice.
+
+    Only a model may have a model's name, since a slip such as `--csv *.fsml` would otherwise overwrite one.
+    """
     existing_inputs = [path for path in inputs if os.path.exists(path)]  # noqa: PTH110 (never raises)
     named: set[str] = set()
     for path in outputs:
@@ -25,6 +28,8 @@ def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path] = ()) -> None:
                     raise _refusal(path, "it is an input")
                 if not os.access(path, os.W_OK):
                     raise _refusal(path, "it is read-only")
+            if not are_models and any(name.lower().endswith(".fsml") for name in (path.name, real)):
+                raise _refusal(path, ".fsml is for models")
             trial = _scratch_beside(Path(real))
             trial.touch(exist_ok=False)
             trial.unlink()

@@ -37,7 +37,7 @@ def command(file: Path, records: Path, names: tuple[str, ...], output: Path) -> 
         raise InputError(printable(f"error: {file} is a compiled module; calibrate its .fsml model"))
     design = options.open_model(file)
     scenario = _tested(design, names)
-    check_outputs([output], [records, *options.source_paths(design)])
+    check_outputs([output], [records, *options.source_paths(design)], are_models=True)
     counts = read_records(records, design)
 
     from fpgasec.evidence.calibration import calibrate

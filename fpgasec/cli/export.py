@@ -80,7 +80,5 @@ def _make_folder(path: Path) -> None:
 def _write(files: Mapping[Path, str], inputs: list[Path], contents: str) -> None:
     check_outputs(files, inputs)
     for path, text in files.items():
-        if path.suffix == ".fsml":
-            raise InputError(printable(f"error: cannot write {path}: .fsml is for models"))
         write_whole(path, text)
     click.echo(printable(f"Wrote {' and '.join(map(str, files))}: {contents}"))

@@ -61,6 +61,6 @@ def _format(path: Path, write: bool) -> bool:
     text = read_text(path)
     formatted = format_text(text, str(path))
     if write and formatted != text:
-        check_outputs([path])
+        check_outputs([path], are_models=True)
         write_whole(path, formatted)
     return formatted != text

@@ -63,7 +63,7 @@ def command(
     placed = [(slot, file) for slot, path in assigned for file in handoffs_in(path)]
     settled = {os.path.realpath(path) for path in (top, *(file for _, file in placed))}
     found = [file for path in partials for file in handoffs_in(path)]
-    check_outputs([output], [top, *found, *(file for _, file in placed)])
+    check_outputs([output], [top, *found, *(file for _, file in placed)], are_models=True)
     if output.exists() and not force:
         raise InputError(printable(f"error: {output} exists already; overwrite it with --force"))
     hardware = read_hardware(top, [file for file in found if os.path.realpath(file) not in settled], placed)

@@ -84,3 +84,16 @@ def test_a_failed_write_leaves_the_folder_as_it_was(fpgasec, tmp_path, monkeypat
 def test_a_file_name_cannot_drive_the_terminal(fpgasec, tmp_path):
     finished = fpgasec("solve", GATEWAY, "--csv", tmp_path / "\x1b]0;title\x07" / "out.csv")
     assert (finished.status, "\x1b" in finished.err, "\\x1b" in finished.err) == (2, False, True)
+
+
+@pytest.mark.parametrize(
+    "command", ["solve --csv", "harden --html", "analyse --policy", "check --sarif", "export --to dot -o"]
+)
+def test_a_forgotten_output_name_overwrites_no_model(command, fpgasec, tmp_path):
+    text = "slot S\nio Box in S\nevent evInit { Box }\n"
+    models = [tmp_path / "a.fsml", tmp_path / "b.fsml"]
+    for model in models:
+        model.write_text(text)
+    refused = fpgasec(*command.split(), *models)
+    assert (refused.status, models[0].read_text()) == (2, text)
+    assert ".fsml is for models" in refused.err
