@@ -144,15 +144,13 @@ class TextbookLearner(Learner):
         max_steps = task.scenario.learning.max_steps or limits.textbook_max_steps(task)
         most_moves = min(max_steps, memory_cap // (_TRAILS_SHARE * 2 * WORD_BYTES)) + 1
         super().__init__(task, position, memory_cap, max_steps, most_moves)
-        run, memory = self.status, self.memory
+        run = self.status
         # Most of a step's time goes on fetching its node, so links are no wider than they must be.
         run.link_bytes = math.ceil((LOW.bit_length() + len(self.used).bit_length()) / 8)
         run.link_mask = 256 ** int(run.link_bytes) - 1
         run.exploring_draws, run.step_shift = int(run.epsilon * HALF_DRAWS), limits.step_shift(len(self.used))
         run.link, run.most_moves = NO_ATTEMPT, most_moves
-        run.status_at, run.trail_at = memory.status.ctypes.data, memory.trail.ctypes.data
-        run.actions_at = self.dynamics.actions.ctypes.data
-        memory.words[:LEAST_NODE] = 0
+        self.memory.words[:LEAST_NODE] = 0
 
     def advance(self, pause_at: int) -> None:
         self.status.pause_at = pause_at
@@ -190,7 +188,7 @@ def advance_together(learners: Sequence[TextbookLearner], pauses: Sequence[int])
         return learners[0].advance(pauses[0])
     for position, (learner, pause_at) in enumerate(zip(learners, pauses, strict=True)):
         learner.status.position, learner.status.pause_at = position, pause_at
-        learners[position - 1].status.next_at = learner.status.status_at
+        learners[position - 1].status.next_run = position
     # A tuple of another length would be compiled anew.
     runs = [(learner.dynamics, learner.memory) for learner in learners] * MOST_TOGETHER
     return learn_together(tuple(runs[:MOST_TOGETHER]))

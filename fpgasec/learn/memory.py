@@ -45,7 +45,7 @@ _TABLE = ("start", "link_bytes", "link_mask", "words_used", "word_limit", "state
 _WALK = ("node", "choice", "link", "hashed", "length", "moves", "work", "granted", "left")
 _COUNTS = ("last_finish", "episodes", "steps", "logged")
 _RECORDS = ("best_moves", "best_episode", "shortest", "shortest_episode")
-_WHEREABOUTS = ("position", "next_at", "status_at", "actions_at", "words_at", "trail_at")
+_WHEREABOUTS = ("position", "next_run", "words_at")
 STATUS = np.dtype(
     [
         *((name, "f8") for name in _REALS),
@@ -147,19 +147,27 @@ def fetch_node_sparingly(words: Words, node: Any) -> None:
 
 
 @inlined
+def probe(directory: Words, hashed: Any, place: Any) -> Any:
+    """The first place from here on that is free, or has an entry with this hash."""
+    place &= len(directory) - 1
+    while directory[np.uint64(place)] and directory[np.uint64(place)] >> 32 != hashed:
+        place = place + 1 & len(directory) - 1
+    return place
+
+
+@inlined
 def locate(memory: Memory, hashed: Any) -> tuple[Any, Any]:
     """The scratch state's place in the directory, and its entry there: `hash << 32 | node`, or no node."""
     words, directory, state = memory.words, memory.directory, memory.state
-    place = hashed & len(directory) - 1
-    while directory[place]:
-        if directory[place] >> 32 == hashed:
-            fetch_node(words, directory[place] & LOW)
-            differences, stored = 0, (directory[place] & LOW) - len(state)
-            for word in range(len(state)):
-                differences |= words[np.uint64(stored + word)] ^ state[word]
-            if not differences:
-                return place, directory[place]
-        place = place + 1 & len(directory) - 1
+    place = probe(directory, hashed, hashed)
+    while node := directory[place] & LOW:
+        fetch_node(words, node)
+        differences = 0
+        for word in range(len(state)):
+            differences |= words[np.uint64(node - len(state) + word)] ^ state[word]
+        if not differences:
+            return place, directory[place]
+        place = probe(directory, hashed, place + 1)
     return place, hashed << 32
 
 
@@ -202,9 +210,9 @@ def has_room(run: Any, directory: Words) -> Any:
 def rehash(old: Words, new: Words) -> None:
     for entry in old:
         if entry:
-            place = entry >> 32 & len(new) - 1
+            place = probe(new, entry >> 32, entry >> 32)
             while new[place]:
-                place = place + 1 & len(new) - 1
+                place = probe(new, entry >> 32, place + 1)
             new[place] = entry
 
 

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fpgasec.learn.dynamics import Dynamics, Floats, Records, Words, succeed
+from fpgasec.learn.dynamics import Dynamics, Floats, succeed
 from fpgasec.learn.memory import (
     CELLS,
     GOAL,
@@ -37,9 +37,10 @@ from fpgasec.learn.memory import (
     locate,
     log_episode,
     pick,
+    probe,
     trail_cost,
 )
-from fpgasec.learn.vectors import greatest, moved_to, prefetch
+from fpgasec.learn.vectors import greatest, items_of, moved_to, prefetch
 from fpgasec.mdp.kernels import inlined, lean_kernel
 
 # In place of the node in a walk's link: how far the search for a successor has come, or that there is none.
@@ -49,20 +50,10 @@ _UNKNOWN, _HASHED, _FETCHED, NO_ATTEMPT = range(4)
 _at = np.uint64
 
 
-class _Near(NamedTuple):
-    """Those of a run's arrays that an ordinary step needs."""
-
-    status: Records
-    actions: Records
-    words: Words
-    values: Floats
-    trail: Words
-
-
 class _Walk(NamedTuple):
     """What each step changes of a run's status. Its `choice` in `node` has led along `link`.
 
-    So many ordinary steps are `left` before a limit may be near. The run's other counts catch up then.
+    So many ordinary steps are `left` before a limit may be memory. The run's other counts catch up then.
     """
 
     node: Any
@@ -76,57 +67,43 @@ class _Walk(NamedTuple):
 @lean_kernel
 def learn_alone(dynamics: Dynamics, memory: Memory) -> None:
     """Go on until the work reaches `pause_at`, the episodes end, or an array is full."""
-    run, words, near = memory.status[0], memory.words, _near(dynamics, memory)
+    run, words = memory.status[0], memory.words
     while _attend(dynamics, memory, waits=True):
         walk = _load(run)
         fetch_node(words, walk.link & LOW)
-        while _is_ordinary(near, walk):
+        while _is_ordinary(memory, walk):
             prefetch(words, words[_at((walk.link & LOW) + GREEDY_LINK)] & LOW)
-            walk = _attempt(near, _update(near, walk, 0.0)[0])
+            walk = _attempt(dynamics, memory, _update(dynamics, memory, walk, 0.0)[0])
             fetch_node(words, walk.link & LOW)
         _store(run, walk)
 
 
 @lean_kernel
 def learn_together(runs: tuple[tuple[Dynamics, Memory], ...]) -> None:
-    """Go round the ring of runs, by their `next_at`, until one of them would stop if it were alone."""
-    first = _near(*runs[0])
-    status_at = first.status[0].status_at
+    """Go round the ring of runs, by their `next_run`, until one of them would stop if it were alone."""
+    ring, position = items_of(runs), 0
     while True:
-        # By address, since taking a run out of the tuple costs as much as half a step.
-        run = moved_to(first.status, status_at)[0]
-        near = _Near(
-            moved_to(first.status, status_at),
-            moved_to(first.actions, run.actions_at),
-            moved_to(first.words, run.words_at),
-            moved_to(first.values, run.words_at),
-            moved_to(first.trail, run.trail_at),
-        )
-        if _is_ordinary(near, _load(run)):
-            _store(run, _take_turn(near, _load(run)))
-        else:
-            dynamics, memory = runs[run.position]
-            if not _attend(dynamics, memory, waits=False):
-                break
-        fetch_node_sparingly(near.words, run.link & LOW)
-        status_at = run.next_at
+        dynamics, memory = ring[position]
+        run = memory.status[0]
+        if _is_ordinary(memory, _load(run)):
+            _store(run, _take_turn(dynamics, memory, _load(run)))
+        # Read again, so that an ordinary turn loads only the few arrays that it needs.
+        elif not _attend(ring[run.position][0], ring[run.position][1], waits=False):
+            break
+        fetch_node_sparingly(memory.words, run.link & LOW)
+        position = run.next_run
     for _, memory in runs:
         _catch_up(memory.status[0])
 
 
 @inlined
-def _take_turn(near: _Near, walk: _Walk) -> _Walk:
+def _take_turn(dynamics: Dynamics, memory: Memory, walk: _Walk) -> _Walk:
     """Ordinary steps, while the next node is likely to be in the cache. Q settles only on beaten paths."""
     while True:
-        walk, has_changed = _update(near, walk, 0.0)
-        walk = _attempt(near, walk)
-        if (has_changed and walk.link & LOW != walk.node) or not _is_ordinary(near, walk):
+        walk, has_changed = _update(dynamics, memory, walk, 0.0)
+        walk = _attempt(dynamics, memory, walk)
+        if (has_changed and walk.link & LOW != walk.node) or not _is_ordinary(memory, walk):
             return walk
-
-
-@inlined
-def _near(dynamics: Dynamics, memory: Memory) -> _Near:
-    return _Near(memory.status, dynamics.actions, memory.words, memory.values, memory.trail)
 
 
 @inlined
@@ -140,18 +117,18 @@ def _store(run: Any, walk: _Walk) -> None:
 
 
 @inlined
-def _is_ordinary(near: _Near, walk: _Walk) -> Any:
+def _is_ordinary(memory: Memory, walk: _Walk) -> Any:
     """Whether the attempt led to a known node, and the episode goes on. The words below any node are 0."""
-    return walk.left > 0 and near.words[_at(walk.link & LOW)] & LOW != 0
+    return walk.left > 0 and memory.words[_at(walk.link & LOW)] & LOW != 0
 
 
 @inlined
-def _update(near: _Near, walk: _Walk, reward: float) -> tuple[_Walk, bool]:
+def _update(dynamics: Dynamics, memory: Memory, walk: _Walk, reward: float) -> tuple[_Walk, bool]:
     """Learn from the attempt that was made, and move to where it led. True if its Q has changed."""
-    run, words, values = near.status[0], near.words, near.values
+    run, words, values = memory.status[0], memory.words, memory.values
     node, choice, link, random, moves, left = walk
     count, after = words[_at(node)] & LOW, link & LOW
-    earned = reward - near.actions[_at(link >> 32)].cost
+    earned = reward - dynamics.actions[_at(link >> 32)].cost
     old = values[_at(node + CELLS + choice)]
     new = old + run.rate * (earned + run.gamma * values[_at(after + VALUE)] - old)
     if new != old:
@@ -159,23 +136,23 @@ def _update(near: _Near, walk: _Walk, reward: float) -> tuple[_Walk, bool]:
         values[_at(node + CELLS + choice)], values[_at(node + VALUE)] = new, top
         words[_at(node)] = (position if ties == 1 else count + ties) << 32 | count
         words[_at(node + GREEDY_LINK)] = link_at(run, words, node, count, position)
-    near.trail[_at(moves)] = link
+    memory.trail[_at(moves)] = link
     return _Walk(after, choice, link, random, moves + (after != node), left - 1), new != old
 
 
 @inlined
-def _attempt(near: _Near, walk: _Walk) -> _Walk:
+def _attempt(dynamics: Dynamics, memory: Memory, walk: _Walk) -> _Walk:
     """Choose an action in the walk's node, and draw whether it succeeds."""
-    run, words, node, random = near.status[0], near.words, walk.node, walk.random + RANDOM_STRIDE
+    run, words, node, random = memory.status[0], memory.words, walk.node, walk.random + RANDOM_STRIDE
     count, choice, link = words[_at(node)] & LOW, words[_at(node)] >> 32, words[_at(node + GREEDY_LINK)]
     draw = draw_at(random)
     if explores(draw, run.exploring_draws):
         choice = pick(draw, count)
         link = link_at(run, words, node, count, choice)
     elif choice >= count:
-        choice = _tied(near.values, node, pick(draw, choice - count))
+        choice = _tied(memory.values, node, pick(draw, choice - count))
         link = link_at(run, words, node, count, choice)
-    success = near.actions[_at(link >> 32)].success
+    success = dynamics.actions[_at(link >> 32)].success
     if success < 1:
         random += RANDOM_STRIDE
         if fraction(draw_at(random)) >= success:
@@ -196,7 +173,7 @@ def _tied(values: Floats, node: Any, skip: Any) -> Any:
 @inlined
 def _attend(dynamics: Dynamics, memory: Memory, waits: bool) -> bool:
     """A turn that is not ordinary, or False at a pause. Unless it `waits`, a new link takes several."""
-    run, words, near = memory.status[0], memory.words, _near(dynamics, memory)
+    run, words = memory.status[0], memory.words
     _catch_up(run)
     if run.work >= run.pause_at:
         return False
@@ -205,7 +182,12 @@ def _attend(dynamics: Dynamics, memory: Memory, waits: bool) -> bool:
             _node_of_state(dynamics, memory, hash_of(memory.state))
         run.work += 1 << run.step_shift
     elif run.link & LOW >= LEAST_NODE or _find_successor(dynamics, memory, waits):
-        _store(run, _update(near, _load(run), run.reward if words[_at(run.link & LOW)] == GOAL else 0.0)[0])
+        _store(
+            run,
+            _update(dynamics, memory, _load(run), run.reward if words[_at(run.link & LOW)] == GOAL else 0.0)[
+                0
+            ],
+        )
         _catch_up(run)
     else:
         return True
@@ -214,7 +196,7 @@ def _attend(dynamics: Dynamics, memory: Memory, waits: bool) -> bool:
     elif run.moves == run.most_moves:
         run.pause_at = 0
     if words[_at(run.node)] & LOW:
-        _store(run, _attempt(near, _load(run)))
+        _store(run, _attempt(dynamics, memory, _load(run)))
     room = min(run.max_steps - run.length, run.most_moves - run.moves) - 1
     run.left = run.granted = min(room, run.pause_at - run.work >> run.step_shift)
     return True
@@ -238,7 +220,7 @@ def _find_successor(dynamics: Dynamics, memory: Memory, waits: bool) -> bool:
         run.hashed = hash_of(memory.state)
         prefetch(directory, run.hashed & len(directory) - 1)
     elif stage == _HASHED:
-        fetch_node_sparingly(words, (directory[_at(run.hashed & len(directory) - 1)] & LOW) - 1)
+        fetch_node_sparingly(words, (directory[probe(directory, run.hashed, run.hashed)] & LOW) - 1)
     if stage != _FETCHED and not waits:
         run.link += 1
         return False

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic
 
@@ -125,6 +126,19 @@ def moved_to(_typing: Any, array: Any, address: Any) -> Any:
         return moved._getvalue()
 
     return array(array, types.int64), emit
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def items_of(_typing: Any, items: Any) -> Any:
+    """A pointer to a tuple's items, for this call. Indexing the tuple itself copies a whole item."""
+    pointer = types.CPointer(items.dtype)
+
+    def emit(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.bitcast(
+            cgutils.alloca_once_value(builder, *arguments), context.get_value_type(pointer)
+        )
+
+    return pointer(items), emit
 
 
 @intrinsic  # type: ignore[untyped-decorator]
