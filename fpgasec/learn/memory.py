@@ -160,7 +160,8 @@ def locate(memory: Memory, hashed: Any) -> tuple[Any, Any]:
     """The scratch state's place in the directory, and its entry there: `hash << 32 | node`, or no node."""
     words, directory, state = memory.words, memory.directory, memory.state
     place = probe(directory, hashed, hashed)
-    while node := directory[place] & LOW:
+    while directory[place]:
+        node = directory[place] & LOW
         fetch_node(words, node)
         differences = 0
         for word in range(len(state)):
