@@ -15,12 +15,14 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
 from fpgasec.learn.learners import new_learner
 from fpgasec.learn.memory import LOW
 from fpgasec.mdp.ground import ground, ground_scenario
+from fpgasec.mdp.table import Task
 from fpgasec.model.load import design_from_text
 from fpgasec.resources import shipped
 
@@ -84,26 +86,44 @@ def one(yardstick: Path, scratch: Path) -> None:
 
 
 def experiment(yardstick: Path, _: Path) -> None:
-    theirs, full = gauge(yardstick, 3 * 10**6), analyse(PAPER, "--jobs", 2)
-    speed = f"{full.steps / full.seconds / theirs:.2f} x in {full.seconds:.0f} s"
+    # The yardstick's speed swings with what else the host runs, so it is gauged on both sides of ours.
+    gauged = [gauge(yardstick, episodes) for episodes in (10**6, 3 * 10**6)]
+    full = analyse(PAPER, "--jobs", 2)
+    gauged += [gauge(yardstick, episodes) for episodes in (3 * 10**6, 10**6)]
+    show("Yardstick, before and after", f"{min(gauged) / 1e6:.1f} to {max(gauged) / 1e6:.1f} M/s", "none")
+    speed = f"{full.steps / full.seconds / statistics.median(gauged):.2f} x in {full.seconds:.0f} s"
     show("The paper's experiment on two cores, whole process", speed, "at least 2.0, aim 3.0")
     show("  peak memory", f"{full.megabytes:.0f} MB", "at most 1500")
+
+
+class Pace(NamedTuple):
+    nanoseconds: float
+    words: int
+    applicable: float
+    new_states: float
+
+
+def pace(task: Task) -> Pace:
+    """The means for a step of the textbook learner."""
+    learner = new_learner(task, 0, 1 << 30)
+    learner.advance(0)
+    started, steps, run = time.perf_counter(), 0, learner.status
+    while run.work < 3e8 and learner.make_room():
+        learner.advance(int(run.work) + 10**7)
+        steps += sum(max(length, ~length) for length in learner.take_lengths().tolist())
+    seconds, steps, index = time.perf_counter() - started, steps + run.length, learner.memory.directory
+    applicable = (learner.memory.words[index[index != 0] & LOW] & LOW).mean()
+    return Pace(seconds * 1e9 / steps, len(learner.memory.state), applicable, run.states / steps)
 
 
 def wide(*_: Path) -> None:
     for name in ("grid6x3", "grid9x3", "grid16x4", "grid64x4"):
         design = design_from_text((LADDER / f"{name}.fsml").read_text() + TEXTBOOK)
-        learner = new_learner(ground_scenario(ground(design), design.scenarios[0]), 0, 1 << 30)
-        learner.advance(0)
-        started, steps, run = time.perf_counter(), 0, learner.status
-        while run.work < 3e8 and learner.make_room():
-            learner.advance(int(run.work) + 10**7)
-            steps += sum(max(length, ~length) for length in learner.take_lengths().tolist())
-        nanoseconds = (time.perf_counter() - started) * 1e9 / (steps + run.length)
-        index = learner.memory.directory
-        applicable = (learner.memory.words[index[index != 0] & LOW] & LOW).mean()
-        what = f"{name}: {len(learner.memory.state)} words, {applicable:.0f} applicable actions"
-        show(what, f"{nanoseconds / applicable:.1f} ns a step and action", "does not grow")
+        task = ground_scenario(ground(design), design.scenarios[0])
+        # The best of several, since a virtual machine pays dearly for pages that its host has taken back.
+        best = min(pace(task) for _ in range(5))
+        what = f"{name}: {best.words} words, {best.applicable:.0f} apply, {best.new_states:.0%} of states new"
+        show(what, f"{best.nanoseconds / best.applicable:.1f} ns a step and action", "does not grow")
 
 
 def first_compile(_: Path, scratch: Path) -> None:
@@ -152,8 +172,10 @@ def main() -> None:
         subprocess.run(["cc", "-O2", arguments.yardstick, "-o", yardstick], check=True)
         for model in (PAPER, shipped("models") / "gateway.fsml"):
             analyse(model, "--episodes", 2000)
-        for part in arguments.parts or QUICK:
-            PARTS[part](yardstick, Path(folder))
+        # A child's peak memory begins at its parent's, so no part may leave its own to the next.
+        with ProcessPoolExecutor(1, max_tasks_per_child=1) as fresh:
+            for part in arguments.parts or QUICK:
+                fresh.submit(PARTS[part], yardstick, Path(folder)).result()
 
 
 if __name__ == "__main__":

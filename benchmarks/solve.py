@@ -12,7 +12,7 @@ from pathlib import Path
 from fpgasec.resources import shipped
 
 SOLVE = [sys.executable, "-m", "fpgasec", "solve"]
-LARGEST = Path(__file__).parent / "ladder" / "grid64x4.fsml"
+LARGEST = Path(__file__).parent / "ladder" / "ring64x4.fsml"
 
 
 def seconds_to_prove(model: Path, *options: str) -> float:
