@@ -7,10 +7,11 @@ import pytest
 
 from benchmarks.generate import generate
 from fpgasec.search import kernels, tiers
+from fpgasec.search.bound.prover import Prover
 from fpgasec.search.cheapest import find_cheapest
 from fpgasec.search.outcome import Limits
 from fpgasec.search.standing import Grain
-from tests.search.soundness import tasks_of
+from tests.search.soundness import MEMORY, fresh_standing, open_problem, tasks_of, work
 
 LADDER = Path(__file__).parents[2] / "benchmarks" / "ladder"
 KNOWN = json.loads((LADDER / "known.json").read_text())
@@ -56,6 +57,25 @@ def test_a_stopped_search_still_has_a_true_bound():
     outcome = find_cheapest(ladder_task("Shell6x3/Mixed"), Limits(stop=stop))
     assert not outcome.proved
     assert 0 < outcome.lower_bound <= 360 <= outcome.cost
+
+
+def test_the_bound_rises_while_the_first_program_is_still_being_cut():
+    problem = open_problem(ladder_task("Grid6x3/Secrets"))
+    standing = fresh_standing(problem)
+    prover = Prover(problem, standing, MEMORY)
+    (root,) = prover.open
+    work(prover.prove(), math.inf, until=lambda: standing.bound > 0)
+    assert root.solver.branching.nodes == 0
+    assert 0 < standing.bound < KNOWN["Grid6x3/Secrets"]["optimum"]
+
+
+def test_a_case_that_has_been_split_lets_go_of_its_solver():
+    problem = open_problem(ladder_task("Ring4x3/Secrets"))
+    prover = Prover(problem, fresh_standing(problem), MEMORY)
+    (root,) = prover.open
+    work(prover.prove(), math.inf, until=lambda: prover.open)
+    assert root.bound > 0
+    assert root.solver is None
 
 
 def test_known_attacks_that_work_are_kept_and_the_others_ignored():

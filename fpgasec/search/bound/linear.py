@@ -6,7 +6,7 @@ rounding can have added. So a tolerance or a fault in the solver can weaken a bo
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -64,13 +64,15 @@ class Relaxation:
         self._add_rows(self._entries(program.equations), slack=0.0)
         self._add_rows(self._entries(program.rows))
         self.equations, self.fixed_rows = len(program.equations), self.matrix.rows
+        self.floor = 0.0
+        """The best bound so far with no variable narrowed. On a large design, cutting goes on for minutes."""
         self.separator = Separator(program)
         self.cuts, self.idle = self.separator.no_cuts(), np.zeros(0, dtype=np.int64)
         if legacy:
             self._add_cuts(self.separator.inherit(legacy))
 
     def solve(
-        self, ranges: Iterable[tuple[int, float, float]], enough: float, rounds: int
+        self, ranges: Sequence[tuple[int, float, float]], enough: float, rounds: int
     ) -> Working[Relaxed]:
         """Narrow some variables, then cut until the bound is `enough` or stalls for so many rounds."""
         lower, upper = self.lower.copy(), self.upper.copy()
@@ -90,6 +92,8 @@ class Relaxation:
             values, multipliers = np.array(solved.col_value), np.array(solved.row_dual) / self.scale
             bound, penalties = self._certify(self.costs, multipliers, lower, upper)
             stalled, best = 0 if bound > best * 1.001 else stalled + 1, max(best, bound)
+            if not ranges:
+                self.floor = max(self.floor, bound)
             cuts = self.separator.no_cuts()
             if bound < enough and (stalled < rounds or np.all(np.abs(values - np.rint(values)) <= WHOLE)):
                 cuts = yield from self.separator.violated(values)

@@ -104,7 +104,10 @@ class Prover:
             case.solver = _Solver(uses, Branching(program, ceiling, standing.grain, case.bound, case.legacy))
         branching = case.solver.branching
         while not branching.is_finished and case.bound < standing.aim and branching.nodes < nodes:
-            yield from branching.step(standing.aim)
+            for work in branching.step(standing.aim):
+                if is_weakest:
+                    self._report(branching.relaxation.floor)
+                yield work
             case.bound = branching.bound
             if is_weakest:
                 self._report(case.bound)
@@ -126,7 +129,9 @@ class Prover:
             if isinstance(move, Load)
         ]
         if fired:
-            yield from self._split(case, solver, fired)
+            parent, nodes = self._narrowed(case, solver), solver.branching.nodes
+            case.solver = solver = None  # The children's solvers need the room.
+            yield from self._split(parent, max(TRIAL_NODES, min(nodes, NODES_BEFORE_SPLIT)), fired)
         elif not solver.branching.is_finished:
             yield from self._deepen(case, 2 * solver.branching.nodes, is_weakest=True)
             self._keep(case)
@@ -157,14 +162,13 @@ class Prover:
                 self.closed = min(self.closed, standing.aim)
         return case
 
-    def _split(self, parent: _Open, solver: _Solver, fired: list[tuple[int, Load]]) -> Working[None]:
-        assert solver.branching.root.solution
-        parent = replace(
-            parent,
-            case=self._without_dear_moves(parent.case, solver),
-            legacy=solver.branching.root.solution.legacy,
-        )
-        nodes = max(TRIAL_NODES, min(solver.branching.nodes, NODES_BEFORE_SPLIT))
+    def _narrowed(self, case: _Open, solver: _Solver) -> _Open:
+        """What the case's children take over from its solver."""
+        solution = solver.branching.root.solution
+        assert solution
+        return _Open(case.bound, case.age, self._without_dear_moves(case.case, solver), solution.legacy)
+
+    def _split(self, parent: _Open, nodes: int, fired: list[tuple[int, Load]]) -> Working[None]:
         children = None
         if not parent.case.named and not self.has_tried_openings:
             # An unnamed restart would undo the damage that each opening does, so those go first.
@@ -202,6 +206,8 @@ class Prover:
                 best_gain, best = gain, children
             if gain >= GOOD_GAIN:
                 break
+            if children[0].solver and children[0].solver.branching.size > self.memory // 4:
+                children[0].solver = None
         return best
 
     def _child(self, parent: _Open, case: Case, stretch: int) -> _Open:
