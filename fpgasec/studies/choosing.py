@@ -16,6 +16,8 @@ from fpgasec.studies.describe import between
 from fpgasec.studies.master import Master, Needs, OutOfTime, stops_known_attacks
 
 _MOST_UNDECIDED = 4
+_GAIN = 1 + 3 * RELATIVE_TOLERANCE
+"""A real gain is one tolerance. Comparing with this need forgives a second, and a proved cost a third."""
 
 
 class Point(NamedTuple):
@@ -104,7 +106,7 @@ def spend(budget: float, defences: Sequence[Defence], master: Master, searches: 
             point = yield from _weakest(chosen, need, defences, master)
             if not is_below(point.outcome.cost, need):
                 front = [*(each for each in front if is_below(each.price, point.price)), point]
-                need = point.outcome.cost * (1 + 2 * RELATIVE_TOLERANCE) or 1.0
+                need = point.outcome.cost * _GAIN or 1.0
                 if not point.outcome.proved and (need == math.inf or is_below(budget, point.price)):
                     break
             chosen = (

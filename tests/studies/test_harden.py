@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import fpgasec as api
+from benchmarks import hunt
 from fpgasec.model.load import design_from_text
 from fpgasec.model.scenario import is_below
 from fpgasec.resources import shipped
@@ -31,6 +32,13 @@ def test_the_chosen_set_and_the_front_are_those_of_all_subsets(seed):
     for factor in (1, 1.3, math.inf):
         subsets.check_cheapest(factor)
     subsets.check_front()
+
+
+def test_a_cost_proved_only_to_the_tolerance_is_no_gain_on_the_front():
+    """Its mitigations add 4 to a cost of 28 billion, and the search stops at an attack that is 25 dearer."""
+    ((_, checks),) = hunt.harden(seed=1_001_457)
+    for check in checks:
+        check()
 
 
 def twelve_mitigations(rng):
