@@ -4,6 +4,7 @@ import contextlib
 import itertools
 import math
 from dataclasses import replace
+from decimal import Decimal
 
 import fpgasec
 from fpgasec.model.load import design_from_text
@@ -66,7 +67,7 @@ class Subsets:
             for subset in itertools.combinations(offers, size):
                 names = tuple(each.name for each in subset)
                 costs = [true_cost(Oracle(blueprint, each.name, names), 3000) for each in blueprint.scenarios]
-                self.table[names] = math.fsum(each.price for each in subset), costs
+                self.table[names] = float(sum(Decimal(str(each.price)) for each in subset)), costs
 
     def _hindrance(self):
         rng, action = self.rng, self.rng.choice(self.actions)
@@ -92,7 +93,7 @@ class Subsets:
         if not working:
             assert result.mitigations is result.price is None
             return
-        assert same(working[result.mitigations], min(working.values()))
+        assert result.price == working[result.mitigations] == min(working.values())
         assert all(map(same, (each.ceiling for each in result.scenarios), self.table[result.mitigations][1]))
         assert not any(set(names) < set(result.mitigations) for names in working)
 
@@ -102,16 +103,14 @@ class Subsets:
         result = fpgasec.harden(design_from_text(self.blueprint.text), budget=budget, jobs=1)
 
         def best(money):
-            return max(cost for price, cost in points if not is_below(money, price))
+            return max(cost for price, cost in points if price <= money)
 
         assert (result.status, result.front_complete) == ("optimal", True)
         assert same(min(self.table[result.mitigations][1]), best(budget))
-        assert not is_below(budget, result.price)
+        assert result.price <= budget
         for price, _ in points:
-            bought = max(each.ceiling for each in result.front if not is_below(price, each.price))
+            bought = max(each.ceiling for each in result.front if each.price <= price)
             assert same(bought, best(price))
         for point in result.front:
             assert same(min(self.table[point.mitigations][1]), point.ceiling)
-            assert all(
-                is_below(cost, point.ceiling) for price, cost in points if is_below(price, point.price)
-            )
+            assert all(is_below(cost, point.ceiling) for price, cost in points if price < point.price)

@@ -78,11 +78,7 @@ def _provable(defence: Defence, chosen: Chosen, need: float, master: Master) -> 
 
 def _found(chosen: Chosen, least_price: float, master: Master) -> Choice:
     price = master.price(chosen)
-    return (
-        Choice("bounded", chosen, least_price)
-        if is_below(least_price, price)
-        else Choice("optimal", chosen, price)
-    )
+    return Choice("bounded", chosen, least_price) if least_price < price else Choice("optimal", chosen, price)
 
 
 def _verdict(chosen: Chosen, needs: Needs) -> Inquiry[str]:
@@ -95,6 +91,7 @@ def _verdict(chosen: Chosen, needs: Needs) -> Inquiry[str]:
 
 def spend(budget: float, defences: Sequence[Defence], master: Master, searches: Searches) -> Inquiry[Choice]:
     """The front from its cheap end: each point is the cheapest set that beats the one before."""
+    budget *= 1 + 1e-15  # A caller's own sum of prices may have been rounded down.
     yield from together(defence.solve(master.everything) for defence in defences)
     front: list[Point] = []
     chosen: Chosen | None = frozenset()
@@ -105,9 +102,9 @@ def spend(budget: float, defences: Sequence[Defence], master: Master, searches: 
             searches.tell(f"tracing the front at a price of {number(master.price(chosen))}")
             point = yield from _weakest(chosen, need, defences, master)
             if not is_below(point.outcome.cost, need):
-                front = [*(each for each in front if is_below(each.price, point.price)), point]
+                front = [*(each for each in front if each.price < point.price), point]
                 need = point.outcome.cost * _GAIN or 1.0
-                if not point.outcome.proved and (need == math.inf or is_below(budget, point.price)):
+                if not point.outcome.proved and (need == math.inf or budget < point.price):
                     break
             chosen = (
                 master.cheapest(dict.fromkeys(defences, need))
@@ -115,12 +112,12 @@ def spend(budget: float, defences: Sequence[Defence], master: Master, searches: 
                 else None
             )
             next_price = math.inf if chosen is None else master.price(chosen)
-            if is_below(budget, next_price):
+            if budget < next_price:
                 # The answer is settled, so the rest of the front gets one time limit in all.
                 deadline = min(deadline, time.monotonic() + searches.settings.time_limit)
-    within = [point for point in front if not is_below(budget, point.price)]
+    within = [point for point in front if point.price <= budget]
     best = within[-1]
-    is_proved = best.outcome.proved and is_below(budget, next_price)
+    is_proved = best.outcome.proved and budget < next_price
     if not best.outcome.proved:
         best = max(within, key=lambda point: (point.outcome.lower_bound, point.outcome.cost))
     is_complete = chosen is None and all(point.outcome.proved for point in front)

@@ -9,7 +9,7 @@ import heapq
 import math
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -64,7 +64,8 @@ class Master:
         self._covers = Covers()
 
     def price(self, chosen: Chosen) -> float:
-        return math.fsum(self._prices[index] for index in chosen)
+        """Summed as decimals, so that prices compare without a tolerance."""
+        return float(self._in_grains(chosen) * self._grain)
 
     @property
     def least_price(self) -> float:
@@ -129,7 +130,7 @@ class Master:
             bound = max(branch.bound, self._in_grains(chosen), self._in_grains(branch.chosen) + grains)
             yield _Branch(bound, len(rest), chosen, tuple(rest.tolist()))
 
-    def _in_grains(self, chosen: Sequence[int]) -> int:
+    def _in_grains(self, chosen: Iterable[int]) -> int:
         return sum(self._grains[index] for index in chosen)
 
 

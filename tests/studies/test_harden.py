@@ -18,6 +18,7 @@ from fpgasec.studies import asking, master, programs
 from tests.studies.cases import TWO_WAYS, same, tiny_blueprint
 from tests.verdicts import Subsets
 
+BOTH = ("Much", "Little")
 FIXES = """
 mitigation Monitor price 5 { success tamper_module(Key) *= 1/2 }
 mitigation Firewall price 8 { deny tamper_module(via Bus) }
@@ -214,3 +215,13 @@ def test_the_ranking_covers_links_routes_and_bitstreams():
 def test_a_bad_budget_is_refused(fpgasec, budget):
     done = fpgasec("harden", shipped("models") / "sat.fsml", "--budget", budget)
     assert (done.status, done.out, "budget" in done.err) == (2, "", True)
+
+
+@pytest.mark.parametrize(
+    ("prices", "budget", "bought"),
+    [((1e9, 0.001), 1e9, ("Much",)), ((0.1, 0.2), 0.3, BOTH), ((0.1, 0.7), 0.1 + 0.7, BOTH)],
+)
+def test_a_budget_is_kept_to_the_last_digit(prices, budget, bought):
+    offers = "mitigation Much price {} {{ cost any *= 9 }}\nmitigation Little price {} {{ cost any *= 2 }}\n"
+    result = api.harden(design_from_text(TWO_WAYS + offers.format(*prices)), budget=budget, jobs=1)
+    assert (result.status, result.mitigations) == ("optimal", bought)
