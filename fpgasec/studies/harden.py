@@ -17,6 +17,7 @@ from fpgasec.studies.closures import rank_closures
 from fpgasec.studies.defence import Chosen, Defence
 from fpgasec.studies.describe import bounds, heading, standing
 from fpgasec.studies.master import Master
+from fpgasec.syntax.limits import MAX_PRICE
 
 _NOTHING: Chosen = frozenset()
 _DEFAULTS = Limits()
@@ -42,6 +43,11 @@ def harden(
     if budget is not None and not 0 <= budget < math.inf:
         raise InputError(f"error: the budget must be a number from 0 up, not {budget}")
     design = as_design(design)
+    for each in design.mitigations:
+        if each.price > MAX_PRICE:
+            raise InputError(
+                f"{each.span}: error: the price of {each.name} is over the limit of {MAX_PRICE:g}"
+            )
     selected = select_scenarios(design, scenarios)
     mdp = ground(design)
     defences = [Defence(mdp, scenario) for scenario in selected]

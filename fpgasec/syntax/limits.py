@@ -19,6 +19,7 @@ MAX_EXTENDS_DEPTH = 100
 MAX_MATCHES = 10_000_000
 """Actions that rules select and modules that tags stand for, counted once for each scenario they act in."""
 
+MAX_PRICE = 1e100
 MAX_EXPECTED_COST = 1e100
 MAX_EPISODES = 1_000_000_000
 MAX_STEPS = 1_000_000_000_000

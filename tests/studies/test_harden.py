@@ -225,3 +225,12 @@ def test_a_budget_is_kept_to_the_last_digit(prices, budget, bought):
     offers = "mitigation Much price {} {{ cost any *= 9 }}\nmitigation Little price {} {{ cost any *= 2 }}\n"
     result = api.harden(design_from_text(TWO_WAYS + offers.format(*prices)), budget=budget, jobs=1)
     assert (result.status, result.mitigations) == ("optimal", bought)
+
+
+def test_a_price_that_sums_could_overflow_is_refused(fpgasec, tmp_path):
+    model = tmp_path / "dear.fsml"
+    model.write_text(TWO_WAYS + "mitigation Dear price 1e308 { deny eavesdrop }\n")
+    done = fpgasec("harden", model)
+    assert (done.status, done.out) == (2, "")
+    assert "dear.fsml:16:12: " in done.err
+    assert "the price of Dear is over the limit" in done.err
