@@ -113,4 +113,7 @@ class Subsets:
             assert same(bought, best(price))
         for point in result.front:
             assert same(min(self.table[point.mitigations][1]), point.ceiling)
-            assert all(is_below(cost, point.ceiling) for price, cost in points if price < point.price)
+            # Without the tolerance: a cheaper set may be equal both to this point and to the one before.
+            assert all(cost < point.ceiling * (1 - 1e-13) for price, cost in points if price < point.price)
+        truths = [min(self.table[point.mitigations][1]) for point in result.front]
+        assert all(map(is_below, truths, truths[1:]))
