@@ -17,7 +17,9 @@ from fpgasec.studies.master import Master, Needs, OutOfTime, stops_known_attacks
 
 _MOST_UNDECIDED = 4
 _GAIN = 1 + 3 * RELATIVE_TOLERANCE
-"""A real gain is one tolerance. Comparing with this need forgives a second, and a proved cost a third."""
+"""The next point's need, over this point's cost. `is_below` forgives one tolerance of it, and a proved cost
+may be one more above the true cost, which leaves one for the gain to be real.
+"""
 
 
 class Point(NamedTuple):
