@@ -14,11 +14,11 @@ import numpy as np
 import torch
 
 import fpgasec
+from fpgasec.learn.neural.actor_critic import ActorCritic, credited, prior, surrogate
+from fpgasec.learn.neural.training import new_record
+from fpgasec.learn.neural.walkers import Record, Walkers
 from fpgasec.learn.run import Job
 from fpgasec.mdp.ground import ground, ground_scenario
-from fpgasec.neural.actor_critic import ActorCritic, credited, prior, surrogate
-from fpgasec.neural.training import new_record
-from fpgasec.neural.walkers import Record, Walkers
 from fpgasec.resources import shipped
 
 POLICIES, ROUNDS, ESTIMATES = 5, 10, 10

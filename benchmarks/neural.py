@@ -17,10 +17,10 @@ from pathlib import Path
 import torch
 
 import fpgasec
-from fpgasec.analysis import perform
 from fpgasec.learn.run import Job
 from fpgasec.mdp.ground import ground, ground_scenario
 from fpgasec.resources import shipped
+from fpgasec.run.analysis import perform
 
 LADDER = Path(__file__).parent / "ladder"
 MEMORY = 256 << 20

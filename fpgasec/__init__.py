@@ -12,9 +12,9 @@ from fpgasec.errors import InputError
 from fpgasec.version import VERSION as __version__
 
 if TYPE_CHECKING:
-    from fpgasec.analysis import analyse
     from fpgasec.loading import load
-    from fpgasec.solving import solve
+    from fpgasec.run.analysis import analyse
+    from fpgasec.run.solving import solve
     from fpgasec.studies.harden import harden
     from fpgasec.studies.sensitivity import sensitivity
     from fpgasec.studies.sweep import sweep
@@ -23,9 +23,9 @@ __all__ = ["InputError", "__version__", "analyse", "harden", "load", "sensitivit
 
 # Every command imports this package, so the work behind these names is imported on first use.
 _HOMES = {
-    "analyse": "fpgasec.analysis",
+    "analyse": "fpgasec.run.analysis",
     "load": "fpgasec.loading",
-    "solve": "fpgasec.solving",
+    "solve": "fpgasec.run.solving",
     "harden": "fpgasec.studies.harden",
     "sensitivity": "fpgasec.studies.sensitivity",
     "sweep": "fpgasec.studies.sweep",

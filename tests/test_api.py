@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 import fpgasec as api
-from fpgasec import solving
 from fpgasec.resources import shipped
+from fpgasec.run import solving
 from fpgasec.search.outcome import Outcome
 
 GATEWAY = shipped("models") / "gateway.fsml"

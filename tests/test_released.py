@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from fpgasec.workers import journal
+from fpgasec.run.workers import journal
 
 
 @pytest.fixture(params=sorted((Path(__file__).parent / "released").iterdir()), ids=lambda path: path.name)

@@ -65,7 +65,7 @@ def command(file: Path | None, outputs: Outputs, policy: Path | None, **settings
     priors = [settings["prior"]] if settings["prior"] else []
     outputs.check([file, *priors, *options.source_paths(design)], [policy] if policy else [])
     with stop_on_interrupt() as stop, live_progress(RUNS) as on_progress:
-        from fpgasec.analysis import analyse
+        from fpgasec.run.analysis import analyse
 
         report = analyse(design, **settings, on_progress=on_progress, stop=stop)
     try:

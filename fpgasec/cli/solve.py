@@ -27,7 +27,7 @@ def command(file: Path | None, outputs: Outputs, **settings: Any) -> int:
     FILE is a model or a compiled module; without it, the one .fsml file in this folder. Exits with 0 when
     every requirement is met, 1 when one is violated, and 3 when one is undecided within the limits.
     """
-    from fpgasec.solving import solve
+    from fpgasec.run.solving import solve
 
     file = options.find_model(file)
     design = options.open_model(file)

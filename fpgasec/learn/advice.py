@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fpgasec.jit.kernels import helper
 from fpgasec.learn.dynamics import Dynamics, Records, Words, applies, copy_words, is_goal, succeed
 from fpgasec.learn.memory import Memory, keep_if_cheapest, load_state, trail_cost, uniform
 from fpgasec.learn.relaxation import Relaxation
 from fpgasec.learn.values import initial_value, state_value, worth
-from fpgasec.mdp.kernels import helper
 from fpgasec.model.scenario import RELATIVE_TOLERANCE
 
 PLAIN_SHARE_AT_FIRST = 0.75

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
+from fpgasec.jit.kernels import helper
 from fpgasec.learn.dynamics import Dynamics, Words, applies
-from fpgasec.mdp.kernels import helper
 from fpgasec.mdp.layout import WORD_BITS
 
 

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fpgasec.mdp.kernels import helper, inlined
+from fpgasec.jit.kernels import helper, inlined
 from fpgasec.mdp.layout import FIRST_SLOT_PLACE, LEAKED, NOWHERE, WORD_BITS, Field
 from fpgasec.mdp.table import Check, Effect, Guard, Task
 

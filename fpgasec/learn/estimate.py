@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
+from fpgasec.jit.kernels import helper, lean_kernel
 from fpgasec.learn.dynamics import Dynamics, Words, read
 from fpgasec.learn.relaxation import Relaxation
-from fpgasec.mdp.kernels import helper, lean_kernel
 from fpgasec.mdp.layout import FIRST_SLOT_PLACE, NOWHERE
 
 INF = np.inf

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from fpgasec.jit.kernels import helper, lean_kernel
 from fpgasec.learn.advice import NEVER, NONE, Guide, consider_as_advice, heed, plan_episode, shorten
 from fpgasec.learn.dynamics import Dynamics
 from fpgasec.learn.memory import (
@@ -36,7 +37,6 @@ from fpgasec.learn.memory import (
 )
 from fpgasec.learn.relaxation import Relaxation
 from fpgasec.learn.values import estimate_cell, load_successor, node_of_state, state_value, update
-from fpgasec.mdp.kernels import helper, lean_kernel
 from fpgasec.model.scenario import RELATIVE_TOLERANCE
 
 DEVIATIONS = 1.5

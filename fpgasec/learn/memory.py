@@ -16,10 +16,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
+from fpgasec.jit.kernels import helper, inlined, lean_kernel
 from fpgasec.learn.applicable import Applicable, turn_to
 from fpgasec.learn.dynamics import Dynamics, Floats, Records, Words, copy_words, is_goal
 from fpgasec.learn.vectors import count_ones, folded_product, moved_to, prefetch, prefetch_for_one_use
-from fpgasec.mdp.kernels import helper, inlined, lean_kernel
 from fpgasec.mdp.layout import WORD_BITS
 from fpgasec.model.scenario import RELATIVE_TOLERANCE
 

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from fpgasec.jit.kernels import inlined
 from fpgasec.learn.dynamics import Records, Words, read
-from fpgasec.mdp.kernels import inlined
 from fpgasec.mdp.layout import LEAKED, NOWHERE, Field
 from fpgasec.mdp.table import Check, Task
 

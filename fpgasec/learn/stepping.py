@@ -7,9 +7,9 @@ from typing import Any, cast
 import numpy as np
 from numba import int64, typeof
 
+from fpgasec.jit.kernels import inlined, lean_kernel
 from fpgasec.learn.dynamics import Words, applies, copy_words, is_goal, pack_dynamics, pack_state, succeed
 from fpgasec.learn.observation import observe, pack_features
-from fpgasec.mdp.kernels import inlined, lean_kernel
 from fpgasec.mdp.table import Task
 
 STAY, RESTART = -1, -2

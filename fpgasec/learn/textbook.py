@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fpgasec.jit.kernels import inlined, lean_kernel
 from fpgasec.learn.dynamics import Dynamics, Floats, succeed
 from fpgasec.learn.memory import (
     CELLS,
@@ -41,7 +42,6 @@ from fpgasec.learn.memory import (
     trail_cost,
 )
 from fpgasec.learn.vectors import greatest, items_of, moved_to, prefetch
-from fpgasec.mdp.kernels import inlined, lean_kernel
 
 # In place of the node in a walk's link: how far the search for a successor has come, or that there is none.
 _UNKNOWN, _HASHED, _FETCHED, NO_ATTEMPT = range(4)

@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
+from fpgasec.jit.kernels import helper, inlined
 from fpgasec.learn.dynamics import Dynamics, Words, is_goal, succeed
 from fpgasec.learn.estimate import estimate
 from fpgasec.learn.memory import CELLS, DEAD_END, LOW, VALUE, Memory, add_node, hash_of, load_state, locate
 from fpgasec.learn.relaxation import Relaxation
 from fpgasec.learn.vectors import greatest
-from fpgasec.mdp.kernels import helper, inlined
 
 _ESTIMATED = 1
 """In the link of a cell that has its own estimate, but no node yet."""

@@ -10,8 +10,8 @@ from numba.core import cgutils
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic
 
+from fpgasec.jit.kernels import inlined
 from fpgasec.learn.dynamics import Floats
-from fpgasec.mdp.kernels import inlined
 
 LANES = 16
 """`greatest` reads this many values at once, so the array must go on that far beyond the last."""

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import filelock
 import numba
 
-from fpgasec.mdp.kernels import helper, lean_kernel
+from fpgasec.jit.kernels import helper, lean_kernel
 from fpgasec.resources import cache_folder
 from fpgasec.search.anneal import moves, repair, timeline
 from fpgasec.search.anneal.board import Board, set_up

@@ -19,12 +19,12 @@ from fpgasec.mdp.replay import replay
 from fpgasec.mdp.table import Mdp, Task
 from fpgasec.model.pricing import Prices
 from fpgasec.model.scenario import is_below
+from fpgasec.run.solving import available_cores, check_limits, limit_options
+from fpgasec.run.workers.journal import Journal
+from fpgasec.run.workers.pieces import Workers
+from fpgasec.run.workers.start import start_workers
 from fpgasec.search.cheapest import find_cheapest
 from fpgasec.search.outcome import Limits, Outcome, search_memory
-from fpgasec.solving import available_cores, check_limits, limit_options
-from fpgasec.workers.journal import Journal
-from fpgasec.workers.pieces import Workers
-from fpgasec.workers.start import start_workers
 
 Found = TypeVar("Found")
 Steps = tuple[int, ...]

@@ -12,7 +12,7 @@ from fpgasec.model.design import Design
 from fpgasec.model.scenario import is_below
 from fpgasec.results.attack import Step
 from fpgasec.results.report import Bounds, Provenance, Report, Require, ScenarioResult, SecretResult, Verdict
-from fpgasec.solving import solve
+from fpgasec.run.solving import solve
 
 Change = Literal["cheaper", "dearer", "same", "undecided", "added", "removed"]
 Setback = Literal["newly violated", "newly undecided", "lowered", "removed"]

@@ -17,6 +17,7 @@ from fpgasec.model.price_checks import check_prices
 from fpgasec.model.scenario import Scenario
 from fpgasec.results.structure import quote
 from fpgasec.results.studies import Input, Sweep
+from fpgasec.run.workers.journal import Journal
 from fpgasec.search.outcome import Limits, Outcome
 from fpgasec.studies.asking import Inquiry, Searches, Settings, StudyProgress, start_searches, together
 from fpgasec.studies.describe import heading
@@ -25,7 +26,6 @@ from fpgasec.studies.inputs import Plan, grid, sample
 from fpgasec.studies.summary import summarise
 from fpgasec.studies.tariff import Floats, Tariff
 from fpgasec.syntax.limits import MAX_EXPECTED_COST
-from fpgasec.workers.journal import Journal
 
 DEFAULT_SAMPLES = 1000
 _MOST_PRICES = 50_000_000

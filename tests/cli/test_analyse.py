@@ -6,8 +6,8 @@ import pytest
 from msgspec.structs import replace
 
 import fpgasec as api
-from fpgasec.analysis import RunProgress
-from fpgasec.results.describe_runs import with_runs
+from fpgasec.run.analysis import RunProgress
+from fpgasec.run.describe_runs import with_runs
 from tests.learn.tasks import GATEWAY, ONE_BOX
 
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from fpgasec import solving
 from fpgasec.resources import shipped
+from fpgasec.run import solving
 from fpgasec.search.outcome import Outcome
 
 DESIGNS = Path(__file__).parents[1] / "designs"

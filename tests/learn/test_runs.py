@@ -10,10 +10,11 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from fpgasec.analysis import perform
-from fpgasec.learn import limits, machine
+from fpgasec.jit import machine
+from fpgasec.learn import limits
 from fpgasec.learn.run import Job
 from fpgasec.learn.tally import Tally
+from fpgasec.run.analysis import perform
 from tests.learn.tasks import (
     BOTH_LEARNERS,
     GATEWAY,

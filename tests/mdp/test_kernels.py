@@ -6,10 +6,10 @@ import threading
 
 import pytest
 
-from fpgasec.mdp import kernels
+from fpgasec.jit import kernels
 
 CALLEE = """
-from fpgasec.mdp.kernels import helper
+from fpgasec.jit.kernels import helper
 from scratch_constants import STEP
 
 @helper
@@ -17,7 +17,7 @@ def bump(x):
     return x + STEP
 """
 CALLER = """
-from fpgasec.mdp.kernels import lean_kernel
+from fpgasec.jit.kernels import lean_kernel
 from scratch_callee import bump
 
 @lean_kernel

@@ -12,7 +12,7 @@ GATEWAY = str(shipped("models") / "gateway.fsml")
 
 @pytest.fixture
 def without_the_extra(monkeypatch):
-    for name in [name for name in sys.modules if name.startswith(("fpgasec.neural", "fpgasec.gym"))]:
+    for name in [name for name in sys.modules if name.startswith(("fpgasec.learn.neural", "fpgasec.gym"))]:
         monkeypatch.delitem(sys.modules, name)
     for name in ("torch", "gymnasium"):
         monkeypatch.setitem(sys.modules, name, None)
@@ -48,5 +48,5 @@ def test_the_main_job_imports_none_of_it():
     modules = subprocess.run(
         [sys.executable, "-c", script], capture_output=True, text=True, check=True
     ).stdout
-    assert "fpgasec.analysis" in modules.split()
-    assert not {"torch", "gymnasium", "fpgasec.neural", "fpgasec.gym"} & set(modules.split())
+    assert "fpgasec.run.analysis" in modules.split()
+    assert not {"torch", "gymnasium", "fpgasec.learn.neural", "fpgasec.gym"} & set(modules.split())

@@ -10,12 +10,12 @@ pytest.importorskip("torch")
 import torch
 
 from benchmarks.gradients import Exact, judge, partly_trained
-from fpgasec.analysis import perform
+from fpgasec.learn.neural.dqn import Dqn
+from fpgasec.learn.neural.model import Model
+from fpgasec.learn.neural.training import new_record
 from fpgasec.learn.run import Job
 from fpgasec.mdp.replay import replay
-from fpgasec.neural.dqn import Dqn
-from fpgasec.neural.model import Model
-from fpgasec.neural.training import new_record
+from fpgasec.run.analysis import perform
 from fpgasec.search.cheapest import find_cheapest
 from fpgasec.search.outcome import Limits
 from tests.learn.tasks import GATEWAY, MEMORY, ONE_BOX, PAPER, ROOT, task_of

@@ -6,8 +6,8 @@ from fpgasec.mdp.replay import Attack
 from fpgasec.report.console import make_console
 from fpgasec.report.progress import SearchBoard
 from fpgasec.resources import shipped
+from fpgasec.run.solving import Progress
 from fpgasec.search.outcome import Outcome
-from fpgasec.solving import Progress
 
 GATEWAY = shipped("models") / "gateway.fsml"
 

@@ -9,9 +9,9 @@ from scipy import stats
 import fpgasec as api
 from fpgasec.model.load import design_from_text
 from fpgasec.resources import shipped
+from fpgasec.run.workers import local
 from fpgasec.search.outcome import Outcome
 from fpgasec.studies import asking
-from fpgasec.workers import local
 from tests.blueprint import Draw, Rule, Selector
 from tests.oracle import World
 from tests.studies.cases import TWO_WAYS, same, solved_again, tiny_blueprint

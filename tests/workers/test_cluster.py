@@ -11,9 +11,9 @@ from contextlib import ExitStack
 import pytest
 
 import fpgasec as api
-from fpgasec.analysis import RunProgress
 from fpgasec.model.load import design_from_sources
-from fpgasec.workers import cluster as cluster_module
+from fpgasec.run.analysis import RunProgress
+from fpgasec.run.workers import cluster as cluster_module
 from tests.workers.models import MODEL, without_times
 
 distributed = pytest.importorskip("distributed")

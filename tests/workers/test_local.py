@@ -9,7 +9,7 @@ import pytest
 from fpgasec.loading import load
 from fpgasec.mdp.ground import ground
 from fpgasec.model.load import design_from_text
-from fpgasec.workers import local
+from fpgasec.run.workers import local
 from tests.studies.cases import TWO_WAYS
 
 

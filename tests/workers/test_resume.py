@@ -8,18 +8,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import fpgasec as api
-from fpgasec import analysis
 from fpgasec.errors import InputError
 from fpgasec.model.load import design_from_text
+from fpgasec.run import analysis
+from fpgasec.run.workers.journal import MANIFEST, Journal
 from fpgasec.studies import asking
-from fpgasec.workers.journal import MANIFEST, Journal
 from tests.workers.models import MODEL, without_times
 
 # Ends itself as `kill -9` would, just after it has saved its third piece.
 DOOMED = """
 import os, signal, sys
 from fpgasec.cli.main import run
-from fpgasec.workers.journal import Journal
+from fpgasec.run.workers.journal import Journal
 
 saved, save = [], Journal.save
 

@@ -13,11 +13,11 @@ import torch
 from torch import Tensor
 
 from fpgasec.learn.dynamics import Words
+from fpgasec.learn.neural.model import Model, Singles, Views
+from fpgasec.learn.neural.network import TRAINING_COPIES, Descent, Network, network_bytes
+from fpgasec.learn.neural.training import Agent, train
+from fpgasec.learn.neural.walkers import Record, Walkers
 from fpgasec.learn.run import Advance, Job, Learned
-from fpgasec.neural.model import Model, Singles, Views
-from fpgasec.neural.network import TRAINING_COPIES, Descent, Network, network_bytes
-from fpgasec.neural.training import Agent, train
-from fpgasec.neural.walkers import Record, Walkers
 
 WALKERS = 32
 BATCH = 128

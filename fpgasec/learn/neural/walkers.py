@@ -6,11 +6,11 @@ from collections import deque
 import numpy as np
 
 from fpgasec.learn.dynamics import Words
+from fpgasec.learn.neural.model import Flags, Model, Views
 from fpgasec.learn.run import Shortest
 from fpgasec.learn.tally import Tally
 from fpgasec.mdp.replay import Attack, replay
 from fpgasec.model.scenario import is_below
-from fpgasec.neural.model import Flags, Model, Views
 
 RECENT = 500
 _MOST_ATTEMPTS = 1 << 32

@@ -15,26 +15,26 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from fpgasec.errors import InputError
+from fpgasec.jit.kernels import CompilationStopped, compile_until
+from fpgasec.jit.machine import fit
 from fpgasec.learn.company import Company
 from fpgasec.learn.learners import is_textbook
-from fpgasec.learn.machine import fit
 from fpgasec.learn.run import Advance, Job
 from fpgasec.loading import as_design, select_scenarios
 from fpgasec.mdp.ground import ground, ground_scenario
-from fpgasec.mdp.kernels import CompilationStopped, compile_until
 from fpgasec.mdp.table import Mdp, Task
 from fpgasec.model.design import Design
 from fpgasec.model.scenario import Learning, Scenario
-from fpgasec.results.describe_runs import describe_run, with_runs
 from fpgasec.results.provenance import describe_provenance
 from fpgasec.results.report import Provenance, Report
 from fpgasec.results.runs import Run
+from fpgasec.run.describe_runs import describe_run, with_runs
+from fpgasec.run.solving import Progress, available_cores, solve
+from fpgasec.run.workers.cluster import ClusterWorkers
+from fpgasec.run.workers.journal import Journal
 from fpgasec.search.outcome import Limits
-from fpgasec.solving import Progress, available_cores, solve
 from fpgasec.syntax.limits import MAX_EPISODES, MAX_SEED
 from fpgasec.threads import side_by_side
-from fpgasec.workers.cluster import ClusterWorkers
-from fpgasec.workers.journal import Journal
 
 LEAST_SEARCH_MEMORY = 512 << 20
 """A small cap on the tables must not cost the exact answer."""
@@ -51,9 +51,9 @@ class Learner(NamedTuple):
 
 LEARNERS = {
     "table": Learner("fpgasec.learn.run", run_per_epsilon=True),
-    "dqn": Learner("fpgasec.neural.dqn", run_per_epsilon=True),
-    "actor-critic": Learner("fpgasec.neural.actor_critic", run_per_epsilon=False),
-    "model-based": Learner("fpgasec.evidence.attacker", run_per_epsilon=False),
+    "dqn": Learner("fpgasec.learn.neural.dqn", run_per_epsilon=True),
+    "actor-critic": Learner("fpgasec.learn.neural.actor_critic", run_per_epsilon=False),
+    "model-based": Learner("fpgasec.learn.model_based", run_per_epsilon=False),
 }
 GRADIENTS = ("dpg", "maac")
 LONGEST_ROLLOUT = 256

@@ -14,7 +14,7 @@ from contextlib import suppress
 from functools import partial
 from typing import IO, Any, cast
 
-from fpgasec.workers.pieces import Piece, Result, Texts, mdp_of
+from fpgasec.run.workers.pieces import Piece, Result, Texts, mdp_of
 
 
 class ChildGone(Exception):

@@ -10,8 +10,8 @@ from queue import Empty, SimpleQueue
 
 from fpgasec.mdp.table import Mdp
 from fpgasec.model.load import stands_alone
-from fpgasec.workers.child import Child, ChildGone
-from fpgasec.workers.pieces import POLL_SECONDS, Piece, Result, texts_of
+from fpgasec.run.workers.child import Child, ChildGone
+from fpgasec.run.workers.pieces import POLL_SECONDS, Piece, Result, texts_of
 
 # About what a process takes to start, so that small studies never pay for one.
 PATIENCE_SECONDS = 1.0

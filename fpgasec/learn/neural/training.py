@@ -10,11 +10,11 @@ import numpy as np
 import torch
 
 from fpgasec.learn.learners import PolicyOutcome, first_draw_counter
+from fpgasec.learn.neural.model import Model, Singles, Views
+from fpgasec.learn.neural.walkers import Record, longest_episode
 from fpgasec.learn.run import Advance, Job, Learned, Stopped
 from fpgasec.mdp.replay import replay
 from fpgasec.model.scenario import Learning
-from fpgasec.neural.model import Model, Singles, Views
-from fpgasec.neural.walkers import Record, longest_episode
 
 FULL_BUDGET_SIZE = 5_000
 """In actions times modules, with which the work of a move grows. Larger designs get fewer moves."""

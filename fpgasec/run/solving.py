@@ -9,13 +9,13 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from fpgasec.errors import InputError
-from fpgasec.findings import Findings
 from fpgasec.loading import as_design, select_scenarios
 from fpgasec.mdp.ground import ground, ground_scenario
 from fpgasec.model.design import Design
 from fpgasec.results.provenance import describe_provenance
 from fpgasec.results.report import Report, ScenarioResult
 from fpgasec.results.structure import describe_structure
+from fpgasec.run.findings import Findings
 from fpgasec.search.alternatives import rank_attacks
 from fpgasec.search.blockers import find_blockers
 from fpgasec.search.cheapest import find_cheapest

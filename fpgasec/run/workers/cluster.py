@@ -15,8 +15,8 @@ from fpgasec.errors import InputError
 from fpgasec.model.design import Design
 from fpgasec.model.load import NOT_ALONE, stands_alone
 from fpgasec.results.wording import printable
+from fpgasec.run.workers.pieces import POLL_SECONDS, Piece, Result, Texts, mdp_of, texts_of
 from fpgasec.version import VERSION
-from fpgasec.workers.pieces import POLL_SECONDS, Piece, Result, Texts, mdp_of, texts_of
 
 ANSWER_SECONDS = 4
 WORKERLESS_SECONDS = 300

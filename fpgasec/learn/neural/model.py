@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from fpgasec.jit.kernels import helper, lean_kernel
 from fpgasec.learn.dynamics import (
     Dynamics,
     Records,
@@ -28,7 +29,6 @@ from fpgasec.learn.estimate import estimate, estimate_once
 from fpgasec.learn.observation import observe, pack_features
 from fpgasec.learn.relaxation import Relaxation, relax
 from fpgasec.learn.stepping import STAY
-from fpgasec.mdp.kernels import helper, lean_kernel
 from fpgasec.mdp.table import Task
 
 Singles = NDArray[np.float32]

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
 from fpgasec.mdp.table import Mdp
-from fpgasec.workers.cluster import ClusterWorkers
-from fpgasec.workers.local import LocalWorkers
-from fpgasec.workers.pieces import Workers
+from fpgasec.run.workers.cluster import ClusterWorkers
+from fpgasec.run.workers.local import LocalWorkers
+from fpgasec.run.workers.pieces import Workers
 
 
 @contextmanager

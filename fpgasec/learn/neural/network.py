@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from fpgasec.neural.model import Singles
+from fpgasec.learn.neural.model import Singles
 
 HIDDEN = (128, 64)
 TRAINING_COPIES = 4

@@ -1,0 +1,1 @@
+"""The work of `solve` and `analyse`: scheduling, worker processes and resuming."""
