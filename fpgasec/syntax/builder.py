@@ -7,6 +7,8 @@ from fpgasec.syntax import tree
 from fpgasec.syntax.grammar import Branch
 from fpgasec.syntax.tokens import Token
 
+_NAMES = ("NAME", "INSTANCE", "PATTERN", "OUTSIDE", "STORAGE")
+
 
 def build(branch: Branch) -> Any:
     return _BUILDERS[branch[0]](_Parts(branch))
@@ -40,18 +42,39 @@ class _Parts:
     def names_in(self, rule: str) -> tree.Tokens:
         for branch in self.branches:
             if branch[0] == rule:
-                return _Parts(branch).all("NAME", "OUTSIDE", "STORAGE")
+                return _Parts(branch).all(*_NAMES)
         return ()
 
 
+def _slots(parts: _Parts) -> tree.Slots:
+    names, *tags = parts.nodes()
+    return tree.Slots(parts.tokens[0], names, tags[0].names if tags else ())
+
+
 def _modules(parts: _Parts) -> tree.Modules:
-    names = parts.all("NAME")
-    return tree.Modules(parts.tokens[0], names[:-1], names[-1], parts.nodes())
+    names, slots, *options = parts.nodes()
+    return tree.Modules(parts.tokens[0], names, slots, tuple(options))
+
+
+def _amend(parts: _Parts) -> tree.Amend:
+    patterns, *options = parts.nodes()
+    return tree.Amend(parts.tokens[0], parts.tokens[1], patterns, tuple(options))
 
 
 def _event(parts: _Parts) -> tree.Event:
-    names = parts.all("NAME")
-    return tree.Event(parts.tokens[0], names[0], parts.names_in("guard"), names[1:], parts.tokens[-1])
+    name, *modules = parts.all(*_NAMES)
+    only_by = parts.names_in("members")
+    return tree.Event(parts.tokens[0], name, only_by, parts.one("EACH"), tuple(modules), parts.tokens[-1])
+
+
+def _need(parts: _Parts) -> tree.Need:
+    *terms, selector = parts.nodes()
+    return tree.Need(parts.tokens[0], tuple(terms), selector, parts.one("TITLE"))
+
+
+def _require(parts: _Parts) -> tree.Require:
+    (last,) = parts.all("NUMBER", "UNREACHABLE")
+    return tree.Require(parts.tokens[0], parts.one("NUMBER"), last, parts.one("TITLE"))
 
 
 def _setting(parts: _Parts) -> tree.Setting:
@@ -77,22 +100,34 @@ def _rule(parts: _Parts) -> tree.Rule:
 
 
 def _selector(parts: _Parts) -> tree.Selector:
-    subjects, targets, routes = map(parts.names_in, ("subjects", "targets", "routes"))
-    return tree.Selector(parts.tokens[0], subjects, targets, routes, parts.tokens[-1])
+    subjects, holders, targets, routes = map(parts.names_in, ("subjects", "holders", "targets", "routes"))
+    return tree.Selector(parts.tokens[0], subjects, holders, targets, routes, parts.tokens[-1])
 
 
 def _goal(parts: _Parts) -> tree.Goal:
-    keyword, verb, *_, last = parts.tokens
-    return tree.Goal(keyword, verb, parts.one("ALL", "ANY"), parts.all("NAME"), last)
+    keyword, verb = parts.tokens[:2]
+    names = parts.names_in("members")
+    last = (names or parts.tokens)[-1]
+    return tree.Goal(keyword, verb, parts.names_in("names"), parts.one("ALL", "ANY"), names, last)
 
 
 _BUILDERS: dict[str, Callable[[_Parts], object]] = {
     "start": _Parts.nodes,
     "design": lambda p: tree.Design(p.tokens[0], p.tokens[1], p.one("TITLE")),
     "import": lambda p: tree.Import(*p.tokens),
-    "slots": lambda p: tree.Slots(p.tokens[0], p.all("NAME")),
+    **dict.fromkeys(["names", "members", "patterns"], lambda p: p.all(*_NAMES)),
+    "unit": lambda p: tree.Unit(*p.tokens),
+    "secrets": lambda p: tree.Secrets(p.tokens[0], *p.nodes()),
+    "capability": lambda p: tree.Capability(p.tokens[0], p.tokens[1], p.one("TITLE")),
+    "amend": _amend,
+    "need": _need,
+    "term": lambda p: tree.Term(p.tokens[0], p.one("ALL", "ANY"), p.names_in("members")),
+    "cut": lambda p: tree.Cut(p.tokens[0], build(p.branches[0]), p.names_in("names"), p.one("TITLE")),
+    "cut_chain": lambda p: tree.Chain(tuple(p.tokens[::2]), tuple(p.tokens[1::2])),
+    "tags": lambda p: tree.Option(p.tokens[0], p.names_in("names")),
+    "slots": _slots,
     "modules": _modules,
-    "option": lambda p: tree.Option(p.tokens[0], p.all("NAME")),
+    "option": lambda p: tree.Option(p.tokens[0], p.names_in("names")),
     "network": lambda p: tree.Network(p.tokens[0], p.tokens[1], p.nodes(), p.tokens[-1]),
     "chain": lambda p: tree.Chain(tuple(p.tokens[::2]), tuple(p.tokens[1::2])),
     "mesh": lambda p: tree.Mesh(p.tokens[0], p.all("NAME", "OUTSIDE")),
@@ -104,9 +139,9 @@ _BUILDERS: dict[str, Callable[[_Parts], object]] = {
     "rule": _rule,
     "distribution": lambda p: tree.Distribution(p.tokens[0], p.all("NUMBER"), p.tokens[-1]),
     "selector": _selector,
-    "assume": lambda p: tree.Assume(p.tokens[0], p.all("NAME"), p.one("TITLE")),
-    "apply": lambda p: tree.Apply(p.tokens[0], p.all("NAME")),
+    "assume": lambda p: tree.Assume(p.tokens[0], p.tokens[1], p.names_in("members"), p.one("TITLE")),
+    "apply": lambda p: tree.Apply(p.tokens[0], p.names_in("names")),
     "goal": _goal,
     "reward": lambda p: tree.Reward(p.tokens[0], p.tokens[2]),
-    "require": lambda p: tree.Require(p.tokens[0], p.one("NUMBER"), p.tokens[-1]),
+    "require": _require,
 }

@@ -20,7 +20,7 @@ def describe(terminal: str) -> str:
 def report_unexpected(token: Token, taken: Sequence[Token], expected: list[str], log: Log) -> None:
     """`taken` is what the parser has taken so far."""
     previous = taken[-1] if taken else None
-    starts_anew = token.type == END or token.type in DECLARATIONS - {"LEARNING"}
+    starts_anew = token.type == END or token.type in DECLARATIONS - STATEMENTS
     if starts_anew and "RBRACE" in expected:
         until = [] if token.type == END else [Note("it should be closed before this", token.span)]
         log.error("syntax", "this `{` has no closing `}`", _open_brace(taken).span, *until)
@@ -70,7 +70,7 @@ def _advice(token: Token, taken: Sequence[Token], expected: list[str]) -> str | 
         if before.type == "MESH":
             return "`mesh` takes every name that follows it by commas; put this link before the mesh"
     if token.text == "because" and "DENY" in expected:
-        return "only a rule or an `assume` can end in `because`, and only once"
+        return "only a rule, `need`, `cut`, `assume` or `require` can end in `because`, and only once"
     if token.text == "extends" and previous == "TITLE" and "LBRACE" in expected:
         return "`extends` goes before the title"
     if previous == "IMPORT":
@@ -83,7 +83,7 @@ def _advice(token: Token, taken: Sequence[Token], expected: list[str]) -> str | 
 def _choices(expected: list[str], previous: Token | None) -> str:
     if previous and previous.type in ("COST", "SUCCESS", "DENY", "ALLOW") and "NAME" in expected:
         return "the name of an action"
-    rest = set(expected) - {"SEMICOLON"}
+    rest = set(expected) - {"SEMICOLON", "INSTANCE", "PATTERN"}
     whole = []
     if "SLOT" in rest:
         whole, rest = ["a declaration"], rest - DECLARATIONS - {END}

@@ -25,7 +25,7 @@ INDENT = "  "
 
 _Block = tree.Network | tree.Event | tree.Learning | tree.Scenario | tree.Mitigation
 _BLANK_LINE = re.compile(r"\n[^\S\n]*\n")
-_LIST_ITEMS = ("NAME", "NUMBER", "OUTSIDE", "STORAGE")
+_LIST_ITEMS = ("NAME", "INSTANCE", "PATTERN", "NUMBER", "OUTSIDE", "STORAGE")
 _CLAUSES = ("BECAUSE", "CONFIGURES", "TAGS", "ARROW", "BOTH_WAYS")
 
 

@@ -1,13 +1,18 @@
 """The keywords by the part they play. A keyword's terminal is its spelling in capitals."""
 
-DECLARATIONS = frozenset(
-    {"DESIGN", "IMPORT", "SLOT", "MODULE", "IO", "NETWORK", "SIDECHANNEL", "EVENT", "LEARNING", "SCENARIO"}
-    | {"MITIGATION"}
+
+def _terminals(words: str) -> frozenset[str]:
+    return frozenset(words.upper().split())
+
+
+DECLARATIONS = _terminals(
+    "design import unit slot module io secret network sidechannel residue event capability amend need "
+    "learning scenario mitigation"
 )
-STATEMENTS = frozenset(
-    {"COST", "SUCCESS", "DENY", "ALLOW", "ASSUME", "APPLY", "GOAL", "REWARD", "REQUIRE", "LEARNING"}
-)
+STATEMENTS = _terminals("cost success deny allow need cut assume apply goal reward require learning")
 OPENERS = DECLARATIONS | STATEMENTS
-RESERVED = OPENERS | {"ALL", "ANY", "VIA", "OUTSIDE", "STORAGE", "STATELESS"}
+RESERVED = OPENERS - _terminals("unit secret residue capability amend need cut") | _terminals(
+    "all any via outside storage stateless"
+)
 """The other keywords are names wherever a name can stand."""
 RESERVED_WORDS = frozenset(terminal.lower() for terminal in RESERVED)

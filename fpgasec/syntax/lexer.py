@@ -14,6 +14,7 @@ from fpgasec.syntax.numbers import BadNumber, ambiguous_comma, exact_value
 from fpgasec.syntax.source import Source
 from fpgasec.syntax.tokens import END, UNREADABLE, Lines, Token
 
+_WORDS = ("PATTERN", "INSTANCE", "NAME")
 _ASCII = frozenset(map(chr, range(128)))
 _LOOK_ALIKES = {
     **dict.fromkeys(["→", "⟶", "⇒", "➔", "➝", "➞", "–>", "—>", "−>", "‑>", "-->", "=>"], "->"),
@@ -73,9 +74,9 @@ def tokenize(source: Source, log: Log) -> Lexed:
             log.exceed(MAX_TOKENS, "words, numbers and signs", token.span)
         elif group == "COMMENT":
             comments.append(token)
-        elif group == "NAME" and len(text) > MAX_NAME_LENGTH:
+        elif len(text) > MAX_NAME_LENGTH and group in _WORDS and _has_long_name(text):
             log.exceed(MAX_NAME_LENGTH, "characters in a name", token.span)
-        elif group in ("NAME", "NUMBER", "TITLE") or text in words:
+        elif group in _WORDS or group in ("NUMBER", "TITLE") or text in words:
             tokens.append(token)
         elif text:
             is_cut_short = group == "OPEN_COMMENT"
@@ -84,6 +85,10 @@ def tokenize(source: Source, log: Log) -> Lexed:
     last = tokens[-1].end if tokens else 0
     tokens.append(Token(END, "", last, last, lines))
     return Lexed(_with_checked_numbers(tokens, log), comments, is_cut_short)
+
+
+def _has_long_name(text: str) -> bool:
+    return any(len(part) > MAX_NAME_LENGTH for part in text.split("@", 1))
 
 
 def is_line_comment(token: Token) -> bool:
@@ -113,7 +118,8 @@ def _scanner(alphabet: frozenset[str]) -> re.Pattern[str]:
     patterns = grammar().patterns
     signs = [text for text in (*_words(), *_LOOK_ALIKES, *_ADVICE) if not text.isalpha()]
     groups = {
-        **{name: patterns[name] for name in ("NAME", "TITLE", "COMMENT")},
+        "COMMENT_END": r"\*/(?![/*])",
+        **{name: patterns[name] for name in (*_WORDS, "TITLE", "COMMENT")},
         **_NEAR_WORDS,
         "SIGN": "|".join(map(re.escape, sorted(signs, key=len, reverse=True))) + r"|.|\Z",
     }

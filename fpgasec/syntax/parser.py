@@ -16,14 +16,17 @@ from fpgasec.syntax.grammar import Stack, grammar
 from fpgasec.syntax.keywords import DECLARATIONS, OPENERS, RESERVED, STATEMENTS
 from fpgasec.syntax.lexer import is_line_comment, tokenize
 from fpgasec.syntax.log import Log, nearest
+from fpgasec.syntax.pending import refuse_unchecked
 from fpgasec.syntax.source import Source
 from fpgasec.syntax.tokens import END, UNREADABLE, Token
 
 _BLANKS = (
     *("RPAR", "RSQB", "RBRACE", "LBRACE", "IN", "BY", "PRICE", "TAMPERED", "LEAK", "UNREACHABLE", "EQUAL"),
+    *("FOR", "WITH", "LOADED", "MODULE", "TAGS"),
     *("AT_LEAST", "NUMBER", "NAME", "ARROW", "TITLE", "LPAR"),
 )
 """Putting in the first of these that fits, again and again, finishes any declaration."""
+_OPERANDS = ("NAME", "INSTANCE", "OUTSIDE", "STORAGE")
 _LOOK_BACK = 2
 _LOOK_AHEAD = 2
 _SKIPPED_WITH_CARE = 50
@@ -36,6 +39,7 @@ def parse(source: Source, log: Log) -> tree.File:
     for damage in parser.damage:
         log.silence(damage.span)
     taken = tuple(parser.taken[:-1])
+    refuse_unchecked(declarations, taken, log)
     return tree.File(source, declarations, taken, (*lexed.comments,), (*parser.damage,), lexed.is_cut_short)
 
 
@@ -43,6 +47,7 @@ def parse_fragment(tokens: list[Token], entry: str, log: Log) -> Any:
     """The node for one of the grammar's entry points, or None after reporting the first mistake."""
     parser = _Parser(tokens, entry, log)
     if parser.take_what_fits():
+        refuse_unchecked((), parser.taken[:-1], log)
         return build(parser.stack[1])
     parser.report()
     return None
@@ -110,14 +115,23 @@ class _Parser:
         if token.type != "NAME" or token.text not in self.grammar.literals:
             return advance(stack, token)
         keyword = token.retyped(self.grammar.literals[token.text])
-        if keyword.type == "MESH" and self.starts_mesh(position):
+        if self.prefers_keyword(position):
             return advance(stack, keyword) or advance(stack, token)
         return advance(stack, token) or advance(stack, keyword)
 
-    def starts_mesh(self, position: int) -> bool:
-        """Whether `mesh` is the keyword, in the one place where a slot of that name could stand too."""
-        following = [token.type for token in self.tokens[position + 1 : position + 3]]
-        return following[0] in ("NAME", "OUTSIDE") and following[1] not in ("ARROW", "BOTH_WAYS")
+    def prefers_keyword(self, position: int) -> bool:
+        """Whether a word is the keyword, in the few places where a name could stand too."""
+        word, following, *rest = self.tokens[position : position + 3]
+        match word.text:
+            case "mesh":
+                return following.type in ("NAME", "OUTSIDE") and rest[0].type not in ("ARROW", "BOTH_WAYS")
+            case "need" | "cut":
+                return following.type in ("NAME", "INSTANCE")
+            case "in":
+                return following.type in _OPERANDS and not (
+                    following.text == "in" and rest[0].type in _OPERANDS
+                )
+        return False
 
     def mend(self) -> None:
         if not (self.respell_keyword() or self.take_reserved_as_name() or self.put_in_sign()):
@@ -252,7 +266,8 @@ class _Parser:
         while not self.starts_with(stack, token):
             if self.grammar.advance(stack, previous.retyped("SLOT")):
                 return None
-            for terminal in _BLANKS:
+            is_whole = self.grammar.advance(stack, previous.retyped("DENY"))
+            for terminal in ("RBRACE",) if is_whole else _BLANKS:
                 if after := self.grammar.advance(stack, blank := previous.followed_by_missing(terminal)):
                     break
             assert after is not None
@@ -281,7 +296,7 @@ class _Parser:
             first = next(word for word in reversed(self.taken) if word.type in OPENERS)
         declaration = None
         if is_within or not self.grammar.advance(self.stack, token.retyped("SLOT")):
-            keywords = (word for word in reversed(self.taken) if word.type in DECLARATIONS - {"LEARNING"})
+            keywords = (word for word in reversed(self.taken) if word.type in DECLARATIONS - STATEMENTS)
             declaration = next(keywords, None)
         if skipped or is_unfinished:
             self.damage.append(

@@ -22,12 +22,20 @@ class Import(NamedTuple):
     path: Token
 
 
+class Unit(NamedTuple):
+    keyword: Token
+    title: Token
+
+
 class Slots(NamedTuple):
     keyword: Token
     names: Tokens
+    tags: Tokens
 
 
 class Option(NamedTuple):
+    """`stateless`, `relays`, `configures` or `tags`."""
+
     keyword: Token
     names: Tokens
 
@@ -35,7 +43,31 @@ class Option(NamedTuple):
 class Modules(NamedTuple):
     keyword: Token
     names: Tokens
-    slot: Token
+    slots: Tokens
+    options: tuple[Option, ...]
+
+    @property
+    def slot(self) -> Token:
+        return self.slots[0]
+
+
+class Secrets(NamedTuple):
+    keyword: Token
+    names: Tokens
+    holders: Tokens
+
+
+class Capability(NamedTuple):
+    keyword: Token
+    name: Token
+    title: Token | None
+
+
+class Amend(NamedTuple):
+    keyword: Token
+    sort: Token
+    """`module`, `slot` or `network`."""
+    patterns: Tokens
     options: tuple[Option, ...]
 
 
@@ -50,7 +82,7 @@ class Mesh(NamedTuple):
 
 
 class Network(NamedTuple):
-    """A network or a side channel."""
+    """A network, a side channel or a residue."""
 
     keyword: Token
     name: Token
@@ -62,6 +94,7 @@ class Event(NamedTuple):
     keyword: Token
     name: Token
     only_by: Tokens
+    each: Token | None
     modules: Tokens
     last: Token
 
@@ -81,6 +114,7 @@ class Learning(NamedTuple):
 class Selector(NamedTuple):
     kind: Token
     subjects: Tokens
+    holders: Tokens
     targets: Tokens
     routes: Tokens
     last: Token
@@ -105,8 +139,42 @@ class Rule(NamedTuple):
         return self.value if isinstance(self.value, Token) else (self.value or self.selector).last
 
 
+class Term(NamedTuple):
+    state: Token
+    """`loaded`, `controlled`, `leaked` or `acquired`."""
+    quantifier: Token | None
+    names: Tokens
+
+
+class Need(NamedTuple):
+    keyword: Token
+    terms: tuple[Term, ...]
+    """Joined by `or`."""
+    selector: Selector
+    because: Token | None
+
+    @property
+    def last(self) -> Token:
+        """The last token before any `because`."""
+        return self.selector.last
+
+
+class Cut(NamedTuple):
+    keyword: Token
+    chain: Chain
+    networks: Tokens
+    because: Token | None
+
+    @property
+    def last(self) -> Token:
+        """The last token before any `because`."""
+        return (self.networks or self.chain.ends)[-1]
+
+
 class Assume(NamedTuple):
     keyword: Token
+    state: Token
+    """`tampered` or `acquired`."""
     names: Tokens
     because: Token | None
 
@@ -119,6 +187,8 @@ class Apply(NamedTuple):
 class Goal(NamedTuple):
     keyword: Token
     verb: Token
+    slots: Tokens
+    """Only `goal reach` has any. Its quantifier and names are those after `with`."""
     quantifier: Token | None
     names: Tokens
     last: Token
@@ -133,9 +203,11 @@ class Require(NamedTuple):
     keyword: Token
     minimum: Token | None
     last: Token
+    """The last token before any `because`."""
+    because: Token | None
 
 
-Statement: TypeAlias = Rule | Assume | Apply | Goal | Reward | Require | Learning
+Statement: TypeAlias = Rule | Need | Cut | Assume | Apply | Goal | Reward | Require | Learning
 
 
 class Scenario(NamedTuple):
@@ -157,7 +229,20 @@ class Mitigation(NamedTuple):
 
 
 Declaration: TypeAlias = (
-    Design | Import | Slots | Modules | Network | Event | Learning | Scenario | Mitigation
+    Design
+    | Import
+    | Unit
+    | Slots
+    | Modules
+    | Secrets
+    | Network
+    | Event
+    | Capability
+    | Amend
+    | Need
+    | Learning
+    | Scenario
+    | Mitigation
 )
 
 

@@ -14,6 +14,7 @@ EXTENSION = Path(__file__).parents[2] / "editors" / "vscode"
 GRAMMAR_WORDS = {word for word in grammar().literals if word.isalpha()}
 OTHER_WORDS = {
     *Kind,
+    *("recover", "acquire"),
     *PARAMETERS,
     *SETTINGS,
     *(word for setting in SETTINGS.values() for word in setting.words),
