@@ -111,7 +111,7 @@ class _Place:
             case ["COST" | "SUCCESS" | "DENY" | "ALLOW", *_]:
                 return self.operands()
             case ["GOAL", "LEAK", *_]:
-                secrets = set(self.design.secrets)
+                secrets = {holder for secret in self.design.secrets for holder in secret.holders}
                 return [
                     s for s in self.of("module", "tag") if not secrets.isdisjoint(self.shared[s.word].modules)
                 ]

@@ -55,8 +55,8 @@ def describe(symbol: Symbol, design: Design) -> str:
             return f"Loads {loads}{f', only by {guards}' if guards else ''}."
         case "scenario":
             scenario = design.scenarios[index]
-            targets = _names(design.modules[module].name for module in scenario.goal.modules)
-            quantifier = f"{scenario.goal.quantifier} of " * (len(scenario.goal.modules) > 1)
+            targets = _names(design.target_names(scenario.goal))
+            quantifier = f"{scenario.goal.quantifier} of " * (len(scenario.goal.targets) > 1)
             goal = f"{scenario.goal.verb} {quantifier}{targets}"
             return f"{counted(len(scenario.rules), 'rule')}, inherited ones included. Goal: {goal}."
         case "mitigation":
@@ -76,7 +76,7 @@ def _module(index: int, design: Design) -> str:
     sentences = [
         slot and f"In the slot `{slot}`.",
         f"Loaded by {events or 'no event'}.",
-        "Holds a secret." if module.has_secret else "Holds no secret.",
+        "Holds a secret." if module.secret is not None else "Holds no secret.",
         "Connected to the outside." * module.is_io,
         f"Configures {_names(design.slots[other].name for other in module.configures)}."
         * bool(module.configures),

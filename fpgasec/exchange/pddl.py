@@ -40,7 +40,7 @@ class Pddl(NamedTuple):
 def task_to_pddl(task: Task) -> Pddl:
     strips, name = task_to_strips(task), Identifiers()
     # Room for a plan that makes a round trip through every slot for each target, all at the dearest cost.
-    length = (len(task.goal.modules) + 1) * (2 * len(task.mdp.design.slots) + 4)
+    length = (len(task.scenario.goal.targets) + 1) * (2 * len(task.mdp.design.slots) + 4)
     scale = _choose_scale(
         {step.cost for step in strips.steps if step.cost}, max(1, _LARGEST_PLAN_COST // length)
     )

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 
 from fpgasec.exchange.identifiers import Identifiers, check_size, comment, heading
 from fpgasec.mdp.layout import FIRST_SLOT_PLACE
-from fpgasec.mdp.table import Check, Effect, Guard, Task
-from fpgasec.mdp.variables import Fact, Variable, Variables
+from fpgasec.mdp.table import Effect, Guard, Task
+from fpgasec.mdp.variables import Fact, Variable
 
 _CHEAPEST_ATTACK = 'R{"cost"}min=? [ F "goal" ]'
 MOST_SECRETS_MOVED_AT_ONCE = 100
@@ -30,18 +30,20 @@ class _Writer:
 
     def __init__(self, task: Task) -> None:
         self.task, self.mdp = task, task.mdp
-        self.variables = Variables(task.mdp)
+        self.layout = task.mdp.layout
         self.name = Identifiers()
         self.available = [action for action, success in enumerate(task.success) if success]
 
     def lines(self) -> Iterator[str]:
-        guards = self.mdp.guards
-        check_size(self.task, sum(len(guards[action].any_of) for action in self.available))
+        guards = self.task.guards
+        check_size(
+            self.task, sum(len(clause) for action in self.available for clause in guards[action].choices)
+        )
         yield f"// {heading(self.task)}"
         yield "// The cost of a cheapest attack, infinite where the goal is unreachable, is"
         yield f"//   {_CHEAPEST_ATTACK}"
         yield from ("", "mdp", "", *self.constants(), "", *self.formulas())
-        yield f"formula finished = {' & '.join(self.conditions(self.task.terminal))};"
+        yield f"formula finished = {' & '.join(self.conditions(self.task.goal)) or 'true'};"
         yield from ("", "module attacker", *self.preamble())
         for action in self.available:
             yield from self.command(action)
@@ -57,28 +59,28 @@ class _Writer:
 
     def constants(self) -> Iterator[str]:
         yield "// Where a stolen copy can be, and what a slot can have loaded."
-        for number, place in enumerate(self.variables.places):
+        for number, place in enumerate(self.layout.places):
             yield f"const int {self.name(place)} = {number};"
-        for variable in self.variables.all:
+        for variable in self.layout.variables:
             if variable.role == "loaded" and _varies(variable):
                 for number in range(len(variable.values)):
                     yield f"const int {self.value(Fact(variable, number))} = {number};"
 
     def formulas(self) -> Iterator[str]:
-        for place in sorted({self.mdp.guards[action].carrying or 0 for action in self.available} - {0}):
-            there = " | ".join(self.test(Fact(copy, place)) for copy in self.variables.copies)
+        for place in sorted({self.task.guards[action].carrying or 0 for action in self.available} - {0}):
+            there = " | ".join(self.test(Fact(copy, place)) for copy in self.layout.copy)
             yield f"formula {self.carrying(place)} = {there or 'false'};"
 
     def preamble(self) -> Iterator[str]:
-        yield from (self.declaration(variable) for variable in self.variables.all if _varies(variable))
+        yield from (self.declaration(variable) for variable in self.layout.variables if _varies(variable))
 
     def declaration(self, variable: Variable) -> str:
         domain = "bool" if _is_flag(variable) else f"[0..{len(variable.values) - 1}]"
-        start = self.value(Fact(variable, variable.field.read(self.task.start)))
+        start = self.value(Fact(variable, variable.read(self.task.start)))
         return f"  {self.name(variable.name)} : {domain} init {start};"
 
     def command(self, action: int) -> Iterator[str]:
-        guard = " & ".join([self.may_act, *self.conditions(self.mdp.guards[action])])
+        guard = " & ".join([self.may_act, *self.conditions(self.task.guards[action])])
         update = " & ".join(self.updates(self.mdp.effects[action])) or "true"
         if (success := float(self.task.success[action])) < 1:
             update = f"{success!r} : {update} + 1-{success!r} : true"
@@ -88,48 +90,47 @@ class _Writer:
         yield f"    -> {update};"
 
     def conditions(self, guard: Guard) -> Iterator[str]:
-        yield from self.tests(guard.all_of)
-        if guard.any_of:
-            yield f"({' | '.join(' & '.join(self.tests([check])) for check in guard.any_of)})"
+        yield from self.tests(guard.facts)
+        for clause in guard.choices:
+            yield f"({' | '.join(' & '.join(self.tests([check])) or 'true' for check in clause) or 'false'})"
         if guard.carrying is not None:
             yield self.carrying(guard.carrying)
 
     def updates(self, effect: Effect) -> Iterator[str]:
-        at = self.variables.at
         for field, number in effect.writes:
-            if _varies(at[field]):
-                yield f"({self.name(at[field].name)}'={self.value(Fact(at[field], number))})"
+            if _varies(field):
+                yield f"({self.name(field.name)}'={self.value(Fact(field, number))})"
         for origin, field in effect.mirrors:
-            yield f"({self.name(at[field].name)}'={self.name(at[origin].name)})"
+            yield f"({self.name(field.name)}'={self.name(origin.name)})"
         yield from self.moves(effect)
 
     def moves(self, effect: Effect) -> Iterator[str]:
         if effect.moves:
             [destination] = {self.place(destination) for _, destination in effect.moves}
-            for copy in self.variables.copies:
+            for copy in self.layout.copy:
                 name = self.name(copy.name)
                 moved = " | ".join(self.test(Fact(copy, origin)) for origin, _ in effect.moves)
                 yield f"({name}'=({moved} ? {destination} : {name}))"
 
-    def tests(self, checks: Iterable[Check]) -> list[str]:
-        return [self.test(fact) for fact in self.variables.facts(checks) if _varies(fact.variable)]
+    def tests(self, checks: Iterable[Fact]) -> list[str]:
+        return [self.test(fact) for check in checks for fact in check.split() if _varies(fact.variable)]
 
     def test(self, fact: Fact) -> str:
         name = self.name(fact.variable.name)
         if _is_flag(fact.variable):
-            return name if fact.value == fact.equal else f"!{name}"
+            return name if fact.meaning == fact.equal else f"!{name}"
         return f"{name}{'=' if fact.equal else '!='}{self.value(fact)}"
 
     def value(self, fact: Fact) -> str:
         if _is_flag(fact.variable):
-            return "true" if fact.value else "false"
-        return self.name(f"{'module ' if fact.variable.role == 'loaded' else ''}{fact.value}")
+            return "true" if fact.meaning else "false"
+        return self.name(f"{'module ' if fact.variable.role == 'loaded' else ''}{fact.meaning}")
 
     def place(self, number: int) -> str:
-        return self.name(self.variables.places[number])
+        return self.name(self.layout.places[number])
 
     def carrying(self, place: int) -> str:
-        return self.name(f"copies {self.variables.places[place]}")
+        return self.name(f"copies {self.layout.places[place]}")
 
     def label(self, action: int) -> str:
         return self.name(self.mdp.design.actions[action].name)
@@ -146,7 +147,7 @@ class _StepwiseWriter(_Writer):
 
     def __init__(self, task: Task) -> None:
         super().__init__(task)
-        self.slots = range(FIRST_SLOT_PLACE, len(self.variables.places))
+        self.slots = range(FIRST_SLOT_PLACE, len(self.layout.places))
         self.first_move: dict[tuple[tuple[int, int], ...], int] = {}
         self.last_move = 0
         for moves in dict.fromkeys(self.mdp.effects[action].moves for action in self.available):
@@ -154,7 +155,7 @@ class _StepwiseWriter(_Writer):
             self.last_move += len(moves)
 
     def formulas(self) -> Iterator[str]:
-        there = " | ".join(f"{self.name(copy.name)}=vacated" for copy in self.variables.copies)
+        there = " | ".join(f"{self.name(copy.name)}=vacated" for copy in self.layout.copy)
         yield f"formula others_remain = {there};"
 
     def preamble(self) -> Iterator[str]:
@@ -171,7 +172,7 @@ class _StepwiseWriter(_Writer):
                 ends = f"(origin'={self.place(origin)}) & (destination'={self.place(destination)})"
                 yield f"  [] due={number} & origin=0 -> {ends} & (due'={following});"
         yield from ("", "  // Move every copy that is at the origin.", "  [] origin!=0 ->")
-        for name in (self.name(copy.name) for copy in self.variables.copies):
+        for name in (self.name(copy.name) for copy in self.layout.copy):
             yield f"    ({name}'=({name}=origin ? destination : {name})) &"
         yield "    (origin'=0) & (destination'=0);"
         yield from ("", "  // A secret that is taken again leaves the slot that had its copy.")
@@ -181,7 +182,7 @@ class _StepwiseWriter(_Writer):
     def moves(self, effect: Effect) -> Iterator[str]:
         arrivals = {destination for _, destination in effect.moves}
         for field, place in effect.writes:
-            if (variable := self.variables.at[field]).role == "copy":
+            if (variable := field).role == "copy":
                 yield f"(vacated'={self.name(variable.name)})"
                 arrivals.add(place)
         if effect.moves:

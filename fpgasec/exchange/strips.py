@@ -19,8 +19,8 @@ from typing import NamedTuple
 
 from fpgasec.exchange.identifiers import check_size
 from fpgasec.mdp.layout import LEAKED, NOWHERE
-from fpgasec.mdp.table import Check, Effect, Guard, Task
-from fpgasec.mdp.variables import Fact, Variable, Variables
+from fpgasec.mdp.table import Effect, Guard, Task
+from fpgasec.mdp.variables import Fact, Variable
 
 _LARGEST_SMALL_EVENT = 3
 _DONE = "goal met"
@@ -57,8 +57,8 @@ def task_to_strips(task: Task) -> Strips:
 
 def _literal(fact: Fact) -> tuple[str, bool]:
     if fact.variable.role == "loaded":
-        return f"loaded({fact.value})", fact.equal
-    return fact.variable.name, fact.value == fact.equal
+        return f"loaded({fact.meaning})", fact.equal
+    return fact.variable.name, fact.meaning == fact.equal
 
 
 def _together(*parts: Literals) -> Literals | None:
@@ -83,11 +83,13 @@ class _Load(NamedTuple):
 class _Reduction:
     def __init__(self, task: Task) -> None:
         self.task, self.mdp = task, task.mdp
-        self.variables = Variables(task.mdp)
+        self.layout = task.mdp.layout
         self.available = [action for action, success in enumerate(task.success) if success]
-        targets = self.variables.facts(task.terminal.all_of + task.terminal.any_of)
+        targets = [fact for clause in task.goal.clauses for fact in clause]
         self.taken = {
-            fact.variable: f"taken({fact.variable.owner})" if task.terminal.all_of else "taken any"
+            fact.variable: f"taken({self.mdp.design.secrets[fact.variable.owner].name})"
+            if task.goal.facts
+            else "taken any"
             for fact in targets
             if fact.variable.role == "copy"
         }
@@ -96,19 +98,19 @@ class _Reduction:
         self.staged = {load.module: load for effect in large for load in self.loads(effect)}
 
     def start(self) -> list[str]:
-        facts = (Fact(each, each.field.read(self.task.start)) for each in self.variables.all)
+        facts = (Fact(each, each.read(self.task.start)) for each in self.layout.variables)
         return [atom for atom, truth in self.literals(facts).items() if truth]
 
     def goal(self) -> Literals:
         if self.taken:
-            slots = range(LEAKED + 1, len(self.variables.places))
+            slots = range(LEAKED + 1, len(self.layout.places))
             return dict.fromkeys(self.taken.values(), True) | dict.fromkeys(map(self.carrying, slots), False)
-        return {_DONE: True} if self.task.terminal.any_of else self.tests(self.task.terminal.all_of)
+        return {_DONE: True} if self.task.goal.choices else self.tests(self.task.goal.facts)
 
     def steps(self) -> Iterator[Step]:
         for action in self.available:
             name, cost = self.mdp.design.actions[action].name, self.task.expected_cost(action)
-            for guard in self.alternatives(self.mdp.guards[action]):
+            for guard in self.alternatives(self.task.guards[action]):
                 for condition, makes in self.outcomes(self.mdp.effects[action]):
                     if (needs := _together(guard, condition)) is not None:
                         yield Step(name, cost, needs, makes)
@@ -116,17 +118,17 @@ class _Reduction:
             makes = {load.loading: False, load.loaded: True, load.held: tampered}
             yield Step(f"start({load.module})", 0, {load.loading: True, load.tampered: tampered}, makes)
         if not self.taken:
-            for check in self.task.terminal.any_of:
+            for check in itertools.chain(*self.task.goal.choices):
                 yield Step("meet goal", 0, self.tests([check]), {_DONE: True})
 
     def alternatives(self, guard: Guard) -> Iterator[Literals]:
-        common = self.tests(guard.all_of)
+        common = self.tests(guard.facts)
         if guard.carrying is not None:
             if not self.taken:
                 return
             common[self.carrying(guard.carrying)] = True
-        for choice in [self.tests([check]) for check in guard.any_of] or [{}]:
-            if (needs := _together(common, choice)) is not None:
+        for choice in itertools.product(*guard.choices):
+            if (needs := _together(common, *(self.tests([check]) for check in choice))) is not None:
                 yield needs
 
     def outcomes(self, effect: Effect) -> Iterator[tuple[Literals, Literals]]:
@@ -138,13 +140,17 @@ class _Reduction:
             yield {}, {self.carrying(origin): False} | self.arrival(destination)
         else:
             [(field, number)] = effect.writes
-            yield from self.writing(self.variables.at[field], number)
+            yield from self.writing(field, number)
 
     def writing(self, variable: Variable, number: int) -> Iterator[tuple[Literals, Literals]]:
         if variable in self.taken:
             yield {self.taken[variable]: False}, {self.taken[variable]: True} | self.arrival(number)
         elif variable.role != "copy":
-            load = self.staged.get(variable.owner) if variable.role == "tampered" else None
+            load = (
+                self.staged.get(self.mdp.design.modules[variable.owner].name)
+                if variable.role == "tampered"
+                else None
+            )
             yield {load.loading: False} if load else {}, self.literals([Fact(variable, number)])
 
     def reloads(self, effect: Effect) -> Iterator[tuple[Literals, Literals]]:
@@ -152,7 +158,7 @@ class _Reduction:
         empty = {self.carrying(place): False for place, to in effect.moves if to == NOWHERE and self.taken}
         cleared: Literals = {}
         for field, _ in effect.writes:
-            for module in self.variables.at[field].values:
+            for module in field.values:
                 cleared[f"loaded({module})"] = False
                 if module in self.staged:
                     cleared[f"loading({module})"] = False
@@ -170,26 +176,26 @@ class _Reduction:
             )
 
     def loads(self, effect: Effect) -> list[_Load]:
-        pairs = ((self.variables.at[origin], self.variables.at[field]) for origin, field in effect.mirrors)
+        names = [self.mdp.design.modules[bitstream.owner].name for bitstream, _ in effect.mirrors]
         return [
             _Load(
-                bitstream.owner,
-                f"loaded({bitstream.owner})",
-                f"loading({bitstream.owner})",
+                name,
+                f"loaded({name})",
+                f"loading({name})",
                 held.name,
                 bitstream.name,
             )
-            for bitstream, held in pairs
+            for name, (bitstream, held) in zip(names, effect.mirrors, strict=True)
         ]
 
     def arrival(self, place: int) -> Literals:
         return {} if place == LEAKED else {self.carrying(place): True}
 
     def carrying(self, place: int) -> str:
-        return f"copies {self.variables.places[place]}"
+        return f"copies {self.layout.places[place]}"
 
-    def tests(self, checks: Iterable[Check]) -> Literals:
-        return self.literals(self.variables.facts(checks))
+    def tests(self, checks: Iterable[Fact]) -> Literals:
+        return self.literals(fact for check in checks for fact in check.split())
 
     def literals(self, facts: Iterable[Fact]) -> Literals:
         return dict(_literal(fact) for fact in facts if fact.variable.role != "copy")

@@ -12,8 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fpgasec.jit.kernels import helper, inlined
-from fpgasec.mdp.layout import FIRST_SLOT_PLACE, LEAKED, NOWHERE, WORD_BITS, Field
-from fpgasec.mdp.table import Check, Effect, Guard, Task
+from fpgasec.mdp.layout import FIRST_SLOT_PLACE, LEAKED, NOWHERE, WORD_BITS
+from fpgasec.mdp.table import Effect, Guard, Task
+from fpgasec.mdp.variables import Fact, Variable
 
 Words = NDArray[np.int64]
 Floats = NDArray[np.float64]
@@ -51,15 +52,15 @@ def state_words(task: Task) -> int:
 
 def pack_state(task: Task, state: int) -> Words:
     layout = task.mdp.layout
-    for place in {field.read(state) for field in layout.copy.values()} - {NOWHERE, LEAKED}:
+    for place in {field.read(state) for field in layout.copy} - {NOWHERE, LEAKED}:
         state |= 1 << layout.bits + place - FIRST_SLOT_PLACE
     return np.frombuffer(state.to_bytes(8 * state_words(task), "little"), "<i8").astype(np.int64)
 
 
 def actions_in_use(task: Task, thrifty: bool) -> list[int]:
     """The available actions. A thrifty attacker takes no secret that the goal does not ask for."""
-    wanted = set(task.goal.modules) if task.goal.verb == "leak" else set()
-    unwanted = {field for secret, field in task.mdp.layout.copy.items() if thrifty and secret not in wanted}
+    wanted = {fact.variable for clause in task.goal.clauses for fact in clause}
+    unwanted = {copy for copy in task.mdp.layout.copy if thrifty and copy not in wanted}
     return [
         action
         for action, effect in enumerate(task.mdp.effects)
@@ -76,9 +77,9 @@ def pack_dynamics(task: Task, used: Sequence[int], thrifty: bool) -> Dynamics:
         cost, success = task.cost[action], task.success[action]
         leaving = 1 - gamma + gamma * success
         prices = (cost, success, cost / success, -cost / leaving, gamma * success / leaving)
-        rows.append((*prices, *packer.add(task.mdp.guards[action], task.mdp.effects[action])))
-    rows.append((*(0.0 for _ in _PRICES), *packer.add(task.terminal, Effect())))
-    copies = task.mdp.layout.copy.values()
+        rows.append((*prices, *packer.add(task.guards[action], task.mdp.effects[action])))
+    rows.append((*(0.0 for _ in _PRICES), *packer.add(task.goal, Effect())))
+    copies = task.mdp.layout.copy
     return Dynamics(
         actions=np.array(rows, _ACTION),
         tests=np.array(packer.tests, _TEST),
@@ -92,20 +93,20 @@ def pack_dynamics(task: Task, used: Sequence[int], thrifty: bool) -> Dynamics:
 class _Packer:
     def __init__(self, task: Task, thrifty: bool) -> None:
         self.bits = task.mdp.layout.bits
-        self.copies = set(task.mdp.layout.copy.values())
+        self.copies = set(task.mdp.layout.copy)
         self.thrifty = thrifty
         self.tests: list[_Test] = []
         self.edits: list[_Edit] = []
-        slots = len(task.mdp.design.slots) if task.goal.quantifier == "any" else 0
+        slots = len(task.mdp.design.slots) if task.scenario.goal.quantifier == "any" else 0
         self.one_is_enough = _merged((self.carrying(FIRST_SLOT_PLACE + slot), 0) for slot in range(slots))
 
-    def carrying(self, place: int) -> Field:
-        return Field(self.bits + place - FIRST_SLOT_PLACE, 1)
+    def carrying(self, place: int) -> Variable:
+        return Variable("held", place, "carrying", self.bits + place - FIRST_SLOT_PLACE, 1)
 
     def add(self, guard: Guard, effect: Effect) -> tuple[int, ...]:
         all_of, edits = len(self.tests), len(self.edits)
         taken = [(field, place) for field, place in effect.writes if field in self.copies]
-        equal = [(check.field, check.value) for check in guard.all_of if check.equal]
+        equal = [(check.variable, check.value) for check in guard.facts if check.equal]
         if guard.carrying is not None:
             equal.append((self.carrying(guard.carrying), 1))
         if self.thrifty:
@@ -113,9 +114,10 @@ class _Packer:
             equal += [(self.carrying(place), 0) for place, to in effect.moves if to == NOWHERE]
         masked = _merged(equal) + (self.one_is_enough if self.thrifty and taken else [])
         self.tests += [(word, True, mask, value) for word, mask, value in masked]
-        self.tests += [_test(check) for check in guard.all_of if not check.equal]
+        self.tests += [_test(check) for check in guard.facts if not check.equal]
         any_of = len(self.tests)
-        self.tests += map(_test, guard.any_of)
+        [choice] = guard.choices or [()]
+        self.tests += map(_test, choice)
 
         arrivals = [(self.carrying(place), 1) for _, place in taken if place != LEAKED]
         self.edits += [(_VACATE, field.offset, 0, 0) for field, _ in taken]
@@ -125,7 +127,7 @@ class _Packer:
         return all_of, any_of, len(self.tests), edits, len(self.edits)
 
 
-def _merged(pairs: Iterable[tuple[Field, int]]) -> list[tuple[int, int, int]]:
+def _merged(pairs: Iterable[tuple[Variable, int]]) -> list[tuple[int, int, int]]:
     """One (word, mask, value) for all the fields of each word."""
     words: defaultdict[int, list[int]] = defaultdict(lambda: [0, 0])
     for field, value in pairs:
@@ -135,8 +137,8 @@ def _merged(pairs: Iterable[tuple[Field, int]]) -> list[tuple[int, int, int]]:
     return [(word, mask, value) for word, (mask, value) in words.items()]
 
 
-def _test(check: Check) -> _Test:
-    [(word, mask, value)] = _merged([(check.field, check.value)])
+def _test(check: Fact) -> _Test:
+    [(word, mask, value)] = _merged([(check.variable, check.value)])
     return word, check.equal, mask, value
 
 

@@ -81,7 +81,7 @@ class _Attacker:
                 state = task.mdp.successor(state, done[-1])
             elif attempts >= due:
                 rest, due = self.plan(state, rest), attempts + max(REFIT_AFTER, attempts // 4)
-        is_finished = task.mdp.holds(task.terminal, state)
+        is_finished = task.is_goal(state)
         if is_finished:
             self.finished.append((replay(task, done), attempts, paid))
         tally.add(np.array([attempts if is_finished else ~attempts]))

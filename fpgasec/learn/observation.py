@@ -6,30 +6,33 @@ import numpy as np
 
 from fpgasec.jit.kernels import inlined
 from fpgasec.learn.dynamics import Records, Words, read
-from fpgasec.mdp.layout import LEAKED, NOWHERE, Field
-from fpgasec.mdp.table import Check, Task
+from fpgasec.mdp.layout import LEAKED, NOWHERE
+from fpgasec.mdp.table import Task
+from fpgasec.mdp.variables import Fact, Variable
 
 _FEATURE = np.dtype([("offset", "u4"), ("mask", "u4"), ("value", "u4"), ("equal", "?")], align=True)
 
 
-def features(task: Task, thrifty: bool) -> dict[str, Check]:
+def features(task: Task, thrifty: bool) -> dict[str, Fact]:
     """By name. A thrifty attacker wipes no copy, so it need not know which of them lies where."""
     design, layout = task.mdp.design, task.mdp.layout
     checks = {}
     for index, module in enumerate(design.modules):
-        loaded, position = layout.loaded[module.slot], layout.position[index]
-        with_held_bit = Field(loaded.offset, loaded.width + 1)
-        checks[f"loaded({module.name})"] = Check(loaded, position)
-        checks[f"controlled({module.name})"] = Check(with_held_bit, position | 1 << loaded.width)
-        checks[f"tampered({module.name})"] = Check(layout.tampered[index], 1)
+        checks[f"loaded({module.name})"] = layout.is_loaded(index)
+        checks[f"controlled({module.name})"] = layout.is_controlled(index)
+        checks[f"tampered({module.name})"] = Fact(layout.tampered[index], 1)
     for index, slot in enumerate(design.slots):
-        checks[f"carrying({slot.name})"] = Check(Field(layout.bits + index, 1), 1)
-    for secret, place in layout.copy.items():
-        name = design.modules[secret].name
-        checks[f"taken({name})"] = Check(place, NOWHERE, equal=False)
-        checks[f"leaked({name})"] = Check(place, LEAKED)
+        checks[f"carrying({slot.name})"] = Fact(
+            Variable("held", index, "carrying", layout.bits + index, 1), 1
+        )
+    for secret, place in enumerate(layout.copy):
+        name = design.secrets[secret].name
+        checks[f"taken({name})"] = Fact(place, NOWHERE, equal=False)
+        checks[f"leaked({name})"] = Fact(place, LEAKED)
         for digit in range(0 if thrifty else place.width):
-            checks[f"place({name}) bit {digit}"] = Check(Field(place.offset + digit, 1), 1)
+            checks[f"place({name}) bit {digit}"] = Fact(
+                Variable("copy", secret, "digit", place.offset + digit, 1), 1
+            )
     return checks
 
 

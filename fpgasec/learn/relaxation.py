@@ -69,11 +69,14 @@ def relax(task: Task, costs: Mapping[int, float]) -> Relaxation:
         row["needs_restart"] = all(
             len(design.events[event].modules) == len(design.slots) for event in means.of("loads", index)
         )
-        row["copy_at"] = layout.copy[index].offset if index in layout.copy else 0
+        row["copy_at"] = 0 if (secret := design.modules[index].secret) is None else layout.copy[secret].offset
     modules["slot"] = [module.slot for module in design.modules]
     modules["position"] = layout.position
     modules["tampered_at"] = [field.offset for field in layout.tampered]
-    modules["target"][list(task.goal.modules)] = True
+    goal = task.scenario.goal
+    modules["target"][[design.secrets[t].holders[0] if goal.verb == "leak" else t for t in goal.targets]] = (
+        True
+    )
 
     slots = np.zeros(len(design.slots) + 1, _SLOT)
     slots["loaded_at"][:-1] = [field.offset for field in layout.loaded]
@@ -88,8 +91,8 @@ def relax(task: Task, costs: Mapping[int, float]) -> Relaxation:
         links=np.array(means.links_from_the_exits(), _LINK),
         load_order=np.argsort(modules["triggers"] - modules["loads"], kind="stable").astype(np.uint32),
         reach=np.zeros(len(slots) + len(modules)),
-        leaks=task.goal.verb == "leak",
-        needs_all=task.goal.quantifier == "all",
+        leaks=goal.verb == "leak",
+        needs_all=goal.quantifier == "all",
     )
 
 

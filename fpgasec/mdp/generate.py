@@ -9,8 +9,9 @@ import jinja2
 from fpgasec.errors import InputError
 from fpgasec.mdp.compiled import FORMAT, LARGEST_MODULE, Code
 from fpgasec.mdp.ground import ground, ground_scenario
-from fpgasec.mdp.table import Check, Effect, Guard, Task
-from fpgasec.mdp.variables import Value, Variables
+from fpgasec.mdp.layout import Layout
+from fpgasec.mdp.table import Clause, Effect, Guard, Task
+from fpgasec.mdp.variables import Fact, Value
 from fpgasec.model.design import Design
 from fpgasec.model.load import NOT_ALONE, stands_alone
 from fpgasec.version import VERSION
@@ -51,8 +52,7 @@ def _refusal(design: Design, cause: str) -> InputError:
 
 def _render(design: Design) -> Iterator[str]:
     mdp = ground(design)
-    variables = Variables(mdp)
-    speller = _Speller(variables)
+    speller = _Speller(mdp.layout)
     actions = {
         action.name: speller.guard(guard) | speller.effect(effect)
         for action, guard, effect in zip(design.actions, mdp.guards, mdp.effects, strict=True)
@@ -71,10 +71,10 @@ def _render(design: Design) -> Iterator[str]:
         format=FORMAT,
         design=design,
         bits=mdp.layout.bits,
-        variables=variables,
+        layout=mdp.layout,
         choices=dict(speller.choices),
         actions=actions,
-        scenarios=(_view(task, speller.guard(task.terminal, share=False)) for task in tasks),
+        scenarios=(_view(task, speller.guard(task.goal, share=False)) for task in tasks),
         sources={source.name: source.text.split("\n") for source in design.sources},
     )
 
@@ -90,40 +90,41 @@ def _view(task: Task, goal: Arguments) -> _ScenarioView:
 class _Speller:
     """Guards and effects as the arguments of the module's `Condition` and `Action`."""
 
-    def __init__(self, variables: Variables) -> None:
-        self.variables = variables
+    def __init__(self, layout: Layout) -> None:
+        self.layout = layout
         self.choices: dict[str, str] = {}
         """The name of each long `one_of`. Written out at every use, they would outgrow the actions."""
         self._spelt_choices: dict[int, str] = {}
 
     def guard(self, guard: Guard, share: bool = True) -> Arguments:
         excluded: dict[str, list[Value]] = {}
-        for fact in self.variables.facts(guard.all_of):
+        for fact in guard.facts:
             if not fact.equal:
-                excluded.setdefault(fact.variable.name, []).append(fact.value)
+                excluded.setdefault(fact.variable.name, []).append(fact.meaning)
         arguments = _present(
-            needs=self.wanted(guard.all_of),
+            needs=self.wanted(guard.facts),
             unless=excluded,
-            carrying=guard.carrying and self.variables.places[guard.carrying],
+            carrying=guard.carrying and self.layout.places[guard.carrying],
         )
-        if share and len(guard.any_of) > _LONGEST_INLINE_CHOICE:
-            return arguments | {"one_of": self.shared(guard.any_of)}
-        return arguments | _present(one_of=[self.wanted([check]) for check in guard.any_of])
+        [any_of] = guard.choices or [()]
+        if share and len(any_of) > _LONGEST_INLINE_CHOICE:
+            return arguments | {"one_of": self.shared(any_of)}
+        return arguments | _present(one_of=[self.wanted([check]) for check in any_of])
 
-    def shared(self, checks: tuple[Check, ...]) -> str:
+    def shared(self, checks: Clause) -> str:
         if id(checks) not in self._spelt_choices:
             text = _wrapped([self.wanted([check]) for check in checks], 0)
             self._spelt_choices[id(checks)] = self.choices.setdefault(text, f"CHOICE_{len(self.choices) + 1}")
         return self._spelt_choices[id(checks)]
 
-    def wanted(self, checks: Iterable[Check]) -> dict[str, Value]:
-        return {fact.variable.name: fact.value for fact in self.variables.facts(checks) if fact.equal}
+    def wanted(self, checks: Iterable[Fact]) -> dict[str, Value]:
+        return {fact.variable.name: fact.meaning for check in checks for fact in check.split() if fact.equal}
 
     def effect(self, effect: Effect) -> Arguments:
-        at, places = self.variables.at, self.variables.places
+        places = self.layout.places
         return _present(
-            sets={at[field].name: at[field].values[number] for field, number in effect.writes},
-            mirrors={at[field].name: at[origin].name for origin, field in effect.mirrors},
+            sets={field.name: field.values[number] for field, number in effect.writes},
+            mirrors={field.name: origin.name for origin, field in effect.mirrors},
             moves={places[origin]: places[destination] for origin, destination in effect.moves},
         )
 

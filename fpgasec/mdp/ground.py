@@ -1,14 +1,19 @@
-"""What each action means. Everything else reads the table that is made here."""
+"""What each action, condition and goal means. Everything else reads the table that is made here."""
 
 from collections import defaultdict
+from collections.abc import Collection, Iterable
 from dataclasses import replace
+from typing import assert_never
 
-from fpgasec.mdp.layout import LEAKED, NOWHERE, Field, Layout, lay_out, place_of
-from fpgasec.mdp.table import Check, Effect, Guard, Mdp, Task
+from fpgasec.mdp.layout import LEAKED, NOWHERE, Layout, lay_out, place_of
+from fpgasec.mdp.table import Clause, Effect, Guard, Mdp, Task
+from fpgasec.mdp.variables import Fact, Variable
 from fpgasec.model.actions import OUTSIDE, STORAGE, Action, Kind
 from fpgasec.model.design import Design
 from fpgasec.model.pricing import Prices, price, rules_in_force
-from fpgasec.model.scenario import Goal, Scenario
+from fpgasec.model.scenario import Cut, Goal, Need, Scenario, Term, conditions_in_force
+
+_NEVER = Guard(((),))
 
 
 def ground(design: Design) -> Mdp:
@@ -17,11 +22,14 @@ def ground(design: Design) -> Mdp:
     return Mdp(design, meanings.layout, guards, effects)
 
 
-def ground_scenario(mdp: Mdp, scenario: Scenario, prices: Prices | None = None) -> Task:
-    """`prices` stands in for the scenario's own, to ask what if."""
-    design = mdp.design
-    prices = prices or price(design, rules_in_force(design, scenario))
-    blank = sum(1 << mdp.layout.tampered[module].offset for module in scenario.tampered)
+def ground_scenario(
+    mdp: Mdp, scenario: Scenario, prices: Prices | None = None, mitigations: Collection[int] = ()
+) -> Task:
+    """The scenario with these further mitigations in place. `prices` stands in for what the rules give."""
+    design, layout = mdp.design, mdp.layout
+    prices = prices or price(design, rules_in_force(design, scenario, mitigations))
+    assumed = [layout.tampered[module] for module in scenario.tampered]
+    assumed += [layout.acquired[capability] for capability in scenario.acquired]
     restart = next(
         index
         for index, action in enumerate(design.actions)
@@ -30,91 +38,141 @@ def ground_scenario(mdp: Mdp, scenario: Scenario, prices: Prices | None = None) 
     return Task(
         mdp=mdp,
         scenario=scenario,
-        start=mdp.successor(blank, restart),
-        goal=scenario.goal,
-        terminal=_terminal(mdp, scenario.goal),
+        start=mdp.successor(sum(1 << flag.offset for flag in assumed), restart),
+        goal=ground_goal(layout, scenario.goal),
+        guards=guards_under(mdp, *conditions_in_force(design.mitigations, scenario, mitigations)),
         cost=tuple(prices.cost),
         success=tuple(0.0 if denied else p for p, denied in zip(prices.success, prices.denied, strict=True)),
     )
 
 
 def with_goal(task: Task, goal: Goal) -> Task:
-    return replace(task, goal=goal, terminal=_terminal(task.mdp, goal))
+    return replace(task, scenario=replace(task.scenario, goal=goal), goal=ground_goal(task.mdp.layout, goal))
 
 
-def _terminal(mdp: Mdp, goal: Goal) -> Guard:
-    checks = tuple(
-        Check(mdp.layout.copy[module], LEAKED)
-        if goal.verb == "leak"
-        else _controlled(mdp.design, mdp.layout, module)
-        for module in goal.modules
-    )
-    return Guard(all_of=checks) if goal.quantifier == "all" else Guard(any_of=checks)
+def ground_goal(layout: Layout, goal: Goal) -> Guard:
+    def ways_to_meet(target: int) -> Clause:
+        match goal.verb:
+            case "leak":
+                return (_fact(layout, Term("leaked", target)),)
+            case "control":
+                return (_fact(layout, Term("controlled", target)),)
+            case "acquire":
+                return (_fact(layout, Term("acquired", target)),)
+            case "reach":
+                return tuple(Fact(layout.copy[target], place_of(slot)) for slot in goal.slots)
+        assert_never(goal.verb)
+
+    clauses = tuple(map(ways_to_meet, goal.targets))
+    return Guard(clauses if goal.quantifier == "all" else (tuple(f for clause in clauses for f in clause),))
 
 
-def _controlled(design: Design, layout: Layout, module: int) -> Check:
-    """One check covers both the loaded module and the held bit above it."""
-    offset, width = layout.loaded[design.modules[module].slot]
-    return Check(Field(offset, width + 1), layout.position[module] | 1 << width)
+def guards_under(mdp: Mdp, needs: Collection[Need], cuts: Collection[Cut]) -> tuple[Guard, ...]:
+    """The table's guards, tightened by some `need` and `cut` lines."""
+    if not needs and not cuts:
+        return mdp.guards
+    guards = list(mdp.guards)
+    if gone := frozenset[tuple[int, int, int]]().union(*(cut.links for cut in cuts)):
+        meanings, touched = _Meanings(mdp.design, mdp.layout, gone), {network for network, _, _ in gone}
+        for index, action in enumerate(mdp.design.actions):
+            if action.kind in (Kind.TRANSFER, Kind.TAMPER_MODULE) and action.via in touched:
+                guards[index] = meanings.of(action)[0]
+    for need in needs:
+        clauses = ground_condition(mdp.layout, need.clauses)
+        for index in need.actions:
+            guards[index] = Guard(guards[index].clauses + clauses, guards[index].carrying)
+    return tuple(guards)
+
+
+def ground_condition(layout: Layout, clauses: Iterable[Iterable[Term]]) -> tuple[Clause, ...]:
+    return tuple(tuple(_fact(layout, term) for term in clause) for clause in clauses)
+
+
+def _fact(layout: Layout, term: Term) -> Fact:
+    match term.state:
+        case "loaded":
+            return layout.is_loaded(term.subject)
+        case "controlled":
+            return layout.is_controlled(term.subject)
+        case "leaked":
+            return Fact(layout.copy[term.subject], LEAKED)
+        case "acquired":
+            return Fact(layout.acquired[term.subject], 1)
+    assert_never(term.state)
 
 
 class _Meanings:
-    def __init__(self, design: Design, layout: Layout) -> None:
-        self.design = design
-        self.layout = layout
-        senders: defaultdict[tuple[int, int], list[Check]] = defaultdict(list)
+    def __init__(self, design: Design, layout: Layout, cut: Collection[tuple[int, int, int]] = ()) -> None:
+        self.design, self.layout, self.cut = design, layout, cut
+        self.held = [layout.is_held(slot) for slot in range(len(design.slots))]
+        senders: defaultdict[tuple[int, int], list[Fact]] = defaultdict(list)
         for index, network in enumerate(design.networks):
             for origin, slot in network.links:
-                senders[index, slot].append(self.held(origin))
-        self.held_senders = {key: tuple(checks) for key, checks in senders.items()}
-
-    def held(self, slot: int) -> Check:
-        return Check(self.layout.held[slot], 1)
-
-    def loaded(self, module: int) -> Check:
-        return Check(self.layout.loaded[self.design.modules[module].slot], self.layout.position[module])
-
-    def controlled(self, module: int) -> Check:
-        return _controlled(self.design, self.layout, module)
+                if (index, origin, slot) not in cut:
+                    senders[index, slot].append(self.held[origin])
+        self.held_senders = {key: tuple(facts) for key, facts in senders.items()}
+        self.can_send = [
+            Guard(
+                ((held, *(layout.is_loaded(m) for m in modules if design.modules[m].relays)),), place_of(slot)
+            )
+            for slot, (held, modules) in enumerate(zip(self.held, layout.residents, strict=True))
+        ]
 
     def of(self, action: Action) -> tuple[Guard, Effect]:
-        match action:
-            case Action(kind=Kind.RECONFIGURE, subject=event):
-                return self.reconfigure(event)
-            case Action(kind=Kind.TAMPER_BITSTREAM, subject=module, via=int(via)):
-                bit = self.layout.tampered[module]
-                updater = () if via == STORAGE else (self.controlled(via),)
-                return Guard((Check(bit, 0), *updater)), Effect(writes=((bit, 1),))
-            case Action(kind=Kind.TAMPER_MODULE, subject=module, via=int(via)):
-                slot = self.design.modules[module].slot
-                bit = self.layout.held[slot]
-                senders = () if via == OUTSIDE else self.held_senders[via, slot]
-                return Guard((self.loaded(module), Check(bit, 0)), senders), Effect(writes=((bit, 1),))
-            case Action(kind=Kind.EXTRACT, subject=module):
-                return self.take(module, place_of(self.design.modules[module].slot), self.controlled(module))
-            case Action(kind=Kind.EAVESDROP, subject=module, target=int(listener)):
-                if listener == OUTSIDE:
-                    return self.take(module, LEAKED, self.loaded(module))
-                return self.take(module, place_of(listener), self.loaded(module), self.held(listener))
-            case Action(kind=Kind.TRANSFER, subject=slot, target=int(receiver)):
-                return self.send(slot, place_of(receiver), self.held(slot))
-            case Action(kind=Kind.LEAK, subject=module):
-                return self.send(self.design.modules[module].slot, LEAKED, self.controlled(module))
-        raise AssertionError(f"{action.name} lacks an operand")
+        layout, subject = self.layout, action.subject
+        match action.kind:
+            case Kind.TRANSFER:
+                assert action.target is not None
+                is_cut = (action.via, subject, action.target) in self.cut
+                sent = Effect(moves=((place_of(subject), place_of(action.target)),))
+                return _NEVER if is_cut else self.can_send[subject], sent
+            case Kind.RECONFIGURE:
+                return self.reconfigure(subject)
+            case Kind.TAMPER_BITSTREAM:
+                assert action.via is not None
+                updater = () if action.via == STORAGE else ((layout.is_controlled(action.via),),)
+                return _raise_flag(layout.tampered[subject], *updater)
+            case Kind.TAMPER_MODULE:
+                assert action.via is not None
+                slot = layout.slot_of[subject]
+                senders = () if action.via == OUTSIDE else (self.held_senders.get((action.via, slot), ()),)
+                return _raise_flag(layout.held[slot], (layout.is_loaded(subject),), *senders)
+            case Kind.EXTRACT:
+                return self.take(action, place_of(layout.slot_of[subject]), layout.is_controlled(subject))
+            case Kind.EAVESDROP:
+                return self.listen(action, layout.is_loaded(subject))
+            case Kind.RECOVER:
+                return self.listen(action)
+            case Kind.LEAK:
+                io = layout.is_loaded if self.design.modules[subject].relays else layout.is_controlled
+                place = place_of(layout.slot_of[subject])
+                return Guard(((io(subject),),), place), Effect(moves=((place, LEAKED),))
+            case Kind.ACQUIRE:
+                return _raise_flag(layout.acquired[subject])
+        assert_never(action.kind)
 
     def reconfigure(self, index: int) -> tuple[Guard, Effect]:
         event, layout = self.design.events[index], self.layout
-        placed = [(module, self.design.modules[module].slot) for module in event.modules]
-        return Guard(any_of=tuple(map(self.controlled, event.only_by))), Effect(
+        placed = [(module, layout.slot_of[module]) for module in event.modules]
+        triggers = tuple(map(layout.is_controlled, event.only_by))
+        return Guard((triggers,) if triggers else ()), Effect(
             writes=tuple((layout.loaded[slot], layout.position[module]) for module, slot in placed),
             mirrors=tuple((layout.tampered[module], layout.held[slot]) for module, slot in placed),
             moves=tuple((place_of(slot), NOWHERE) for _, slot in placed),
         )
 
-    def take(self, secret: int, place: int, *access: Check) -> tuple[Guard, Effect]:
-        copy = self.layout.copy[secret]
-        elsewhere = (Check(copy, there, equal=False) for there in sorted({LEAKED, place}))
-        return Guard((*access, *elsewhere)), Effect(writes=((copy, place),))
+    def listen(self, action: Action, *access: Fact) -> tuple[Guard, Effect]:
+        assert action.target is not None
+        if action.target == OUTSIDE:
+            return self.take(action, LEAKED, *access)
+        return self.take(action, place_of(action.target), *access, self.held[action.target])
 
-    def send(self, slot: int, place: int, access: Check) -> tuple[Guard, Effect]:
-        return Guard((access,), carrying=place_of(slot)), Effect(moves=((place_of(slot), place),))
+    def take(self, action: Action, place: int, *access: Fact) -> tuple[Guard, Effect]:
+        assert action.secret is not None
+        copy = self.layout.copy[action.secret]
+        elsewhere = (Fact(copy, there, equal=False) for there in sorted({LEAKED, place}))
+        return Guard.of(*access, *elsewhere), Effect(writes=((copy, place),))
+
+
+def _raise_flag(flag: Variable, *clauses: Clause) -> tuple[Guard, Effect]:
+    return Guard(((Fact(flag, 0),), *clauses)), Effect(writes=((flag, 1),))

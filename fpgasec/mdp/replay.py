@@ -23,7 +23,7 @@ class Attack:
 
 @dataclass(frozen=True, slots=True)
 class Situation:
-    """A state unpacked. Slots and modules are indices into the design."""
+    """A state unpacked. Slots, modules, secrets and capabilities are indices into the design."""
 
     loaded: tuple[int, ...]
     controlled: tuple[int, ...]
@@ -31,6 +31,7 @@ class Situation:
     carried: dict[int, int]
     """The slot that has each stolen copy, by secret."""
     leaked: tuple[int, ...]
+    acquired: tuple[int, ...]
 
 
 def replay(task: Task, actions: Iterable[int], *, skip_needless: bool = False) -> Attack:
@@ -42,32 +43,33 @@ def replay(task: Task, actions: Iterable[int], *, skip_needless: bool = False) -
     taken: list[int] = []
     states = [task.start]
     for action in actions:
-        if mdp.holds(task.terminal, states[-1]):
+        if task.is_goal(states[-1]):
             break
-        if not task.success[action] or not mdp.holds(mdp.guards[action], states[-1]):
+        if not task.applies(action, states[-1]):
             if skip_needless:
                 continue
             raise ReplayError(f"step {len(states)}, {mdp.design.actions[action].name}, does not apply")
         taken.append(action)
         states.append(mdp.successor(states[-1], action))
-    if not mdp.holds(task.terminal, states[-1]):
+    if not task.is_goal(states[-1]):
         raise ReplayError(f"the attack in {task.scenario.name} ends short of the goal")
     return Attack(tuple(taken), tuple(states), math.fsum(map(task.expected_cost, taken)))
 
 
 def unpack(layout: Layout, state: int) -> Situation:
     loaded = tuple(
-        modules[field.read(state)] for modules, field in zip(layout.residents, layout.loaded, strict=True)
+        modules[slot.read(state)] for modules, slot in zip(layout.residents, layout.loaded, strict=True)
     )
-    places = {secret: field.read(state) for secret, field in layout.copy.items()}
+    places = {copy.owner: copy.read(state) for copy in layout.copy}
     return Situation(
         loaded=loaded,
         controlled=tuple(
             module for module, held in zip(loaded, layout.held, strict=True) if held.read(state)
         ),
-        tampered=tuple(module for module, field in enumerate(layout.tampered) if field.read(state)),
+        tampered=tuple(flag.owner for flag in layout.tampered if flag.read(state)),
         carried={
             secret: place - FIRST_SLOT_PLACE for secret, place in places.items() if place >= FIRST_SLOT_PLACE
         },
         leaked=tuple(secret for secret, place in places.items() if place == LEAKED),
+        acquired=tuple(flag.owner for flag in layout.acquired if flag.read(state)),
     )

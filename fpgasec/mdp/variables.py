@@ -1,66 +1,59 @@
-"""The fields of a packed state as named variables, for writing the table out in other languages."""
+"""The variables of a state, and facts about them."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from fpgasec.mdp.layout import Field
-from fpgasec.mdp.table import Check, Mdp
-
+Role = Literal["loaded", "held", "controlled", "tampered", "copy", "acquired"]
 Value = str | bool
-_FLAG = (False, True)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Variable:
-    """`values` has the meaning of each number that the field can hold."""
+    """Some bits of a packed state. `values` has the meaning of each number that they can hold.
 
-    role: Literal["loaded", "held", "tampered", "copy"]
-    owner: str
-    field: Field
-    values: tuple[Value, ...]
+    A slot's `controlled` has no bits of its own: it reads its `parts`, `loaded` and `held`, as one number,
+    so that a single fact can say that a module is controlled.
+    """
 
-    @property
-    def name(self) -> str:
-        return f"{self.role}({self.owner})"
+    role: Role
+    owner: int
+    """The slot, module, secret or capability."""
+    name: str
+    offset: int
+    width: int
+    values: tuple[Value, ...] = ()
+    parts: tuple["Variable", ...] = ()
+
+    def __repr__(self) -> str:
+        return self.name
+
+    def read(self, state: int) -> int:
+        return state >> self.offset & (1 << self.width) - 1
+
+    def write(self, state: int, value: int) -> int:
+        return state ^ (self.read(state) ^ value) << self.offset
 
 
 class Fact(NamedTuple):
     """A variable holds a number or, where `equal` is false, another one."""
 
     variable: Variable
-    number: int
+    value: int
     equal: bool = True
 
+    def holds(self, state: int) -> bool:
+        return (self.variable.read(state) == self.value) == self.equal
+
     @property
-    def value(self) -> Value:
-        return self.variable.values[self.number]
+    def meaning(self) -> Value:
+        return self.variable.values[self.value]
 
-
-class Variables:
-    def __init__(self, mdp: Mdp) -> None:
-        design, layout = mdp.design, mdp.layout
-        modules = [module.name for module in design.modules]
-        self.places = ("nowhere", "leaked", *(f"in {slot.name}" for slot in design.slots))
-        self.all: list[Variable] = []
-        self._slot_pairs: dict[Field, tuple[Variable, Variable]] = {}
-        for index, slot in enumerate(design.slots):
-            residents = tuple(modules[module] for module in layout.residents[index])
-            loaded = Variable("loaded", slot.name, layout.loaded[index], residents)
-            held = Variable("held", slot.name, layout.held[index], _FLAG)
-            self.all += loaded, held
-            self._slot_pairs[Field(loaded.field.offset, loaded.field.width + 1)] = loaded, held
-        self.all += (
-            Variable("tampered", modules[i], field, _FLAG) for i, field in enumerate(layout.tampered)
+    def split(self) -> tuple["Fact", ...]:
+        """Facts about variables without parts, which together say the same."""
+        if not self.variable.parts:
+            return (self,)
+        if not self.equal:
+            raise AssertionError(f"an inequality of {self.variable.name} is no conjunction of its parts")
+        return tuple(
+            Fact(part, part.read(self.value << self.variable.offset)) for part in self.variable.parts
         )
-        self.copies = [Variable("copy", modules[i], field, self.places) for i, field in layout.copy.items()]
-        self.all += self.copies
-        self.at = {variable.field: variable for variable in self.all}
-
-    def facts(self, checks: Iterable[Check]) -> list[Fact]:
-        """What the checks say together. A check that a module is controlled spans two variables."""
-        found = []
-        for field, value, equal in checks:
-            parts = (self.at[field],) if field in self.at else self._slot_pairs[field]
-            found += [Fact(part, part.field.read(value << field.offset), equal) for part in parts]
-        return found

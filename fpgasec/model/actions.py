@@ -13,25 +13,29 @@ class Kind(StrEnum):
     TAMPER_MODULE = "tamper_module"
     EXTRACT = "extract"
     EAVESDROP = "eavesdrop"
+    RECOVER = "recover"
     TRANSFER = "transfer"
     LEAK = "leak"
+    ACQUIRE = "acquire"
 
 
 @dataclass(frozen=True, slots=True)
 class Action:
     """One action. Its operands are indices into the design's tuples.
 
-    ================  =======  ================  ==================
-    kind              subject  target            via
-    ================  =======  ================  ==================
+    ================  ==========  ===============  ==================  ======
+    kind              subject     target           via                 secret
+    ================  ==========  ===============  ==================  ======
     reconfigure       event
-    tamper_bitstream  module                     module or STORAGE
-    tamper_module     module                     network or OUTSIDE
-    extract           module
-    eavesdrop         module   slot or OUTSIDE   side channel
-    transfer          slot     slot              network
+    tamper_bitstream  module                       module or STORAGE
+    tamper_module     module                       network or OUTSIDE
+    extract           holder                                           yes
+    eavesdrop         holder      slot or OUTSIDE  side channel        yes
+    recover           holder      slot or OUTSIDE  residue             yes
+    transfer          slot        slot             network
     leak              module
-    ================  =======  ================  ==================
+    acquire           capability
+    ================  ==========  ===============  ==================  ======
     """
 
     name: str
@@ -39,3 +43,4 @@ class Action:
     subject: int
     target: int | None = None
     via: int | None = None
+    secret: int | None = None

@@ -29,7 +29,15 @@ def list_actions(design: Design, log: Log) -> tuple[Action, ...]:
     if len(operands) > MAX_ACTIONS:
         log.exceed(MAX_ACTIONS, "actions", start_of(design.sources[0]))
     operands.sort(key=lambda action: (_ORDER[action[0]], action[1]))
-    return tuple(Action(_name(action[0], printed(design, *action)), *action) for action in operands)
+    takes = (Kind.EXTRACT, Kind.EAVESDROP)
+    return tuple(
+        Action(
+            _name(each[0], printed(design, *each)),
+            *each,
+            design.modules[each[1]].secret if each[0] in takes else None,
+        )
+        for each in operands
+    )
 
 
 def printed(design: Design, kind: Kind, subject: int, target: int | None, via: int | None) -> Printed:
@@ -62,7 +70,7 @@ def _existing(design: Design) -> Iterator[_Operands]:
     for index, module in enumerate(design.modules):
         residents[module.slot].append(index)
         yield Kind.TAMPER_BITSTREAM, index, None, STORAGE
-        if module.has_secret:
+        if module.secret is not None:
             secrets[module.slot].append(index)
             yield Kind.EXTRACT, index, None, None
         if module.is_io:

@@ -20,7 +20,7 @@ def check_goal(node: tree.Goal, design: Design, names: Names) -> Goal | None:
             return None
         modules = tuple(sorted(set[int]().union(*targets)))
     else:
-        modules = design.secrets if verb == "leak" else tuple(range(len(design.modules)))
+        modules = tuple(range(len(design.secrets if verb == "leak" else design.modules)))
     if names.doubts.modules:
         return None
     if not modules:
@@ -33,7 +33,7 @@ def check_goal(node: tree.Goal, design: Design, names: Names) -> Goal | None:
         log.error("goal", message, node.verb.span, replacements=[f"{written} any", f"{written} all"])
         return None
     is_any = len(modules) > 1 and node.quantifier is not None and node.quantifier.type == "ANY"
-    goal = Goal(verb, "any" if is_any else "all", modules, span)
+    goal = Goal(verb, "any" if is_any else "all", modules, (), span)
     return goal if verb == "leak" or is_any or _can_be_loaded_together(goal, node, design, names) else None
 
 
@@ -42,7 +42,9 @@ def _targets(token: Token, verb: str, design: Design, names: Names) -> list[int]
     if symbol is None:
         return []
     names.log.count_matches(len(symbol.modules), token)
-    modules = [module for module in symbol.modules if verb == "control" or design.modules[module].has_secret]
+    modules = symbol.modules
+    if verb == "leak":
+        modules = [secret for module in modules if (secret := design.modules[module].secret) is not None]
     if not modules and not names.doubts.modules:
         name = quoted(token.text)
         cause = (
@@ -55,7 +57,7 @@ def _targets(token: Token, verb: str, design: Design, names: Names) -> list[int]
 
 def _can_be_loaded_together(goal: Goal, node: tree.Goal, design: Design, names: Names) -> bool:
     first_in: dict[int, str] = {}
-    for module in (design.modules[index] for index in goal.modules):
+    for module in (design.modules[index] for index in goal.targets):
         other, slot = first_in.setdefault(module.slot, module.name), design.slots[module.slot].name
         if other != module.name and slot:
             message = (

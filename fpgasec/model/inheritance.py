@@ -91,8 +91,10 @@ class _Bodies:
             message = "a design has at most one `learning` block outside its scenarios, imports included"
             self.log.repeated(message, block.keyword.span, blocks[0].keyword.span)
         learning = Learning(**settings[0]) if settings else Learning()
-        goal = Goal("leak", "all", self.hardware.secrets)
-        return Scenario(DEFAULT_SCENARIO, None, (), (), (), goal, DEFAULT_REWARD, None, learning, None)
+        goal = Goal("leak", "all", tuple(range(len(self.hardware.secrets))))
+        return Scenario(
+            DEFAULT_SCENARIO, None, (), (), (), (), (), goal, DEFAULT_REWARD, None, learning, None
+        )
 
     def mitigation(self, node: tree.Mitigation) -> Mitigation:
         price = number(node.price) or 0.0
@@ -108,7 +110,7 @@ class _Bodies:
             elif rule := check_rule(statement, self.selectors, in_mitigation=True):
                 rules.append(rule)
         self.bodies.append(((), rules))
-        return Mitigation(node.name.name, title_of(node.title), price, tuple(rules), node.name.span)
+        return Mitigation(node.name.name, title_of(node.title), price, tuple(rules), (), (), node.name.span)
 
     def with_ancestors(self, youngest: tree.Scenario, default: Scenario) -> None:
         waiting: dict[Token, tree.Scenario] = {}
@@ -182,7 +184,7 @@ class _Bodies:
 
     def assumption(self, line: tree.Assume) -> Assumption:
         text, span = on_one_line(line.keyword, line.names[-1]), line.keyword.through(line.names[-1])
-        return Assumption(self.names.modules(line.names) or (), text, title_of(line.because), span)
+        return Assumption(self.names.modules(line.names) or (), (), text, title_of(line.because), span)
 
     def applied(self, node: tree.Scenario, parent: Scenario) -> tuple[Application, ...]:
         applied = {application.mitigation: application for application in parent.applied}
@@ -214,7 +216,7 @@ class _Bodies:
                 )
 
     def check_default_goal(self, scenario: Scenario) -> None:
-        if self.hardware.modules and not scenario.goal.modules and not self.names.doubts.modules:
+        if self.hardware.modules and not scenario.goal.targets and not self.names.doubts.modules:
             message = (
                 "the default goal, `goal leak all`, stands for no module, as every module is stateless; "
                 "state a `goal control` in a scenario"

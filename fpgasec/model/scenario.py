@@ -1,7 +1,8 @@
 """Scenarios and mitigations, with inheritance and selectors already resolved."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from fpgasec.syntax.source import Span
 
@@ -11,6 +12,16 @@ RELATIVE_TOLERANCE = 1e-9
 def is_below(cost: float, other: float) -> bool:
     """Whether a cost is lower than another by more than the tolerance within which they count as equal."""
     return cost < other * (1 - RELATIVE_TOLERANCE)
+
+
+Verdict = Literal["met", "violated", "undecided"]
+
+
+def verdict(minimum_cost: float, cost: float, lower_bound: float) -> Verdict:
+    """Whether a minimum is met, given the best attack's cost (infinite without one) and a proved bound."""
+    if is_below(cost, minimum_cost):
+        return "violated"
+    return "undecided" if is_below(lower_bound, minimum_cost) else "met"
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,9 +50,38 @@ class Rule:
 
 @dataclass(frozen=True, slots=True)
 class Assumption:
-    """One `assume tampered` line."""
+    """One `assume` line: modules that start tampered with, or capabilities that start acquired."""
 
     modules: tuple[int, ...]
+    capabilities: tuple[int, ...]
+    text: str
+    because: str | None
+    span: Span
+
+
+class Term(NamedTuple):
+    """A module is loaded or controlled, a secret is leaked, or a capability is acquired."""
+
+    state: Literal["loaded", "controlled", "leaked", "acquired"]
+    subject: int
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Need:
+    """One `need` line: its actions apply only while a term of each clause holds."""
+
+    clauses: tuple[tuple[Term, ...], ...]
+    actions: tuple[int, ...]
+    text: str
+    because: str | None
+    span: Span
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Cut:
+    """One `cut` line, with each (network, from, to) that it removes."""
+
+    links: frozenset[tuple[int, int, int]]
     text: str
     because: str | None
     span: Span
@@ -57,11 +97,15 @@ class Application:
 
 @dataclass(frozen=True, slots=True)
 class Goal:
-    """A goal over a single module counts as `all`. The default goal has no span."""
+    """Secrets to leak or to bring into one of `slots`, modules to control, or capabilities to acquire.
 
-    verb: Literal["leak", "control"]
+    A goal with a single target counts as `all`. The default goal has no span.
+    """
+
+    verb: Literal["leak", "reach", "control", "acquire"]
     quantifier: Literal["all", "any"]
-    modules: tuple[int, ...]
+    targets: tuple[int, ...]
+    slots: tuple[int, ...] = ()
     span: Span | None = None
 
 
@@ -71,6 +115,10 @@ class Requirement:
 
     minimum_cost: float
     span: Span
+    because: str | None = None
+
+    def verdict(self, cost: float, lower_bound: float) -> Verdict:
+        return verdict(self.minimum_cost, cost, lower_bound)
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,11 +136,13 @@ class Learning:
 
 @dataclass(frozen=True, slots=True)
 class Scenario:
-    """`rules`, `assumptions` and `applied` include the ancestors', oldest first. `Default` has no span."""
+    """Each list includes the ancestors', oldest first, and `needs` the top level's. `Default` has no span."""
 
     name: str
     title: str | None
     rules: tuple[Rule, ...]
+    needs: tuple[Need, ...]
+    cuts: tuple[Cut, ...]
     assumptions: tuple[Assumption, ...]
     applied: tuple[Application, ...]
     goal: Goal
@@ -106,6 +156,11 @@ class Scenario:
         """The modules whose bitstreams start tampered with."""
         return frozenset(module for assumption in self.assumptions for module in assumption.modules)
 
+    @property
+    def acquired(self) -> frozenset[int]:
+        """The capabilities that the attacker starts with."""
+        return frozenset(each for assumption in self.assumptions for each in assumption.capabilities)
+
 
 @dataclass(frozen=True, slots=True)
 class Mitigation:
@@ -113,4 +168,15 @@ class Mitigation:
     title: str | None
     price: float
     rules: tuple[Rule, ...]
+    needs: tuple[Need, ...]
+    cuts: tuple[Cut, ...]
     span: Span
+
+
+def conditions_in_force(
+    mitigations: Sequence[Mitigation], scenario: Scenario, further: Iterable[int] = ()
+) -> tuple[list[Need], list[Cut]]:
+    """The scenario's own, then those of the mitigations that it applies and of some further ones."""
+    in_place = {application.mitigation for application in scenario.applied}.union(further)
+    bodies: list[Scenario | Mitigation] = [scenario, *(mitigations[index] for index in sorted(in_place))]
+    return [need for body in bodies for need in body.needs], [cut for body in bodies for cut in body.cuts]

@@ -6,7 +6,7 @@ from itertools import pairwise, permutations
 
 from fpgasec.model.actions import OUTSIDE
 from fpgasec.model.catalogue import list_actions
-from fpgasec.model.design import START_EVENT, Design, Event, Module, Network, Slot
+from fpgasec.model.design import START_EVENT, Design, Event, Module, Network, Secret, Slot
 from fpgasec.model.imports import Program
 from fpgasec.model.names import Names, Sort, Symbol
 from fpgasec.syntax import tree
@@ -62,7 +62,8 @@ class _Structure:
         for declaration in program.declarations:
             for token, sort in _declared_by(declaration):
                 self.declare(token, sort)
-        self.slots = [Slot(symbol.name, symbol.span) for symbol in names.all("slot")]
+        self.slots = [Slot(symbol.name, (), symbol.span) for symbol in names.all("slot")]
+        self.secrets: list[Secret] = []
         self.modules = [module for node in program.all(tree.Modules) for module in self.place(node)]
         self.links = 0
 
@@ -83,16 +84,20 @@ class _Structure:
         for node in self.program.all(tree.Network):
             links = self.links_of(node)
             if symbol := self.declared.get(node.name):
-                networks[node.keyword.type].append(Network(symbol.name, links, symbol.span))
+                networks[node.keyword.type].append(Network(symbol.name, links, (), symbol.span))
         events = [event for node in self.program.all(tree.Event) if (event := self.event(node))]
         heading = next(self.program.all(tree.Design), None)
         design = Design(
             name=heading.name.name if heading else self.program.files[0].source.path.stem,
             title=title_of(heading.title) if heading else None,
+            unit=None,
             slots=tuple(self.slots),
             modules=tuple(self.modules),
+            secrets=tuple(self.secrets),
             networks=tuple(networks["NETWORK"]),
             side_channels=tuple(networks["SIDECHANNEL"]),
+            residues=(),
+            capabilities=(),
             events=tuple(events),
             start_event=self.check_loading(events),
             actions=(),
@@ -112,7 +117,7 @@ class _Structure:
         if slot is None:
             # A nameless slot keeps the modules in the design, so that the rules about them are still checked.
             slot = len(self.slots)
-            self.slots.append(Slot("", node.slot.span))
+            self.slots.append(Slot("", (), node.slot.span))
         options = self.options(node)
         configured = [self.slot(token) for token in options.get("CONFIGURES", ())]
         configures = tuple(sorted({index for index in configured if index is not None}))
@@ -123,7 +128,11 @@ class _Structure:
             tag.modules += [symbol.index for symbol in symbols]
         is_io, has_secret, tag_names = node.keyword.type == "IO", "STATELESS" not in options, tuple(tags)
         for symbol in symbols:
-            yield Module(symbol.name, slot, is_io, has_secret, configures, tag_names, symbol.span)
+            secret = len(self.secrets) if has_secret else None
+            self.secrets += [Secret(symbol.name, (symbol.index,), symbol.span)] * has_secret
+            yield Module(
+                symbol.name, symbol.name, slot, is_io, False, secret, configures, tag_names, symbol.span
+            )
 
     def options(self, node: tree.Modules) -> dict[str, list[Token]]:
         first: dict[str, Token] = {}
@@ -204,7 +213,7 @@ class _Structure:
                 message = f"an event loads at most one module a slot, but {cause}"
                 self.log.error("structure", message, token.span, Note("the other is here", other.span))
         declared = self.declared.get(node.name)
-        return Event(declared.name, tuple(modules), only_by, declared.span) if declared else None
+        return Event(declared.name, tuple(modules), only_by, False, declared.span) if declared else None
 
     def check_loading(self, events: list[Event]) -> int:
         """The index of the start event."""

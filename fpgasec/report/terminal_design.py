@@ -89,8 +89,8 @@ def _mitigations(design: Design) -> Iterator[Text]:
 
 def _premises(design: Design, scenario: Scenario) -> list[Text]:
     goal, requirement = scenario.goal, scenario.requirement
-    quantifier = f"{goal.quantifier} of " if len(goal.modules) > 1 else ""
-    targets = ", ".join(module_names(design, goal.modules))
+    quantifier = f"{goal.quantifier} of " if len(goal.targets) > 1 else ""
+    targets = ", ".join(design.target_names(goal))
     applied = dict.fromkeys(design.mitigations[each.mitigation].name for each in scenario.applied)
     rows = {
         "goal": f"{goal.verb} {quantifier}{targets}{'' if goal.span else ' (the default)'}",

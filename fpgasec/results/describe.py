@@ -54,8 +54,8 @@ def describe_state(task: Task, state: int) -> Situation:
         loaded=module_names(design, found.loaded),
         controlled=module_names(design, found.controlled),
         tampered=module_names(design, found.tampered),
-        carried={design.modules[secret].name: design.slots[at].name for secret, at in found.carried.items()},
-        leaked=module_names(design, found.leaked),
+        carried={design.secrets[secret].name: design.slots[at].name for secret, at in found.carried.items()},
+        leaked=tuple(design.secrets[secret].name for secret in found.leaked),
     )
 
 
@@ -84,7 +84,7 @@ class _Lookup:
     """Made once, so that no step of a long attack searches the whole design."""
 
     def __init__(self, task: Task) -> None:
-        self.secret_at = {copy.offset: secret for secret, copy in task.mdp.layout.copy.items()}
+        self.secret_at = {copy.offset: secret for secret, copy in enumerate(task.mdp.layout.copy)}
         self.senders: defaultdict[tuple[int, int], list[int]] = defaultdict(list)
         for index, network in enumerate(task.mdp.design.networks):
             for sender, slot in network.links:
@@ -164,7 +164,7 @@ class _Narrator:
         # As digits, lowest first, since shifting a wide state for each secret is slow.
         here = f"{self.layout.copies_at(self.before, place_of(slot)):b}"[::-1]
         secrets = tuple(self.lookup.secret_at[one.start()] for one in re.finditer("1", here))
-        names = listed(module_names(self.design, secrets), most=4)
+        names = listed([self.design.secrets[secret].name for secret in secrets], most=4)
         return f"the secret{'s' if len(secrets) > 1 else ''} of {names}", Change(sent=len(secrets))
 
     def controls(self, state: int, module: int) -> bool:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from fpgasec.mdp.table import Task
 from fpgasec.model import scenario as model
@@ -15,7 +16,8 @@ from fpgasec.syntax.diagnostics import listed
 
 
 def describe_goal(design: Design, goal: model.Goal) -> Goal:
-    targets = module_names(design, goal.modules)
+    targets = design.target_names(goal)
+    assert goal.verb in ("leak", "control")
     leak = goal.verb == "leak"
     if len(targets) == 1:
         whom = targets[0]
@@ -69,11 +71,11 @@ def _describe_restrictions(design: Design, restrictions: Iterable[Restriction]) 
 
 
 def describe_blockers(task: Task, blockages: Sequence[Blockage]) -> tuple[Blocker, ...]:
-    return tuple(_describe_blocker(task.mdp.design, task.goal, blockage) for blockage in blockages)
+    return tuple(_describe_blocker(task.mdp.design, task.scenario.goal, blockage) for blockage in blockages)
 
 
 def _describe_blocker(design: Design, goal: model.Goal, blockage: Blockage) -> Blocker:
-    targets = module_names(design, blockage.targets)
+    targets = design.target_names(replace(goal, targets=blockage.targets))
     lines = _describe_restrictions(design, blockage.restrictions or ())
     done = "leaked" if goal.verb == "leak" else "controlled"
     if blockage.together:

@@ -108,7 +108,7 @@ def describe_structure(design: Design) -> Structure:
                 name=module.name,
                 slot=slot_name(design, module.slot),
                 io=module.is_io,
-                secret=module.has_secret,
+                secret=module.secret is not None,
                 configures=tuple(slot_name(design, slot) for slot in module.configures),
                 tags=module.tags,
             )

@@ -28,10 +28,10 @@ class Findings:
 
     def take_secrets(self, secrets: dict[int, Outcome]) -> None:
         """The table can settle what the search left open, and the verdict must never contradict it."""
-        self.secrets, goal = secrets, self.task.goal
+        self.secrets, goal = secrets, self.task.scenario.goal
         if self.outcome.proved or goal.verb != "leak":
             return
-        cells = [secrets[target] for target in goal.modules]
+        cells = [secrets[target] for target in goal.targets]
         if goal.quantifier == "all" and len(cells) > 1:
             implied = Outcome(None, max(cell.lower_bound for cell in cells))
         else:
@@ -53,7 +53,7 @@ class Findings:
             **_bounds(outcome),
             name=scenario.name,
             title=scenario.title,
-            goal=describe_goal(design, task.goal),
+            goal=describe_goal(design, task.scenario.goal),
             requirement=outcome.verdict(requirement.minimum_cost) if requirement else None,
             require=describe_require(requirement) if requirement else None,
             start=describe_state(task, task.start),
@@ -65,7 +65,7 @@ class Findings:
             secrets=tuple(
                 SecretResult(
                     **_bounds(_settled(cell)),
-                    secret=design.modules[secret].name,
+                    secret=design.secrets[secret].name,
                     actions=tuple(design.actions[a].name for a in cell.attack.actions) if cell.attack else (),
                 )
                 for secret, cell in self.secrets.items()
@@ -84,13 +84,13 @@ class Findings:
         )
 
     def _weak_secrets(self, outcome: Outcome, requirement: Requirement) -> tuple[str, ...]:
-        goal, minimum = self.task.goal, requirement.minimum_cost
-        if goal.quantifier != "all" or len(goal.modules) == 1 or outcome.verdict(minimum) != "met":
+        goal, minimum = self.task.scenario.goal, requirement.minimum_cost
+        if goal.quantifier != "all" or len(goal.targets) == 1 or outcome.verdict(minimum) != "met":
             return ()
         weak = sorted(
             (cell.cost, secret) for secret, cell in self.secrets.items() if is_below(cell.cost, minimum)
         )
-        return tuple(self.task.mdp.design.modules[secret].name for _, secret in weak)
+        return tuple(self.task.mdp.design.secrets[secret].name for _, secret in weak)
 
 
 def _settled(outcome: Outcome) -> Outcome:

@@ -41,14 +41,14 @@ def find_blockers(task: Task, limits: Limits) -> list[Blockage]:
     """Explain a goal that is already proved unreachable."""
     restrictions = restrictions_of(task)
     causes: dict[int, tuple[Restriction, ...] | None] = dict(blocking_sets(task, restrictions))
-    rest = [target for target in task.goal.modules if target not in causes]
-    each_is_blocked = task.goal.quantifier == "any" or len(task.goal.modules) == 1
+    rest = [target for target in task.scenario.goal.targets if target not in causes]
+    each_is_blocked = task.scenario.goal.quantifier == "any" or len(task.scenario.goal.targets) == 1
     explained = not rest if each_is_blocked else bool(causes)
     seconds = min(limits.seconds, _SECONDS_TO_REFINE) if explained else limits.seconds
     probe = _Probe(task, restrictions, Budget(replace(limits, seconds=seconds)))
 
     # With nothing restricted any module can be controlled, but a reload may still wipe every copy in transit.
-    by_lines = [target for target, cause in causes.items() if cause and task.goal.verb == "leak"]
+    by_lines = [target for target, cause in causes.items() if cause and task.scenario.goal.verb == "leak"]
     for target in rest if each_is_blocked else probe.blocked_among(rest, restrictions):
         causes[target] = probe.cause([target])
     causes |= dict.fromkeys(probe.blocked_among(by_lines, ()), ())
@@ -76,7 +76,9 @@ class _Probe:
         """Whether the targets are out of reach together, or None if the time did not suffice to tell."""
         if self.budget.spent:
             return None
-        task = with_goal(with_only(self.task, kept), Goal(self.task.goal.verb, "all", tuple(targets)))
+        task = with_goal(
+            with_only(self.task, kept), Goal(self.task.scenario.goal.verb, "all", tuple(targets))
+        )
         status = find_cheapest(task, self.budget.share(2, decide_at=math.inf)).status
         return None if status == "unknown" else status == "unreachable"
 

@@ -25,7 +25,7 @@ def find_cheapest(
 ) -> Outcome:
     """The best attack and bound within the limits. Those of `known_attacks` that work are a head start."""
     began = time.monotonic()
-    if task.mdp.holds(task.terminal, task.start):
+    if task.is_goal(task.start):
         return Outcome(replay(task, ()), 0.0)
     problem = reduce_task(task)
     if not all(problem.targets):

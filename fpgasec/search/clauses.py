@@ -44,7 +44,7 @@ def _clauses(task: Task) -> Iterator[_Clause]:
             yield _Clause((("fired", index),), ("loaded", member))
             yield _Clause((("fired", index), ("tampered", member)), ("controlled", member))
     for index, action in enumerate(design.actions):
-        secret = action.subject if action.kind in (Kind.EXTRACT, Kind.EAVESDROP) else None
+        secret = action.secret
         yield _Clause(*_meaning(design, action), index, secret)
 
 
@@ -87,7 +87,7 @@ def blocking_sets(task: Task, restrictions: Sequence[Restriction]) -> dict[int, 
     needed = [worlds.lift_where_harmless(index, blocked) for index in range(len(restrictions))]
     return {
         target: tuple(each for each, where in zip(restrictions, needed, strict=True) if where >> target & 1)
-        for target in task.goal.modules
+        for target in task.scenario.goal.targets
         if blocked >> target & 1
     }
 
@@ -96,8 +96,8 @@ class _Worlds:
     """A derivation for each target, side by side: bit t of a fact says that it holds in that of target t."""
 
     def __init__(self, task: Task, restrictions: Sequence[Restriction]) -> None:
-        self.goal = task.goal
-        self.everywhere = sum(1 << target for target in set(task.goal.modules))
+        self.goal = task.scenario.goal
+        self.everywhere = sum(1 << target for target in set(task.scenario.goal.targets))
         events = {event.name: index for index, event in enumerate(task.mdp.design.events)}
         gates: defaultdict[int | None, list[Fact]] = defaultdict(list)
         clauses = []
@@ -116,7 +116,7 @@ class _Worlds:
     def reached(self) -> int:
         if self.goal.verb == "leak":
             return self.facts[_LEAKED]
-        return sum(self.facts["controlled", target] & 1 << target for target in set(self.goal.modules))
+        return sum(self.facts["controlled", target] & 1 << target for target in set(self.goal.targets))
 
     def lift_where_harmless(self, restriction: int, among: int) -> int:
         """Return the targets for which the restriction has to stay."""
@@ -160,7 +160,7 @@ def leak_floors(task: Task) -> dict[int, float]:
     moves = [each for each in usable if each.conclusion[0] == "copy" and each.secret is None]
     backwards = [_Clause((move.conclusion,), move.premises[0], move.action) for move in moves]
     way_out = _dearest_premise_costs(task, [_Clause((), _LEAKED), *backwards])
-    floors = dict.fromkeys(task.mdp.design.secrets, math.inf)
+    floors = dict.fromkeys(range(len(task.mdp.design.secrets)), math.inf)
     for premises, place, action, secret in usable:
         if secret is not None and action is not None and place in way_out:
             cost = max(access[fact] for fact in premises) + task.expected_cost(action) + way_out[place]

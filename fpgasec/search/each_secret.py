@@ -24,8 +24,8 @@ def price_each_secret(
     """
     budget = Budget(limits)
     known = {secret: Outcome(None, floor) for secret, floor in leak_floors(task).items()}
-    if task.goal.verb == "leak" and len(task.goal.modules) == 1:
-        known[task.goal.modules[0]] = best_of(verdict, known[task.goal.modules[0]])
+    if task.scenario.goal.verb == "leak" and len(task.scenario.goal.targets) == 1:
+        known[task.scenario.goal.targets[0]] = best_of(verdict, known[task.scenario.goal.targets[0]])
     for shares in (_SHARES, 1):
         waiting = sorted((s for s in known if not known[s].proved), key=lambda s: known[s].lower_bound)
         for position, secret in enumerate(waiting):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from fpgasec.mdp.replay import Attack
-from fpgasec.model.scenario import is_below
+from fpgasec.model.scenario import Verdict, is_below, verdict
 
 Status = Literal["optimal", "unreachable", "bounded", "unknown"]
 
@@ -52,7 +52,5 @@ class Outcome:
     def proved(self) -> bool:
         return self.status in ("optimal", "unreachable")
 
-    def verdict(self, minimum_cost: float) -> Literal["met", "violated", "undecided"]:
-        if is_below(self.cost, minimum_cost):
-            return "violated"
-        return "undecided" if is_below(self.lower_bound, minimum_cost) else "met"
+    def verdict(self, minimum_cost: float) -> Verdict:
+        return verdict(minimum_cost, self.cost, self.lower_bound)

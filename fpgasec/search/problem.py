@@ -108,7 +108,7 @@ def reduce_task(task: Task) -> Problem:
 
 
 def _read(task: Task) -> Problem:
-    design, goal = task.mdp.design, task.goal
+    design, goal = task.mdp.design, task.scenario.goal
     slot_of = tuple(module.slot for module in design.modules)
     assumed = task.scenario.tampered
     senders: dict[tuple[int | None, int], list[int]] = {}
@@ -117,7 +117,8 @@ def _read(task: Task) -> Problem:
             senders.setdefault((index, destination), []).append(origin)
     loads, links = [], []
     routes = [Route(Way.ASSUMED, module, NONE, 0.0, NONE) for module in sorted(assumed)]
-    takes: dict[int, list[Take]] = {module: [] for module in goal.modules}
+    holders = [design.secrets[t].holders[0] if goal.verb == "leak" else t for t in goal.targets]
+    takes: dict[int, list[Take]] = {module: [] for module in holders}
     for index, action in enumerate(design.actions):
         cost, subject, via = task.expected_cost(index), action.subject, action.via
         if cost == math.inf:
@@ -149,7 +150,7 @@ def _read(task: Task) -> Problem:
             case Kind.LEAK:
                 links.append(Link(slot_of[subject], OUTSIDE, subject, cost, index))
     if goal.verb == "control":
-        links, takes = [], {m: [Take(Method.KEEP, m, slot_of[m], 0.0, NONE)] for m in goal.modules}
+        links, takes = [], {m: [Take(Method.KEEP, m, slot_of[m], 0.0, NONE)] for m in goal.targets}
     targets = [tuple(options) for options in takes.values()]
     if goal.quantifier == "any":
         targets = [tuple(take for options in targets for take in options)]

@@ -54,5 +54,5 @@ def with_only(task: Task, kept: Collection[Restriction]) -> Task:
     if events != design.events:
         mdp = ground(replace(design, events=events))
     ones = (1.0,) * len(design.actions)
-    opened = replace(task, mdp=mdp, cost=ones, success=ones)
+    opened = replace(task, mdp=mdp, guards=mdp.guards, cost=ones, success=ones)
     return opened.without(action for each in kept for action in each.closes)

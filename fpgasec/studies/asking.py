@@ -193,8 +193,11 @@ def start_searches(
 
 
 def _key(question: Question) -> str:
-    task, goal = question.task, question.task.goal
-    aim = hex(task.start), goal.verb, goal.quantifier, goal.modules, question.decide_at, question.share
+    task, goal = question.task, question.task.scenario.goal
+    # Stored keys name a secret by its module.
+    secrets = task.mdp.design.secrets
+    targets = tuple(secrets[each].holders[0] if goal.verb == "leak" else each for each in goal.targets)
+    aim = hex(task.start), goal.verb, goal.quantifier, targets, question.decide_at, question.share
     return hashlib.sha256(repr(aim).encode() + array("d", task.cost + task.success).tobytes()).hexdigest()
 
 

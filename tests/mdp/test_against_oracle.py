@@ -25,7 +25,7 @@ def by_name(mdp, state):
     groups = situation.loaded, situation.controlled, situation.tampered
     return State(
         *(frozenset(design.modules[module].name for module in group) for group in groups),
-        tuple(places.get(secret, NOWHERE) for secret in design.secrets),
+        tuple(places.get(secret, NOWHERE) for secret in range(len(design.secrets))),
     )
 
 
@@ -50,13 +50,13 @@ def test_transitions_agree_along_random_walks(blueprint):
             successors = {
                 action.name: mdp.successor(state, index)
                 for index, action in enumerate(mdp.design.actions)
-                if task.success[index] and mdp.holds(mdp.guards[index], state)
+                if task.applies(index, state)
             }
             named = by_name(mdp, state)
             assert {name: by_name(mdp, after) for name, after in successors.items()} == oracle.successors(
                 named
             )
-            assert mdp.holds(task.terminal, state) == oracle.reached(named)
+            assert task.is_goal(state) == oracle.reached(named)
             # Reloads undo progress, and a walk that takes them freely rarely carries a secret far.
             weights = [0.2 if name.startswith("reconfigure") else 1 for name in successors]
             state = rng.choices(list(successors.values()), weights)[0] if successors else task.start

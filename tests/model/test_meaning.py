@@ -59,7 +59,7 @@ def test_a_design_without_scenarios_has_the_default_one():
     design = design_from_text(HARDWARE, "my board.fsml")
     (scenario,) = design.scenarios
     assert (design.name, scenario.name, scenario.reward) == ("my board", "Default", 200)
-    assert (scenario.goal.verb, scenario.goal.modules, scenario.learning) == ("leak", (1,), Learning())
+    assert (scenario.goal.verb, scenario.goal.targets, scenario.learning) == ("leak", (0,), Learning())
 
 
 def test_a_child_takes_what_it_does_not_replace():

@@ -38,7 +38,7 @@ def solved_by_brute_force(blueprint, max_states=20_000):
 def open_problem(task):
     """None where the task is settled before any method starts."""
     problem = reduce_task(task)
-    return problem if all(problem.targets) and not task.mdp.holds(task.terminal, task.start) else None
+    return problem if all(problem.targets) and not task.is_goal(task.start) else None
 
 
 def fresh_standing(problem, cost=math.inf):

@@ -103,7 +103,7 @@ def is_blocked(blueprint, task, targets, kept):
     closed = {design.actions[action].name for each in kept for action in each.closes}
     oracle.expected_cost = {name: 1.0 for name in oracle.actions if name not in closed}
     oracle.goal = replace(oracle.goal, quantifier="all")
-    oracle.targets = {design.modules[target].name for target in targets}
+    oracle.targets = set(design.target_names(replace(task.scenario.goal, targets=targets)))
     return oracle.cheapest(only_goal_secrets=True).cost == math.inf
 
 
@@ -122,7 +122,9 @@ def test_every_claim_holds_by_brute_force(blueprint):
         found = blockers.find_blockers(task, Limits())
         assert found
         assert {target for each in found if not each.together for target in each.targets} == {
-            target for target in task.goal.modules if is_blocked(blueprint, task, [target], everything)
+            target
+            for target in task.scenario.goal.targets
+            if is_blocked(blueprint, task, [target], everything)
         }
         for each in found:
             for targets in [each.targets] if each.together else [[target] for target in each.targets]:

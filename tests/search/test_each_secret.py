@@ -20,7 +20,7 @@ def test_cells_are_exact_with_time_and_true_bounds_without(blueprint):
     oracle.goal = type(oracle.goal)()
     hurried = price_each_secret(task, Outcome(None, 0.0), Limits(seconds=0))
     for secret, cell in price_each_secret(task, Outcome(None, 0.0), Limits()).items():
-        oracle.targets = {design.modules[secret].name}
+        oracle.targets = {design.secrets[secret].name}
         truth = oracle.cheapest(only_goal_secrets=True).cost
         assert cell.proved
         assert cell.cost == pytest.approx(truth, rel=1e-8)

@@ -65,7 +65,7 @@ class Model:
         least = estimate_once(self._dynamics, self._relaxed, self.start)
         least = least if 0 < least < math.inf else 1.0
         affordable = self.costs[self.costs <= least].tolist() or [least]
-        finest = _FINEST_UNIT * least / len(task.goal.modules)
+        finest = _FINEST_UNIT * least / len(task.scenario.goal.targets)
         self.unit = max(statistics.geometric_mean(affordable), finest)
         self.costs_in_units = np.minimum(self.costs / self.unit, _MOST_REGRET).astype(np.float32)
         self._dead_end = -least / self.unit - _DEAD_END_MARGIN
