@@ -6,14 +6,12 @@ from pathlib import Path
 
 import pytest
 
-from fpgasec.run.workers import journal
 
-
-@pytest.fixture(params=sorted((Path(__file__).parent / "released").iterdir()), ids=lambda path: path.name)
+@pytest.fixture(
+    params=sorted((Path(__file__).parent / "released").glob("[0-9]*")), ids=lambda path: path.name
+)
 def stored(request, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(request.param, tmp_path / "stored"))
-    monkeypatch.setattr(journal, "VERSION", "99")
-    monkeypatch.setattr(journal.Journal, "save", lambda *_: pytest.fail("a saved piece was done again"))
     return json.loads(Path("analysed.json").read_text())["scenarios"]
 
 

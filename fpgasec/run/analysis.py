@@ -204,7 +204,7 @@ class _Ledger:
         self._keys = {job: ("run", job.task.scenario.name, job.position, memory) for job in jobs}
         self.runs: dict[Job, Run] = {}
         for job, key in self._keys.items():
-            if run := journal.load(key, Run):
+            if run := journal.load(key, Run, any_release=True):
                 self._enter(job, run)
 
     @property

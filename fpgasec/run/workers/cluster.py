@@ -16,7 +16,7 @@ from fpgasec.model.design import Design
 from fpgasec.model.load import NOT_ALONE, stands_alone
 from fpgasec.results.wording import printable
 from fpgasec.run.workers.pieces import POLL_SECONDS, Piece, Result, Texts, mdp_of, texts_of
-from fpgasec.version import VERSION
+from fpgasec.version import VERSION, code_id
 
 ANSWER_SECONDS = 4
 WORKERLESS_SECONDS = 300
@@ -138,14 +138,14 @@ class _Parcel:
     piece: Piece[object]
 
     def __reduce__(self) -> tuple[object, ...]:
-        return _perform, (VERSION, self.texts, pickle.dumps(self.piece))
+        return _perform, (code_id(), self.texts, pickle.dumps(self.piece))
 
 
 def _perform(version: str, texts: Texts, piece: bytes) -> object:
     from distributed import get_worker
 
-    if version != VERSION:
-        raise InputError(f"error: a Dask worker has fpgasec {VERSION}, but this is {version}")
+    if version != code_id():
+        raise InputError(f"error: a Dask worker has fpgasec {code_id()}, but this is {version}")
     worker = get_worker()
     task = worker.state.tasks[worker.get_current_task()]
     stop = threading.Event()

@@ -1,8 +1,13 @@
-"""The folder of `--resume`: a manifest that says whose it is, and one file for each finished piece."""
+"""The folder of `--resume`: a manifest that says whose it is, and one file for each finished piece.
+
+A piece's first line has a checksum and then, since release 0.2, the code that wrote it. JSON follows.
+"""
 
 import hashlib
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
@@ -14,7 +19,7 @@ from fpgasec.model.design import Design
 from fpgasec.results.provenance import model_hash
 from fpgasec.results.wording import printable
 from fpgasec.syntax.diagnostics import listed
-from fpgasec.version import VERSION
+from fpgasec.version import VERSION, code_id
 
 MANIFEST = "fpgasec-resume.json"
 _BEGUN_BY = "version of fpgasec"
@@ -36,21 +41,33 @@ class Journal:
         facts = {"command": command, "model": model_hash(design), _BEGUN_BY: VERSION, **settings}
         self._manifest = _claim(self._folder, msgspec.json.encode(facts)) if self._folder else b""
 
-    def load(self, key: object, kind: type[Saved]) -> Saved | None:
-        """None for a piece that is missing, damaged or from another run: it is then done again."""
+    def load(self, key: object, kind: type[Saved], *, any_release: bool = False) -> Saved | None:
+        """The piece that this very code saved, or None. `any_release` is for pieces that hold no bound."""
         if not self._folder:
             return None
-        path = self._path(self._folder, key)
-        try:
-            seal, _, content = path.read_bytes().partition(b"\n")
-            return msgspec.json.decode(content, type=kind) if seal == self._seal(path, content) else None
-        except (OSError, msgspec.DecodeError):
-            return None
+        piece, is_ours = self._read(self._path(self._folder, key), kind)
+        return piece if is_ours or any_release else None
+
+    def earlier(self, kind: type[Saved]) -> Iterator[Saved]:
+        """Every piece of this kind that other code saved. Replay its attacks, and never use its bounds."""
+        for path in sorted(self._folder.glob("*.piece")) if self._folder else ():
+            piece, is_ours = self._read(path, kind)
+            if piece is not None and not is_ours:
+                yield piece
 
     def save(self, key: object, result: object) -> None:
         if self._folder:
             path, content = self._path(self._folder, key), msgspec.json.encode(result)
-            write_whole(path, self._seal(path, content) + b"\n" + content)
+            write_whole(path, b"%s %s\n%s" % (self._seal(path, _prover() + content), _prover(), content))
+
+    def _read(self, path: Path, kind: type[Saved]) -> tuple[Saved | None, bool]:
+        """The piece, unless it is missing, damaged or of another kind, and whether this code saved it."""
+        with suppress(OSError, msgspec.DecodeError):
+            first_line, _, content = path.read_bytes().partition(b"\n")
+            seal, _, prover = first_line.partition(b" ")
+            if seal == self._seal(path, prover + content):
+                return msgspec.json.decode(content, type=kind), prover == _prover()
+        return None, False
 
     @staticmethod
     def _path(folder: Path, key: object) -> Path:
@@ -58,6 +75,14 @@ class Journal:
 
     def _seal(self, path: Path, content: bytes) -> bytes:
         return hashlib.sha256(self._manifest + path.name.encode() + content).hexdigest().encode()
+
+
+@cache
+def _prover() -> bytes:
+    """All that a bound depends on: a fix to any of it must reach the folders that were begun before."""
+    from importlib.metadata import version
+
+    return f"fpgasec {code_id()} highspy {version('highspy')}".encode()
 
 
 def _claim(folder: Path, manifest: bytes) -> bytes:
