@@ -3,15 +3,17 @@
 oracle = Oracle(blueprint, "Base")
 oracle.cheapest().cost                       # math.inf where the goal is unreachable
 oracle.replay(["extract(A)", "leak(A)"])     # the cost of an attack that works, or an AssertionError
+
+Callers see a `State` of names. Inside, a state is the set of facts that are true, kept as the bits of an int.
 """
 
 import heapq
 import itertools
 import math
-from collections.abc import Callable
 from typing import NamedTuple
 
-from tests.blueprint import Draw, Goal
+from tests.blueprint import Draw, Goal, pairs_of
+from tests.names import Names
 
 NOWHERE, LEAKED = "<nowhere>", "<leaked>"
 
@@ -25,22 +27,46 @@ class State(NamedTuple):
     controlled: frozenset[str]
     tampered: frozenset[str]
     copies: tuple[str, ...]
-    """For each secret, in the order of declaration: a slot, NOWHERE or LEAKED."""
+    """For each of `World.secrets`: a slot, NOWHERE or LEAKED."""
+    acquired: frozenset[str] = frozenset()
+
+
+class Move(NamedTuple):
+    """When an action applies and what it does. Each int but `shift` is a set of facts."""
+
+    requires: tuple[int, ...] = ()
+    """One fact of each of these is true."""
+    forbids: int = 0
+    clears: int = 0
+    sets: int = 0
+    passes: int = 0
+    """Each of these that is true makes true the fact `shift` bits above it."""
+    shift: int = 0
+
+    def applies(self, facts):
+        return not facts & self.forbids and all(facts & one_of for one_of in self.requires)
+
+    def after(self, facts):
+        passed = facts & self.passes
+        passed = passed << self.shift if self.shift > 0 else passed >> -self.shift
+        return facts & ~self.clears | self.sets | passed
 
 
 class Action(NamedTuple):
     kind: str
     subject: str
+    """For an action that takes a secret, its holder."""
     target: str | None
     route: str | None
-    step: Callable[[State], State | None]
-    """The state after a success, or None where the action does not apply."""
+    move: Move
+    secret: str | None = None
 
     @property
     def name(self):
+        secret = f"{self.secret} in " if self.secret not in (None, self.subject) else ""
         target = f" -> {self.target}" if self.target else ""
         route = f" via {self.route}" if self.route else ""
-        return f"{self.kind}({self.subject}{target}{route})"
+        return f"{self.kind}({secret}{self.subject}{target}{route})"
 
 
 class Answer(NamedTuple):
@@ -48,178 +74,211 @@ class Answer(NamedTuple):
     actions: tuple[str, ...] | None
 
 
-class World:
-    """What a design lets an attacker do, whatever the scenario."""
+class Facts:
+    """A bit for each fact, in rows: loaded, controlled, tampered, acquired, and one for each place."""
 
-    def __init__(self, blueprint):
-        self.blueprint = blueprint
-        self.modules = {module.name: module for module in blueprint.modules}
-        self.secrets = [module.name for module in blueprint.modules if not module.stateless]
+    def __init__(self, modules, capabilities, secrets, slots):
+        self.secrets, self.places = secrets, (*slots, LEAKED)
+        rows = dict.fromkeys(("loaded", "controlled", "tampered"), modules) | {"acquired": capabilities}
+        rows |= {("at", place): secrets for place in self.places}
+        self.first, self.bits, position = {}, {}, 0
+        for row, names in rows.items():
+            self.first[row] = position
+            self.bits[row] = {name: 1 << position + index for index, name in enumerate(names)}
+            position += len(names)
+
+    def of(self, row, names=None):
+        bits = self.bits[row]
+        return sum(bits.values() if names is None else {bits[name] for name in names})
+
+    def at(self, places, secrets=None):
+        return sum(self.of(("at", place), secrets) for place in set(places))
+
+    def pack(self, state):
+        rows = ("loaded", "controlled", "tampered", "acquired")
+        copies = zip(self.secrets, state.copies, strict=True)
+        return sum(self.of(row, getattr(state, row)) for row in rows) + sum(
+            self.bits["at", place][secret] for secret, place in copies if place != NOWHERE
+        )
+
+    def unpack(self, facts):
+        true = {row: [name for name, bit in bits.items() if facts & bit] for row, bits in self.bits.items()}
+        copies = dict.fromkeys(self.secrets, NOWHERE)
+        copies |= {secret: place for place in self.places for secret in true["at", place]}
+        modules = (frozenset(true[row]) for row in ("loaded", "controlled", "tampered"))
+        return State(*modules, tuple(copies.values()), frozenset(true["acquired"]))
+
+
+class World(Names):
+    """What a design lets an attacker do, whatever the scenario, with these cuts made."""
+
+    def __init__(self, blueprint, cuts=()):
+        super().__init__(blueprint)
+        self.facts = Facts(self.modules, blueprint.capabilities, self.secrets, blueprint.slots)
+        self.cut_links = {link for cut in cuts for link in self.removed_by(cut)}
+        self._held = {slot: self.facts.of("controlled", self.modules_in([slot])) for slot in blueprint.slots}
         self.actions = {action.name: action for action in self._every_action()}
 
-    def standing_for(self, names):
-        """The modules that these names of modules and tags stand for."""
-        return frozenset(m.name for m in self.modules.values() if {m.name, *m.tags} & set(names))
-
-    def modules_in(self, slots):
-        return frozenset(module.name for module in self.modules.values() if module.slot in slots)
-
-    def names_for(self, subject):
-        module = self.modules.get(subject)
-        return (subject, module.slot, *module.tags) if module else (subject,)
+    def removed_by(self, cut):
+        """The links that a cut removes, each as its network and its two ends."""
+        pairs = self.expanded(pairs_of(cut.chain))
+        return [
+            (network, *pair)
+            for network, links in self.networks.items()
+            if not cut.networks or set(cut.networks) & set(self.names_for(network))
+            for pair in links
+            if pair in pairs
+        ]
 
     def selected(self, selector):
         return [
             name
             for name, action in self.actions.items()
-            if selector.kind in ("any", action.kind)
-            and (not selector.subjects or set(selector.subjects) & set(self.names_for(action.subject)))
-            and (not selector.targets or action.target in selector.targets)
-            and (not selector.routes or action.route in selector.routes)
+            if selector.kind in ("any", action.kind) and self._matches(selector, action)
         ]
 
+    def _matches(self, selector, action):
+        own = self.names_for(action.subject)
+        if selector.holders:
+            if not action.secret or set(selector.holders).isdisjoint(own):
+                return False
+            own = ()
+        return (
+            (not selector.subjects or not set(selector.subjects).isdisjoint((action.secret, *own)))
+            and (not selector.targets or not set(selector.targets).isdisjoint(self.names_for(action.target)))
+            and (not selector.routes or not set(selector.routes).isdisjoint(self.route_names(action.route)))
+        )
+
     def _every_action(self):
-        design = self.blueprint
-        for event in design.events:
-            yield self._reconfigure(event)
-        for module in design.modules:
+        for event in self.blueprint.events:
+            loads = self.ordered(self.standing_for(event.modules))
+            if event.each:
+                yield from (self._reconfigure(event, [module], module) for module in loads)
+            else:
+                yield self._reconfigure(event, loads)
+        for module in self.modules.values():
             yield self._tamper_bitstream(module.name, "storage")
-            for updater in design.modules:
+            for updater in self.modules.values():
                 if module.slot in updater.configures:
                     yield self._tamper_bitstream(module.name, updater.name)
             if module.io:
-                yield self._tamper_module(module.name, "outside", ())
+                yield self._tamper_module(module.name, "outside")
                 yield self._leak(module)
-            for network in design.networks:
-                if senders := [origin for origin, slot in network.pairs if slot == module.slot]:
-                    yield self._tamper_module(module.name, network.name, senders)
-            if not module.stateless:
-                yield self._extract(module)
-                for channel in design.side_channels:
-                    for origin, listener in channel.pairs:
-                        if origin == module.slot:
-                            yield self._eavesdrop(module.name, listener, channel.name)
-        for network in design.networks:
-            for origin, receiver in network.pairs:
-                yield self._transfer(origin, receiver, network.name)
+            for network, links in self.networks.items():
+                if any(slot == module.slot for _, slot in links):
+                    yield self._tamper_module(module.name, network)
+            for secret, holders in self.holders.items():
+                if module.name in holders:
+                    yield from self._takes(secret, module)
+        for network, links in self.networks.items():
+            for origin, receiver in links:
+                yield self._transfer(origin, receiver, network)
+        for capability in self.blueprint.capabilities:
+            acquired = self.facts.of("acquired", [capability])
+            yield Action("acquire", capability, None, None, Move(forbids=acquired, sets=acquired))
 
-    def _reconfigure(self, event):
-        fresh, triggers = frozenset(event.modules), self.standing_for(event.only_by)
-        slots = {self.modules[module].slot for module in fresh}
+    def _reconfigure(self, event, fresh, target=None):
+        facts, slots = self.facts, {self.modules[module].slot for module in fresh}
         evicted = self.modules_in(slots)
-
-        def step(state):
-            loaded, controlled, tampered, copies = state
-            if triggers and not triggers & controlled:
-                return None
-            copies = tuple([NOWHERE if place in slots else place for place in copies])
-            return State(loaded - evicted | fresh, controlled - evicted | fresh & tampered, tampered, copies)
-
-        return Action("reconfigure", event.name, None, None, step)
+        move = Move(
+            requires=(facts.of("controlled", self.standing_for(event.only_by)),) if event.only_by else (),
+            clears=facts.of("loaded", evicted) | facts.of("controlled", evicted) | facts.at(slots),
+            sets=facts.of("loaded", fresh),
+            passes=facts.of("tampered", fresh),
+            shift=facts.first["controlled"] - facts.first["tampered"],
+        )
+        return Action("reconfigure", event.name, target, None, move)
 
     def _tamper_bitstream(self, module, route):
-        def step(state):
-            loaded, controlled, tampered, copies = state
-            if module not in tampered and (route == "storage" or route in controlled):
-                return State(loaded, controlled, tampered | {module}, copies)
-            return None
+        tampered = self.facts.of("tampered", [module])
+        requires = () if route == "storage" else (self.facts.of("controlled", [route]),)
+        return Action("tamper_bitstream", module, None, route, Move(requires, tampered, sets=tampered))
 
-        return Action("tamper_bitstream", module, None, route, step)
+    def _tamper_module(self, module, route):
+        requires, controlled = [self.facts.of("loaded", [module])], self.facts.of("controlled", [module])
+        if route != "outside":
+            requires.append(
+                sum(
+                    self._held[origin]
+                    for origin, slot in self.networks[route]
+                    if slot == self.modules[module].slot and (route, origin, slot) not in self.cut_links
+                )
+            )
+        return Action(
+            "tamper_module", module, None, route, Move(tuple(requires), controlled, sets=controlled)
+        )
 
-    def _tamper_module(self, module, route, senders):
-        neighbours = self.modules_in(senders)
+    def _takes(self, secret, holder):
+        controlled = self.facts.of("controlled", [holder.name])
+        yield Action(
+            "extract", holder.name, None, None, self._take(secret, holder.slot, [controlled]), secret
+        )
+        loaded = self.facts.of("loaded", [holder.name])
+        ways = ("eavesdrop", self.side_channels, [loaded]), ("recover", self.residues, [])
+        for kind, paths, requires in ways:
+            for path, links in paths.items():
+                for listener in (end for origin, end in links if origin == holder.slot):
+                    if listener == "outside":
+                        move = self._take(secret, LEAKED, requires)
+                    else:
+                        move = self._take(secret, listener, [*requires, self._held[listener]])
+                    yield Action(kind, holder.name, listener, path, move, secret)
 
-        def step(state):
-            loaded, controlled, tampered, copies = state
-            if (
-                module in loaded
-                and module not in controlled
-                and (route == "outside" or neighbours & controlled)
-            ):
-                return State(loaded, controlled | {module}, tampered, copies)
-            return None
-
-        return Action("tamper_module", module, None, route, step)
-
-    def _extract(self, module):
-        secret = self.secrets.index(module.name)
-
-        def step(state):
-            if module.name in state.controlled and state.copies[secret] not in (LEAKED, module.slot):
-                return _placed(state, secret, module.slot)
-            return None
-
-        return Action("extract", module.name, None, None, step)
-
-    def _eavesdrop(self, module, listener, channel):
-        secret, ears = self.secrets.index(module), self.modules_in([listener])
-
-        def step(state):
-            if module not in state.loaded or state.copies[secret] == LEAKED:
-                return None
-            if listener == "outside":
-                return _placed(state, secret, LEAKED)
-            if ears & state.controlled and state.copies[secret] != listener:
-                return _placed(state, secret, listener)
-            return None
-
-        return Action("eavesdrop", module, listener, channel, step)
+    def _take(self, secret, place, requires):
+        at = self.facts.at
+        anywhere = at(self.facts.places, [secret])
+        return Move(tuple(requires), at([LEAKED, place], [secret]), anywhere, at([place], [secret]))
 
     def _transfer(self, origin, receiver, network):
-        senders = self.modules_in([origin])
-
-        def step(state):
-            if origin in state.copies and senders & state.controlled:
-                return _moved(state, origin, receiver)
-            return None
-
-        return Action("transfer", origin, receiver, network, step)
+        is_cut = (network, origin, receiver) in self.cut_links
+        move = Move(requires=(0,)) if is_cut else self._send(origin, receiver)
+        return Action("transfer", origin, receiver, network, move)
 
     def _leak(self, module):
-        def step(state):
-            if module.name in state.controlled and module.slot in state.copies:
-                return _moved(state, module.slot, LEAKED)
-            return None
+        move = self._send(module.slot, LEAKED, self.facts.of("loaded", [module.name]))
+        return Action("leak", module.name, None, None, move)
 
-        return Action("leak", module.name, None, None, step)
-
-
-def _placed(state, secret, place):
-    loaded, controlled, tampered, copies = state
-    return State(loaded, controlled, tampered, (*copies[:secret], place, *copies[secret + 1 :]))
-
-
-def _moved(state, origin, destination):
-    loaded, controlled, tampered, copies = state
-    return State(loaded, controlled, tampered, tuple([destination if at == origin else at for at in copies]))
+    def _send(self, origin, place, *requires):
+        facts, copies = self.facts, self.facts.at([origin])
+        relays = [name for name in self.modules_in([origin]) if self.modules[name].relays]
+        can_send = self._held[origin] | facts.of("loaded", relays)
+        shift = facts.first["at", place] - facts.first["at", origin]
+        return Move((*requires, can_send, copies), clears=copies, passes=copies, shift=shift)
 
 
 class Oracle(World):
-    """One scenario, with any further mitigations in place. `cost` and `success` are by printed action."""
+    """One scenario, with any further mitigations in place. `cost` and `success` are by printed action.
+
+    A test may replace `goal`, `targets` and `expected_cost` to ask another question.
+    """
 
     def __init__(self, blueprint, scenario, mitigations=()):
-        super().__init__(blueprint)
         scenarios = {each.name: each for each in blueprint.scenarios}
         lineage = [scenarios[scenario]]
         while lineage[0].parent:
             lineage.insert(0, scenarios[lineage[0].parent])
+        applied = {*mitigations, *(name for each in lineage for name in each.applied)}
+        in_place = [each for each in blueprint.mitigations if each.name in applied]
+        super().__init__(blueprint, [cut for each in (*lineage, *in_place) for cut in each.cuts])
 
-        in_place = {*mitigations, *(name for each in lineage for name in each.applied)}
-        hindering = [rule for each in blueprint.mitigations if each.name in in_place for rule in each.rules]
+        hindering = [rule for each in in_place for rule in each.rules]
         self._price(
             [rule for each in lineage for rule in each.rules]
             + [rule for rule in hindering if rule.operator != "+="]
             + [rule for rule in hindering if rule.operator == "+="]
         )
+        self.needed_secrets = set()
+        for each in (blueprint, *lineage, *in_place):
+            for need in each.needs:
+                self._impose(need)
 
         self.goal = next((each.goal for each in reversed(lineage) if each.goal), Goal())
-        self.targets = self.standing_for(self.goal.names or self.modules)
-        if self.goal.verb == "leak":
-            self.targets &= set(self.secrets)
+        self.targets = self.things(self.goal.verb, self.goal.names)
 
-        loaded = frozenset(next(event.modules for event in blueprint.events if event.name == "evInit"))
+        loaded = self.standing_for(next(each.modules for each in blueprint.events if each.name == "evInit"))
         tampered = self.standing_for([name for each in lineage for name in each.tampered])
-        self.start = State(loaded, loaded & tampered, tampered, (NOWHERE,) * len(self.secrets))
+        acquired = frozenset(name for each in lineage for name in each.acquired)
+        self.start = State(loaded, loaded & tampered, tampered, (NOWHERE,) * len(self.secrets), acquired)
 
     def _price(self, rules):
         self.cost = dict.fromkeys(self.actions, 1.0)
@@ -237,55 +296,104 @@ class Oracle(World):
         self.success.update(dict.fromkeys(denied, 0.0))
         self.expected_cost = {name: self.cost[name] / p for name, p in self.success.items() if p > 0}
 
-    def reached(self, state):
-        if self.goal.verb == "leak":
-            won = {secret for secret, at in zip(self.secrets, state.copies, strict=True) if at == LEAKED}
+    def _impose(self, need):
+        facts = set()
+        for term in need.terms:
+            things = self.things(term.state, term.names)
+            if term.state == "leaked":
+                self.needed_secrets |= things
+            row = ("at", LEAKED) if term.state == "leaked" else term.state
+            facts |= {self.facts.of(row, [thing]) for thing in things}
+        requires = tuple(facts) if need.terms[0].quantifier == "all" else (sum(facts),)
+        for name in self.selected(need.selector):
+            move = self.actions[name].move
+            self.actions[name] = self.actions[name]._replace(
+                move=move._replace(requires=move.requires + requires)
+            )
+
+    def _goal_test(self):
+        """A function that says whether a set of facts meets the goal."""
+        if self.goal.verb == "reach":
+            wanted = self.facts.at(self.slots_for(self.goal.slots), self.targets)
         else:
-            won = state.controlled
-        return bool(self.targets & won) if self.goal.quantifier == "any" else self.targets <= won
+            row = {"leak": ("at", LEAKED), "control": "controlled", "acquire": "acquired"}[self.goal.verb]
+            wanted = self.facts.of(row, self.targets)
+        if self.goal.verb == "reach" or self.goal.quantifier == "any":
+            return lambda facts: facts & wanted != 0
+        return lambda facts: facts & wanted == wanted
+
+    def reached(self, state):
+        return self._goal_test()(self.facts.pack(state))
 
     def successors(self, state):
         """The state after each available action that applies, by its printed name."""
-        return {name: after for name in self.expected_cost if (after := self.actions[name].step(state))}
+        facts, moves = self.facts.pack(state), {name: self.actions[name].move for name in self.expected_cost}
+        return {
+            name: self.facts.unpack(move.after(facts)) for name, move in moves.items() if move.applies(facts)
+        }
 
     def replay(self, names):
-        state = self.start
+        facts = self.facts.pack(self.start)
         for position, name in enumerate(names, 1):
             assert name in self.expected_cost, f"step {position}, {name}, is not available"
-            state = self.actions[name].step(state)
-            assert state, f"step {position}, {name}, does not apply"
-        assert self.reached(state), "the attack ends short of the goal"
+            assert self.actions[name].move.applies(facts), f"step {position}, {name}, does not apply"
+            facts = self.actions[name].move.after(facts)
+        assert self._goal_test()(facts), "the attack ends short of the goal"
         return math.fsum(self.expected_cost[name] for name in names)
 
     def cheapest(self, max_states=math.inf, only_goal_secrets=False):
         """Dijkstra over whole states.
 
-        `only_goal_secrets` never takes a secret that the goal does not ask for, which reaches larger designs.
-        The cost is the same: such a copy enables only a transfer or leak that moves nothing of use.
+        `only_goal_secrets` never takes a secret that neither the goal nor a need names, which reaches larger
+        designs. The cost is the same: such a copy enables only a transfer or leak that moves nothing of use.
         """
-        wanted = self.targets if self.goal.verb == "leak" else ()
-        moves = [
-            (self.actions[name].step, cost, name)
-            for name, cost in self.expected_cost.items()
-            if not only_goal_secrets
-            or self.actions[name].kind not in ("extract", "eavesdrop")
-            or self.actions[name].subject in wanted
+        wanted = {None, *self.needed_secrets, *(self.targets if self.goal.verb in ("leak", "reach") else ())}
+        names = [
+            name
+            for name in self.expected_cost
+            if not only_goal_secrets or self.actions[name].secret in wanted
         ]
-        best, order = {self.start: 0.0}, itertools.count(1)
-        queue = [(0.0, 0, self.start, None)]
+        # Many states differ only in bitstreams and in copies on their way, and share a list of candidates.
+        varying = self.facts.of("tampered") | self.facts.at(self.blueprint.slots)
+        fixed, candidates = ~varying, {}
+        start, reached = self.facts.pack(self.start), self._goal_test()
+        best, order = {start: 0.0}, itertools.count(1)
+        queue = [(0.0, 0, start, None)]
         while queue:
-            so_far, _, state, trail = heapq.heappop(queue)
-            if so_far > best[state]:
+            so_far, _, facts, trail = heapq.heappop(queue)
+            if so_far > best[facts]:
                 continue
-            if self.reached(state):
+            if reached(facts):
                 return Answer(so_far, _unwound(trail))
             if len(best) > max_states:
                 raise TooLarge
-            for step, cost, name in moves:
-                if (after := step(state)) and so_far + cost < best.get(after, math.inf):
+            if (shared := facts & fixed) not in candidates:
+                candidates[shared] = self._candidates(names, shared, varying)
+            for forbids, carries, keeps, sets, move, cost, name in candidates[shared]:
+                if facts & forbids or (carries and not facts & carries):
+                    continue
+                after = move.after(facts) if move else facts & keeps | sets
+                if so_far + cost < best.get(after, math.inf):
                     best[after] = so_far + cost
                     heapq.heappush(queue, (so_far + cost, next(order), after, (trail, name)))
         return Answer(math.inf, None)
+
+    def _candidates(self, names, shared, varying):
+        """The actions that apply for some value of the `varying` facts, with what is left to test."""
+        found, possible = [], shared | varying
+        for name in names:
+            requires, forbids, clears, sets, passes, _ = move = self.actions[name].move
+            if shared & forbids:
+                continue
+            for one_of in requires:
+                if not possible & one_of:
+                    break
+            else:
+                (carries,) = [one_of for one_of in requires if not shared & one_of] or [0]
+                found.append(
+                    (forbids, carries, ~clears, sets, passes and move, self.expected_cost[name], name)
+                )
+        return found
 
 
 def _unwound(trail):
@@ -317,6 +425,8 @@ def _median(draw):
             return median
         case Draw("beta", (a, 1)):
             return 0.5 ** (1 / a)
+        case Draw("beta", (a, b)) if a == b:
+            return 0.5
         case Draw("triangular", (low, mode, high)) if mode >= (low + high) / 2:
             return low + math.sqrt((high - low) * (mode - low) / 2)
         case Draw("triangular", (low, mode, high)):

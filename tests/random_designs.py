@@ -1,4 +1,4 @@
-"""Small random designs that use every construct of the language, and are always valid.
+"""Small random designs of plain modules, links and events, always valid. `families.py` builds on them.
 
 blueprint = random_design(random.Random(7), Size(slots=4, modules=7))
 design = design_from_text(blueprint.text)
@@ -37,11 +37,17 @@ def designs(size=SMALL):
 
 
 def random_design(rng, size=SMALL):
-    structure = _Structure(rng, size).draw()
-    return _Threats(rng, size, structure).draw()
+    structure = Structure(rng, size).draw()
+    return Threats(rng, size, structure).draw()
 
 
-class _Dice:
+def _links(keyword, name, pairs):
+    """These links, written as a mesh where they are one."""
+    ends = tuple(sorted({end for pair in pairs for end in pair}))
+    return Links(keyword, name, pairs, (ends,) if len(pairs) == len(ends) * (len(ends) - 1) > 2 else ())
+
+
+class Dice:
     def __init__(self, rng, size):
         self.rng, self.size = rng, size
 
@@ -55,7 +61,7 @@ class _Dice:
         return tuple(self.rng.sample(items, self.rng.randint(1, min(most, len(items)))))
 
 
-class _Structure(_Dice):
+class Structure(Dice):
     def draw(self):
         self.slots = tuple(
             f"S{index}" for index in range(self.near(1, min(self.size.slots, self.size.modules)))
@@ -105,7 +111,7 @@ class _Structure(_Dice):
         for pair in pairs:
             for name in self.some(names, 2 if self.chance(0.3) else 1):
                 links[name][pair] = None
-        return tuple(Links(keyword, name, tuple(pairs)) for name, pairs in links.items() if pairs)
+        return tuple(_links(keyword, name, tuple(pairs)) for name, pairs in links.items() if pairs)
 
     def events(self, modules):
         residents = {slot: [m.name for m in modules if m.slot == slot] for slot in self.slots}
@@ -127,7 +133,7 @@ class _Structure(_Dice):
         )
 
 
-class _Threats(_Dice):
+class Threats(Dice):
     def __init__(self, rng, size, structure):
         super().__init__(rng, size)
         self.structure, self.world = structure, World(structure)
@@ -224,11 +230,7 @@ class _Threats(_Dice):
 
     def selector(self, narrow=False):
         """Drawn around real actions, so that every name in it matches one of them."""
-        actions = list(self.world.actions.values())
-        first = self.rng.choice(actions)
-        models = [first]
-        if not narrow and self.chance(0.3):
-            models.append(self.rng.choice([action for action in actions if action.kind == first.kind]))
+        models = self.like_actions(narrow)
         subjects = [
             self.rng.choice(self.world.names_for(model.subject)) if self.chance(0.4) else model.subject
             for model in models
@@ -238,7 +240,15 @@ class _Threats(_Dice):
             tuple(dict.fromkeys(part)) if all(part) and self.chance(0.95 if narrow else 0.55) else ()
             for part in parts
         ]
-        return Selector("any" if not narrow and self.chance(0.12) else first.kind, *names)
+        return Selector("any" if not narrow and self.chance(0.12) else models[0].kind, *names)
+
+    def like_actions(self, narrow):
+        """One action, or two of a kind."""
+        actions = list(self.world.actions.values())
+        first = self.rng.choice(actions)
+        if not narrow and self.chance(0.3):
+            return [first, self.rng.choice([action for action in actions if action.kind == first.kind])]
+        return [first]
 
     def goal(self):
         verb = "leak" if self.chance(0.7) else "control"
