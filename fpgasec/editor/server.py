@@ -1,7 +1,6 @@
 """The protocol's requests, each handed to the module that answers it."""
 
 import gc
-import sys
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
@@ -15,6 +14,7 @@ from fpgasec.editor.problems import quick_fixes
 from fpgasec.editor.references import find_mentions, objection_to_renaming
 from fpgasec.editor.session import Session, path_of
 from fpgasec.errors import InputError
+from fpgasec.processes import take_standard_streams
 from fpgasec.syntax.formatter import format_text
 from fpgasec.syntax.grammar import grammar
 from fpgasec.syntax.reading import SUFFIX
@@ -43,14 +43,14 @@ _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 server = Session()
 
 
-def serve() -> None:
+def serve() -> bool:
+    """Answer an editor until it leaves, and say whether it asked for a shutdown first."""
     grammar()
     # The protocol's many classes would otherwise be walked by each full collection during a check.
     gc.freeze()
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    # The server closes its output on leaving, so it gets a stream of its own.
-    with open(sys.stdout.fileno(), "wb", closefd=False) as output:
-        server.start_io(stdout=output)
+    server.start_io(*take_standard_streams())
+    return server.is_shut_down
 
 
 @server.feature(types.INITIALIZED)
@@ -84,7 +84,7 @@ def closed(params: types.DidCloseTextDocumentParams) -> None:
 
 @server.feature(types.TEXT_DOCUMENT_DID_SAVE)
 @server.feature(types.WORKSPACE_DID_CHANGE_WATCHED_FILES)
-def disk_changed(_: object) -> None:
+def disk_changed(_: types.DidSaveTextDocumentParams | types.DidChangeWatchedFilesParams) -> None:
     server.rescan()
 
 
@@ -195,4 +195,5 @@ async def code_lens(params: types.CodeLensParams) -> list[types.CodeLens]:
 
 @server.feature(types.SHUTDOWN)
 def shutdown(_: None) -> None:
+    server.is_shut_down = True
     server.verdicts.stop()

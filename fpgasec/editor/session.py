@@ -30,6 +30,7 @@ class Session(LanguageServer):
         super().__init__("fpgasec", VERSION, types.TextDocumentSyncKind.Full)
         self.project = Project()
         self.verdicts = Verdicts(self._refresh_lenses)
+        self.is_shut_down = False
         self._published: dict[str, list[types.Diagnostic]] = {}
         self._edited: set[str] = set()
         self._next_check: asyncio.TimerHandle | None = None

@@ -20,12 +20,15 @@ Code = Literal[
     "selector",
     "range",
     "goal",
+    "condition",
     "scenario",
     "mitigation",
     "setting",
     "overridden-rule",
     "overwritten-rule",
     "unused-tag",
+    "unused-capability",
+    "no-effect",
 ]
 
 _EXCERPT_WIDTH = 120

@@ -17,6 +17,7 @@ class Editor:
         self.encoding = encoding
         self.open_paths = set()
         self.version = 0
+        self.exit_status = None
         self.refreshed = asyncio.Event()
 
     async def show(self, path, text):
@@ -95,7 +96,7 @@ class Editor:
 
 
 @asynccontextmanager
-async def running_editor(name, folder):
+async def running_editor(name, folder, *, shuts_down=True):
     client = pytest_lsp.LanguageClient()
     client.versions, client.published = {}, asyncio.Event()
 
@@ -104,7 +105,11 @@ async def running_editor(name, folder):
         client.diagnostics[params.uri], client.versions[params.uri] = params.diagnostics, params.version
         client.published.set()
 
-    client.feature(types.CLIENT_REGISTER_CAPABILITY)(lambda params: None)
+    client.registrations = []
+    client.feature(types.CLIENT_REGISTER_CAPABILITY)(
+        lambda params: client.registrations.extend(params.registrations)
+    )
+    client.feature(types.WINDOW_SHOW_MESSAGE)(lambda params: client.messages.append(params.message))
     client.feature(types.WORKSPACE_CODE_LENS_REFRESH)(lambda params: editor.refreshed.set())
     await client.start_io(sys.executable, "-m", "fpgasec", "lsp")
     capabilities = pytest_lsp.client_capabilities(name)
@@ -116,6 +121,12 @@ async def running_editor(name, folder):
     try:
         yield editor
     finally:
-        await client.shutdown_session()
+        if shuts_down:
+            await client.shutdown_async(None)
+        client.exit(None)
+        async with asyncio.timeout(60):
+            editor.exit_status = await client._server.wait()
         await client.stop()
-    assert client._server.returncode == 0
+    assert editor.exit_status == (0 if shuts_down else 1)
+    # pygls reports a handler's exception as a message.
+    assert client.messages == []

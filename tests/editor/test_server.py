@@ -8,6 +8,7 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
 from fpgasec.editor.highlighting import LEGEND
+from fpgasec.editor.server import server
 from tests.editor.client import CURSOR, running_editor
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
@@ -260,3 +261,42 @@ async def test_a_client_that_counts_bytes_and_cannot_refresh_lenses(tmp_path, pa
         await check_a_quick_fix(editor, path)
         await editor.show(path, HARDWARE)
         assert await editor.final_lenses(path) == [(4, "cheapest attack 9")]
+
+
+async def test_every_notification_that_the_server_handles(tmp_path, path):
+    base, tidy = path.with_name("base.fsml"), HARDWARE.replace(" tags keys", "")
+    document = types.TextDocumentIdentifier(path.as_uri())
+    base.write_text(tidy)
+    async with running_editor("visual-studio-code", tmp_path) as editor:
+        await editor.show(path, "")
+        assert [r.method for r in editor.client.registrations] == [types.WORKSPACE_DID_CHANGE_WATCHED_FILES]
+        await editor.show(path, 'import "base.fsml" scenario S { goal leak Key }')
+        assert editor.problems(path) == []
+
+        base.write_text(tidy.replace("Key", "Other"))
+        editor.client.text_document_did_save(types.DidSaveTextDocumentParams(document))
+        await editor.settle(lambda: editor.problems(path))
+
+        base.write_text(tidy)
+        change = types.FileEvent(base.as_uri(), types.FileChangeType.Changed)
+        editor.client.workspace_did_change_watched_files(types.DidChangeWatchedFilesParams([change]))
+        await editor.settle(lambda: not editor.problems(path))
+
+        await editor.show(path, "slot")
+        editor.close(path)
+        await editor.settle(lambda: not editor.problems(path))
+    sent = {
+        types.INITIALIZED,
+        types.TEXT_DOCUMENT_DID_OPEN,
+        types.TEXT_DOCUMENT_DID_CHANGE,
+        types.TEXT_DOCUMENT_DID_SAVE,
+        types.TEXT_DOCUMENT_DID_CLOSE,
+        types.WORKSPACE_DID_CHANGE_WATCHED_FILES,
+    }
+    assert {name for name in server.protocol.fm.features if types.METHOD_TO_TYPES[name][1] is None} == sent
+
+
+async def test_leaving_without_a_shutdown_gives_1(tmp_path):
+    async with running_editor("visual-studio-code", tmp_path, shuts_down=False) as editor:
+        pass
+    assert editor.exit_status == 1
