@@ -38,15 +38,15 @@ def command(file: Path, records: Path, names: tuple[str, ...], output: Path) -> 
     design = options.open_model(file)
     scenario = _tested(design, names)
     check_outputs([output], [records, *options.source_paths(design)], are_models=True)
-    counts = read_records(records, design)
+    counts = read_records(records, design, on_warning=lambda text: click.echo(text, err=True))
 
     from fpgasec.evidence.calibration import calibrate
-    from fpgasec.evidence.copy import calibrated_copy
+    from fpgasec.evidence.writing import calibrated_model
     from fpgasec.report.calibration import summary
     from fpgasec.report.console import make_console, print_lines
 
     calibration = calibrate(design, scenario, counts)
-    copy = calibrated_copy(design, calibration, records, output)
+    copy = calibrated_model(design, calibration, records, output)
     write_whole(output, copy.text)
     closing = [
         "",

@@ -1,43 +1,48 @@
 """What a scenario assumes of each action's success, and which of that the records contradict."""
 
-import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
-from functools import reduce
+from functools import cache, reduce
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import betainc
 
 from fpgasec.evidence.records import Counts
+from fpgasec.mdp.ground import ground, guards_under
+from fpgasec.model.arithmetic import hindrance_of, in_effect, value_of
 from fpgasec.model.design import Design
 from fpgasec.model.distributions import quantile
 from fpgasec.model.pricing import rules_in_force
-from fpgasec.model.scenario import Rule, Scenario
+from fpgasec.model.scenario import Cut, Distribution, Rule, Scenario, conditions_in_force
 
 _TAIL = 0.025
 _DRAWS = 200
 
 
-@dataclass(frozen=True, slots=True)
-class Assumed:
-    """The rules behind one action's success."""
+class Assumed(NamedTuple):
+    """The lines behind one action's success."""
 
-    own: tuple[Rule, ...] = ()
+    own: tuple[Rule, ...]
     """The scenario's last `=`, if any, and each `*=` after it."""
-    denial: Rule | None = None
-    hindrances: tuple[Rule, ...] = ()
+    denial: Rule | None
+    hindrances: tuple[Rule, ...]
     """The `deny` and `success` rules of the mitigations in place."""
+    cut: Cut | None
+    """The one that removes the action's last link."""
 
     @property
     def factor(self) -> float:
-        """What the mitigations leave of the scenario's own value."""
-        return math.prod(0.0 if rule.verb == "deny" else rule.value for rule in self.hindrances)
+        """What the mitigations and cuts leave of the scenario's own value."""
+        return 0.0 if self.cut else hindrance_of(self.hindrances).share
 
     @property
     def success(self) -> float:
-        return 0.0 if self.denial else math.prod(rule.value for rule in self.own) * self.factor
+        return 0.0 if self.denial else value_of(self.own, "success") * self.factor
+
+    @property
+    def distribution(self) -> Distribution | None:
+        return self.own[0].distribution if self.own and self.success else None
 
     @property
     def rules(self) -> tuple[Rule, ...]:
@@ -54,17 +59,33 @@ class Contradiction(NamedTuple):
 
 
 def assumptions_of(design: Design, scenario: Scenario) -> list[Assumed]:
-    assumed = [Assumed()] * len(design.actions)
-    for position, rule in enumerate(rules_in_force(design, scenario)):
+    """By action."""
+    own = set(scenario.rules)
+
+    @cache
+    def assumed(rules: tuple[Rule, ...], cut: Cut | None) -> Assumed:
+        stated = [rule for rule in rules if rule in own]
+        denial = next((rule for rule in in_effect(stated, "deny", "allow") if rule.verb == "deny"), None)
+        return Assumed(in_effect(stated, "success"), denial, rules[len(stated) :], cut)
+
+    selecting: list[list[Rule]] = [[] for _ in design.actions]
+    for rule in rules_in_force(design, scenario):
         for action in rule.actions if rule.verb != "cost" else ():
-            old = assumed[action]
-            if position >= len(scenario.rules):
-                assumed[action] = replace(old, hindrances=(*old.hindrances, rule))
-            elif rule.verb == "success":
-                assumed[action] = replace(old, own=(rule,) if rule.operator == "=" else (*old.own, rule))
-            else:
-                assumed[action] = replace(old, denial=rule if rule.verb == "deny" else None)
-    return assumed
+            selecting[action].append(rule)
+    severed = _severed(design, scenario)
+    return [assumed(tuple(rules), severed.get(action)) for action, rules in enumerate(selecting)]
+
+
+def _severed(design: Design, scenario: Scenario) -> dict[int, Cut]:
+    """The actions that cuts leave without a link, each with the cut that removes its last one."""
+    _, cuts = conditions_in_force(design.mitigations, scenario)
+    severed: dict[int, Cut] = {}
+    if cuts:
+        mdp = ground(design)
+        for count, cut in enumerate(cuts, start=1):
+            guards = guards_under(mdp, (), cuts[:count])
+            severed = {action: cut for action, guard in enumerate(guards) if () in guard.clauses} | severed
+    return severed
 
 
 def total_of(counts: Iterable[Counts]) -> Counts:
@@ -94,8 +115,8 @@ def contradictions(assumed: list[Assumed], records: Mapping[int, Counts]) -> lis
 
 
 def _possible_rates(assumed: Assumed) -> list[float]:
-    """A `~` rule is held to all that it can draw, not to its median."""
-    if not assumed.success or not assumed.own or not (distribution := assumed.own[0].distribution):
+    """The assumed success or, for a `~` rule, an even sample of all that it can draw."""
+    if not (distribution := assumed.distribution):
         return [min(assumed.success, 1.0)]
     scale = assumed.success / assumed.own[0].value
     return [min(quantile(distribution, (draw + 0.5) / _DRAWS) * scale, 1.0) for draw in range(_DRAWS)]

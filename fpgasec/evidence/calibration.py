@@ -1,24 +1,22 @@
 """From records to the success that each action should have in a scenario."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-import numpy as np
-from scipy.sparse import csr_array
 from scipy.special import betaincinv
 
 from fpgasec.errors import InputError
 from fpgasec.evidence.assumptions import Assumed, Contradiction, assumptions_of, contradictions
 from fpgasec.evidence.records import Counts
-from fpgasec.evidence.regimes import USUAL_LIKENESS, choose_regimes, features_of, fit, posterior, sample_of
+from fpgasec.evidence.regimes import choose_regimes, features_of, fit, posterior, sample_of
 from fpgasec.model.design import Design
-from fpgasec.model.scenario import Scenario, is_below
+from fpgasec.model.scenario import Distribution, Scenario, is_below
 from fpgasec.results.wording import percent, printable
 from fpgasec.syntax.diagnostics import quoted
 
-_CONFIDENCE = 0.9
-"""With which the records of its peers must show an untried action to be harder."""
+_LEAST_CHANGE = 1e-3
+"""Relative. A smaller change is not written, so rounding a value cannot take it past the assumed one."""
 
 
 class Estimate(NamedTuple):
@@ -29,6 +27,8 @@ class Estimate(NamedTuple):
     counts: Counts
     mean: float
     variance: float
+    is_contradicted: bool = False
+    """Whether the action's own records contradict what was assumed."""
 
     @property
     def unmitigated(self) -> float:
@@ -36,24 +36,39 @@ class Estimate(NamedTuple):
         return min(self.mean / self.assumed.factor, 1.0)
 
     @property
-    def beta(self) -> tuple[float, float] | None:
-        """With the mean and variance of `unmitigated`, but never so skewed that it mostly draws 0."""
-        mean = self.unmitigated
-        weight = max(mean * (1 - mean) * self.assumed.factor**2 / self.variance - 1, 0.5 / mean)
-        return (mean * weight, (1 - mean) * weight) if mean < 1 else None
+    def distribution(self) -> Distribution | None:
+        """What a sweep should draw for `unmitigated`, unless that is 1.
+
+        It is a beta with the same mean and variance, but never so skewed that it mostly draws 0. Where the
+        records leave the assumed value possible, it is a triangle that draws nothing below that value.
+        """
+        mean, factor = self.unmitigated, self.assumed.factor
+        if mean == 1:
+            return None
+        weight = max(mean * (1 - mean) * factor**2 / self.variance - 1, 0.5 / mean)
+        shape = mean * weight, (1 - mean) * weight
+        if self.is_contradicted:
+            return Distribution("beta", shape)
+        highest = max(mean, float(betaincinv(*shape, 0.975)))
+        return Distribution("triangular", (min(self.assumed.success / factor, mean), mean, highest))
 
 
 class Calibration(NamedTuple):
     scenario: Scenario
     records: Mapping[int, Counts]
+    assumed: Sequence[Assumed]
     rates: tuple[float, ...]
     """Of the regimes."""
     estimates: tuple[Estimate, ...]
+    """Of the actions whose success changes."""
     contradictions: list[Contradiction]
 
 
 def calibrate(design: Design, scenario: Scenario, by_name: Mapping[str, Counts]) -> Calibration:
-    """Raises `InputError` if no scenario that extends this one can agree with the records."""
+    """Estimate successes from the records, which are by printed action.
+
+    Raises `InputError` if no scenario that extends this one can agree with them.
+    """
     names = [action.name for action in design.actions]
     records = {action: by_name[name] for action, name in enumerate(names) if name in by_name}
     assumed = assumptions_of(design, scenario)
@@ -64,81 +79,64 @@ def calibrate(design: Design, scenario: Scenario, by_name: Mapping[str, Counts])
     mixture = fit(sample, choose_regimes(sample))
     means, variances = posterior(mixture, sample)
     pooled = map(Estimate, range(len(names)), assumed, counts, means.tolist(), variances.tolist())
-    estimates = _supported(design, list(pooled), sample.features)
-    if refusals := [_refusal(design, scenario, each) for each in estimates if _is_beyond_words(each)]:
+    contradicted = contradictions(assumed, records)
+    estimates = tuple(_changes(design, list(pooled), contradicted))
+    if refusals := [_refusal(design, scenario, each) for each in estimates if _exceeds_mitigations(each)]:
         raise InputError("\n".join(refusals[:20]))
     rates = tuple(sorted(mixture.rates.tolist())) if usable else ()
-    return Calibration(scenario, records, rates, estimates, contradictions(assumed, records))
+    return Calibration(scenario, records, assumed, rates, estimates, contradicted)
 
 
-def _supported(design: Design, pooled: list[Estimate], features: csr_array) -> tuple[Estimate, ...]:
-    """The estimates that the records bear out. Other actions keep the model's value.
+def _changes(
+    design: Design, pooled: Sequence[Estimate], contradicted: Sequence[Contradiction]
+) -> Iterator[Estimate]:
+    """The estimates that replace the model's values.
 
-    Pooling must not make a design look safer than anything that was seen. So an action gets harder than
-    assumed only as far as its own records go, or those of a group of its peers. Peers have its kind, route
-    and assumed success, and a group is all those with one of its features, such as its slot.
+    An action gets harder only where its own records contradict its value, and only as far as they go. It
+    gets easier on the pooled estimate, up to the best rate seen for its kind. A `~` rule stays unless it is
+    contradicted, since a narrower distribution would draw fewer of the attacker's good cases.
     """
-    features_by_action = features.tolil().rows
 
     def family(estimate: Estimate) -> Hashable:
         return design.actions[estimate.action].kind, estimate.assumed.factor
 
-    def groups(estimate: Estimate) -> list[Hashable]:
-        peers = family(estimate), design.actions[estimate.action].via, estimate.assumed.success
-        return [(peers, feature) for feature in features_by_action[estimate.action]]
-
-    tried = [estimate for estimate in pooled if estimate.counts.attempts]
-    families = set(map(family, tried))
-    members: defaultdict[Hashable, list[Counts]] = defaultdict(list)
-    for estimate in tried:
-        for group in groups(estimate):
-            members[group].append(estimate.counts)
-    rates = {group: _rates(counts) for group, counts in members.items()}
-    kept = []
+    is_easier = {each.actions[0]: each.is_easier for each in contradicted if len(each.actions) == 1}
+    best_seen: defaultdict[Hashable, float] = defaultdict(float)
+    for estimate in pooled:
+        if estimate.counts.attempts:
+            rate = estimate.counts.successes / estimate.counts.attempts
+            best_seen[family(estimate)] = max(best_seen[family(estimate)], rate)
     for estimate in pooled:
         assumed, (successes, attempts) = estimate.assumed.success, estimate.counts
-        if family(estimate) not in families or not (assumed or successes):
-            continue
-        seen = [rates[group] for group in groups(estimate) if group in rates]
-        if attempts:
-            floors = [(successes + 0.5) / (attempts + 1), *(each.likely for each in seen)]
+        if estimate.action in is_easier:
+            mean = max(estimate.mean, (successes + 0.5) / (attempts + 1))
+            mean = max(mean, assumed) if is_easier[estimate.action] else min(mean, assumed)
+        elif assumed and not estimate.assumed.distribution:
+            mean = max(assumed, min(estimate.mean, best_seen[family(estimate)]))
         else:
-            floors = [each.at_most for each in seen]
-        mean = max(estimate.mean, min([assumed or 1.0, *floors]))
-        if attempts or mean != assumed:
-            kept.append(estimate._replace(mean=mean))
-    return tuple(kept)
+            continue
+        if abs(mean - assumed) > _LEAST_CHANGE * assumed:
+            yield estimate._replace(mean=mean, is_contradicted=estimate.action in is_easier)
 
 
-class _Rates(NamedTuple):
-    likely: float
-    at_most: float
-
-
-def _rates(group: Sequence[Counts]) -> _Rates:
-    """However often one action was tried, it says only so much about the others."""
-    successes, attempts = np.array(group, dtype=np.float64).T
-    worth = (USUAL_LIKENESS + 1) / (USUAL_LIKENESS + attempts)
-    won, lost = worth @ successes, worth @ (attempts - successes)
-    return _Rates(
-        float((won + 0.5) / (won + lost + 1)), float(betaincinv(won + 1, lost, _CONFIDENCE)) if lost else 1.0
-    )
-
-
-def _is_beyond_words(estimate: Estimate) -> bool:
+def _exceeds_mitigations(estimate: Estimate) -> bool:
     """Whether it succeeds more often than the mitigations let even a certain action succeed."""
     successes, attempts = estimate.counts
     return successes > 0 and is_below(estimate.assumed.factor, min(successes / attempts, estimate.mean))
 
 
 def _refusal(design: Design, scenario: Scenario, estimate: Estimate) -> str:
-    factor, (successes, attempts) = estimate.assumed.factor, estimate.counts
-    rule = min(estimate.assumed.hindrances, key=lambda rule: rule.verb != "deny" and rule.value)
-    mitigation = next(each for each in design.mitigations if rule in each.rules)
-    effect = f"holds it to at most {percent(factor)}" if factor else "rules it out"
+    assumed, (successes, attempts) = estimate.assumed, estimate.counts
+    if assumed.cut:
+        span, cause, remedy = assumed.cut.span, "this cut rules it out", "the cut"
+    else:
+        rule = min(assumed.hindrances, key=lambda rule: rule.verb != "deny" and rule.value)
+        mitigation = next(each for each in design.mitigations if rule in each.rules)
+        effect = f"holds it to at most {percent(assumed.factor)}" if assumed.factor else "rules it out"
+        span, remedy = rule.span, "the mitigation"
+        cause = f"the mitigation {quoted(mitigation.name)} {effect}"
     return printable(
-        f"{rule.span}: error: {quoted(design.actions[estimate.action].name)} succeeded in {successes:,} of "
-        f"{attempts:,} attempts, but the mitigation {quoted(mitigation.name)} {effect}. "
-        f"No scenario that extends {quoted(scenario.name)} can undo that: correct the mitigation, or "
-        "calibrate a scenario that does not apply it"
+        f"{span}: error: {quoted(design.actions[estimate.action].name)} succeeded in {successes:,} of "
+        f"{attempts:,} attempts, but {cause}. No scenario that extends {quoted(scenario.name)} can undo "
+        f"that: correct {remedy}, or calibrate a scenario that does not have it"
     )

@@ -15,7 +15,7 @@ from fpgasec.errors import InputError
 from fpgasec.model.actions import Kind
 from fpgasec.model.design import Design
 from fpgasec.results.wording import printable
-from fpgasec.syntax.diagnostics import quoted
+from fpgasec.syntax.diagnostics import listed, quoted
 from fpgasec.syntax.log import nearest
 
 MAX_BYTES = 50_000_000
@@ -30,7 +30,8 @@ _OUTCOMES = {
     **dict.fromkeys(("failure", "failed", "fail", "unsuccessful", "blocked", "no", "n", "false", "0"), 0),
 }
 ACTION = re.compile(
-    rf"(?P<kind>{'|'.join(Kind)})\((?P<subject>[^ ()]+)(?: -> [^ ()]+)?(?: via (?P<route>[^ ()]+))?\)"
+    rf"(?P<kind>{'|'.join(Kind)})\((?:(?P<secret>[^ ()]+) in )?(?P<subject>[^ ()]+)"
+    r"(?: -> [^ ()]+)?(?: via (?P<route>[^ ()]+))?\)"
 )
 
 
@@ -46,10 +47,17 @@ class _Mistake(Exception):
     """What is wrong with one row."""
 
 
-def read_records(path: Path, design: Design, *, allow_foreign: bool = False) -> dict[str, Counts]:
+def read_records(
+    path: Path,
+    design: Design,
+    *,
+    allow_foreign: bool = False,
+    on_warning: Callable[[str], None] | None = None,
+) -> dict[str, Counts]:
     """The totals of each action that was tried, by its printed form.
 
     With `allow_foreign`, the records may be of another design, so an action need only be well formed.
+    `on_warning` hears of columns that are not read.
     """
     known = {action.name for action in design.actions}
 
@@ -60,11 +68,15 @@ def read_records(path: Path, design: Design, *, allow_foreign: bool = False) -> 
             raise _Mistake(f"unknown action {quoted(name)}; {hint}")
 
     try:
-        totals = _totals(path, _text_of(path), check_name)
+        header, totals = _totals(path, _text_of(path), check_name)
     except csv.Error as error:
         raise InputError(printable(f"error: {path} is not a CSV table: {error}")) from None
     if not totals:
         raise InputError(printable(f"error: {path} records no attempts"))
+    ignored = [quoted(name) for name in dict.fromkeys(header) if name and name not in _COLUMNS]
+    if ignored and on_warning:
+        columns = f"columns {listed(ignored)} are" if ignored[1:] else f"column {ignored[0]} is"
+        on_warning(printable(f"warning: in {path}, the {columns} ignored: only success rates are learnt"))
     return dict(sorted(totals.items()))
 
 
@@ -80,7 +92,8 @@ def _text_of(path: Path) -> str:
     raise InputError(printable(f"error: cannot read {path}: {cause}"))
 
 
-def _totals(path: Path, text: str, check_name: Callable[[str], None]) -> dict[str, Counts]:
+def _totals(path: Path, text: str, check_name: Callable[[str], None]) -> tuple[list[str], dict[str, Counts]]:
+    """The header, and the totals below it."""
     delimiter, header_row, header = _find_header(path, text)
     totals: dict[str, Counts] = {}
     mistakes: list[str] = []
@@ -99,7 +112,7 @@ def _totals(path: Path, text: str, check_name: Callable[[str], None]) -> dict[st
                 break
     if mistakes:
         raise InputError("\n".join(mistakes))
-    return totals
+    return header, totals
 
 
 def _rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
@@ -141,7 +154,8 @@ def _printed_form(cell: str) -> str:
     if not cell:
         raise _Mistake("`action` is empty")
     words = " ".join(unicodedata.normalize("NFC", cell).replace("→", "->").replace("->", " -> ").split())
-    return re.sub(r" ?([()]) ?", r"\1", words)
+    # `extract(M in M)` is printed as `extract(M)`.
+    return re.sub(r"\(([^ ()]+) in \1(?=[ )])", r"(\1", re.sub(r" ?([()@]) ?", r"\1", words))
 
 
 def _counts(row: dict[str, str], delimiter: str) -> Counts:

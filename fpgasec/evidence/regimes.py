@@ -23,11 +23,10 @@ from fpgasec.model.design import Design
 Floats = NDArray[np.float64]
 
 MOST_REGIMES = 4
-USUAL_LIKENESS = 30
 _THREADS = ThreadpoolController()
 _FOLDS = 5
 _GATE_PENALTY = 0.25
-_USUAL_LOG_LIKENESS = math.log(USUAL_LIKENESS)
+_USUAL_LOG_LIKENESS = math.log(30)
 _LIKENESS_PENALTY = 0.5
 
 
@@ -58,17 +57,19 @@ class Posterior(NamedTuple):
 
 
 def features_of(design: Design, names: Sequence[str]) -> csr_array:
-    """Kind, slot, route and tags, for actions by their printed form. They need not be of this design."""
-    placed = {slot.name: [f"slot {slot.name}"] for slot in design.slots}
+    """Kind, slot, route, secret and tags, for actions by their printed form, which may be of any design."""
+    of_slot = [[f"slot {slot.name}", *(f"tag {tag}" for tag in slot.tags)] for slot in design.slots]
+    of_subject = {slot.name: features for slot, features in zip(design.slots, of_slot, strict=True)}
     for module in design.modules:
-        placed[module.name] = [f"slot {design.slots[module.slot].name}", *(f"tag {t}" for t in module.tags)]
+        alike = [module.placed_name] if module.placed_name != module.name else []
+        of_subject[module.name] = [*of_slot[module.slot], *(f"tag {tag}" for tag in (*module.tags, *alike))]
     columns: dict[str, int] = {}
     cells = []
     for row, name in enumerate(names):
         parts = ACTION.fullmatch(name)
         assert parts
-        features = ["any", f"kind {parts['kind']}", *placed.get(parts["subject"], ())]
-        features += [f"via {parts['route']}"] if parts["route"] else []
+        features = ["any", f"kind {parts['kind']}", *of_subject.get(parts["subject"], ())]
+        features += [f"{part} {parts[part]}" for part in ("route", "secret") if parts[part]]
         cells += [(row, columns.setdefault(feature, len(columns))) for feature in features]
     return csr_array((np.ones(len(cells)), tuple(np.array(cells).T)), shape=(len(names), len(columns)))
 

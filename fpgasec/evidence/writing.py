@@ -11,6 +11,7 @@ import numpy as np
 
 from fpgasec.errors import InputError
 from fpgasec.evidence.calibration import Calibration, Estimate
+from fpgasec.model.actions import Action
 from fpgasec.model.checker import check_model
 from fpgasec.model.design import Design
 from fpgasec.model.imports import Files
@@ -20,14 +21,14 @@ from fpgasec.syntax.diagnostics import ModelError, harmless
 from fpgasec.syntax.reading import read_text
 
 
-class Copy(NamedTuple):
+class CalibratedModel(NamedTuple):
     text: str
     means: str
     uncertain: str
     """The names of the two scenarios."""
 
 
-def calibrated_copy(design: Design, calibration: Calibration, records: Path, out: Path) -> Copy:
+def calibrated_model(design: Design, calibration: Calibration, records: Path, out: Path) -> CalibratedModel:
     """The model as it must read at `out`, already checked there."""
     parent = calibration.scenario
     taken = {scenario.name for scenario in design.scenarios}
@@ -46,7 +47,7 @@ def calibrated_copy(design: Design, calibration: Calibration, records: Path, out
         lines.append("// The values leave out the mitigations in place, which still act on them.")
     for name, title, value in (
         (means, "Posterior means", _mean),
-        (uncertain, "Posteriors, for sweeps", _beta),
+        (uncertain, "Posteriors, for sweeps", _drawn),
     ):
         lines += [
             f'scenario {name} extends {parent.name} "{title}" {{',
@@ -59,7 +60,7 @@ def calibrated_copy(design: Design, calibration: Calibration, records: Path, out
     if checked.design is None:
         heading = printable(f"error: {out} is not written, as it would not be a valid model:")
         raise InputError(f"{heading}\n{ModelError(checked.diagnostics)}")
-    return Copy(text, means, uncertain)
+    return CalibratedModel(text, means, uncertain)
 
 
 def _moved(design: Design, folder: Path) -> str:
@@ -90,19 +91,31 @@ def _import_path(path: Path, folder: Path) -> str:
 
 def _body(design: Design, calibration: Calibration, value: Callable[[Estimate], str]) -> Iterator[str]:
     for estimate in calibration.estimates:
-        action, (successes, attempts) = design.actions[estimate.action].name, estimate.counts
+        action, (successes, attempts) = _selector(design, design.actions[estimate.action]), estimate.counts
         reason = f"{successes:,} of {counted(attempts, 'attempt')}" if attempts else "Untried; pooled"
         if estimate.assumed.denial:
             yield f'  allow {action} because "It was seen to succeed"'
         yield f'  success {action} {value(estimate)} because "{reason}"'
 
 
+def _selector(design: Design, action: Action) -> str:
+    """Select this action alone. Its printed form `extract(M)` would also select M's other secrets."""
+    if action.secret is None or " in " in action.name:
+        return action.name
+    others = (secret for index, secret in enumerate(design.secrets) if index != action.secret)
+    if not any(action.subject in secret.holders for secret in others):
+        return action.name
+    return action.name.replace("(", f"({design.secrets[action.secret].name} in ", 1)
+
+
 def _mean(estimate: Estimate) -> str:
     return f"= {_spelled(estimate.unmitigated)}"
 
 
-def _beta(estimate: Estimate) -> str:
-    return f"~ beta({', '.join(map(_spelled, estimate.beta))})" if estimate.beta else _mean(estimate)
+def _drawn(estimate: Estimate) -> str:
+    if (distribution := estimate.distribution) is None:
+        return _mean(estimate)
+    return f"~ {distribution.family}({', '.join(map(_spelled, distribution.parameters))})"
 
 
 def _spelled(value: float) -> str:

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+import fpgasec as api
 from benchmarks.generate import generate
 from fpgasec.evidence.records import Counts
 from fpgasec.evidence.regimes import choose_regimes, features_of, fit, posterior, sample_of
@@ -59,21 +60,46 @@ def test_an_uncertain_rule_is_contradicted_only_beyond_its_range(calibrate, seen
     assert ("Contradicted" in done.out) == is_flagged
 
 
+PEERS = "module A, B in Core\nevent One { A } event Two { B }\nscenario S { success extract = 0.5 }"
+
+
 @pytest.mark.parametrize(
     ("rows", "least", "most"),
     [
         ("extract(A),0,1\n", 0.5, 0.5),
-        ("extract(A),0,1\nextract(B),3,3\ntamper_module(A via Bus),0,90\n", 0.5, 0.7),
-        ("extract(A),1,30\nextract(B),0,30\n", 0.02, 0.15),
+        ("extract(A),1,30\nextract(B),0,300\n", 0.5, 0.5),
+        ("extract(A),0,300\nextract(B),0,300\nextract(Key),0,2\n", 0.5, 0.5),
+        ("extract(A),0,300\nextract(B),0,300\nextract(Key),0,9\n", 0.05, 0.05),
+        ("extract(A),0,300\nextract(B),0,300\nextract(Key),9,9\n", 0.95, 0.99),
+        ("extract(A),29,30\nextract(B),30,30\n", 0.9, 0.99),
     ],
 )
-def test_only_like_actions_tried_often_enough_make_an_untried_one_harder(
+def test_peers_can_make_an_action_easier_but_only_its_own_records_harder(
     calibrate, tmp_path, rows, least, most
 ):
-    calibrate(
-        "module A, B in Core\nevent One { A } event Two { B }\nscenario S { success extract = 0.5 }", rows
-    )
+    calibrate(PEERS, rows)
     assert least <= successes(tmp_path / "out.fsml", "SCalibrated")["extract(Key)"] <= most
+
+
+@pytest.mark.parametrize(
+    ("rule", "seen", "tries"),
+    [("", 3, 3), ("= 50%", 1, 3), ("= 50%", 2, 3), ("= 1e-6", 0, 3), ("~ uniform(0.2, 0.9)", 6, 10)],
+)
+def test_records_that_agree_with_the_model_make_no_draw_dearer(calibrate, tmp_path, rule, seen, tries):
+    rule = rule and f"success {BREAK_IN} {rule}"
+    done = calibrate(f"scenario S {{ deny tamper_bitstream {rule} }}", f"{BREAK_IN},{seen},{tries}\n")
+    assert "Contradicted" not in done.out
+    assumed, *calibrated = api.sweep(tmp_path / "out.fsml", samples=200, jobs=1).scenarios
+    for scenario in calibrated:
+        assert all(new.cost <= old.cost for new, old in zip(scenario.draws, assumed.draws, strict=True))
+        assert (scenario.draws == assumed.draws) == (seen != 2)
+
+
+def test_a_column_that_is_not_read_is_named(fpgasec, tmp_path):
+    (tmp_path / "in.fsml").write_text(STRUCTURE, encoding="utf-8")
+    (tmp_path / "a.csv").write_text(f"action,successes,attempts,Cost,\n{BREAK_IN},1,2,7,\n", encoding="utf-8")
+    done = fpgasec("calibrate", tmp_path / "in.fsml", tmp_path / "a.csv", "-o", tmp_path / "out.fsml")
+    assert (done.status, "the column `cost` is ignored" in done.err) == (0, True)
 
 
 def test_many_actions_that_are_harder_than_assumed_share_a_flag(calibrate):
