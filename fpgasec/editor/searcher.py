@@ -1,22 +1,33 @@
-"""The process behind the code lenses. It reads a pickled design, and writes a line for each scenario."""
+"""The search behind the code lenses. Only the worker process loads the solver."""
 
 import math
-import os
-import pickle
-import sys
-import threading
+from collections.abc import Callable
+from typing import TYPE_CHECKING
 
-from fpgasec.mdp.ground import ground, ground_scenario
+from fpgasec.model.design import Design
 from fpgasec.model.scenario import Requirement
 from fpgasec.results.wording import number
-from fpgasec.search.cheapest import find_cheapest
-from fpgasec.search.outcome import Limits, Outcome
+
+if TYPE_CHECKING:
+    from fpgasec.search.outcome import Outcome
 
 _SECONDS = 10
 _MEMORY = 512 << 20
 
 
-def lens_title(outcome: Outcome, requirement: Requirement | None) -> str:
+def search(design: Design, on_title: Callable[[str], None]) -> None:
+    """Solve the scenarios in order, and report the title of each one's lens."""
+    from fpgasec.mdp.ground import ground, ground_scenario
+    from fpgasec.search.cheapest import find_cheapest
+    from fpgasec.search.outcome import Limits
+
+    mdp = ground(design)
+    for scenario in design.scenarios:
+        outcome = find_cheapest(ground_scenario(mdp, scenario), Limits(_SECONDS, _MEMORY))
+        on_title(lens_title(outcome, scenario.requirement))
+
+
+def lens_title(outcome: "Outcome", requirement: Requirement | None) -> str:
     if outcome.status == "unreachable":
         result = "goal unreachable"
     elif outcome.status == "optimal":
@@ -30,22 +41,3 @@ def lens_title(outcome: Outcome, requirement: Requirement | None) -> str:
     least = requirement.minimum_cost
     demand = "unreachable" if least == math.inf else f"cost >= {number(least)}"
     return f"{result} · require {demand}: {outcome.verdict(least)}"
-
-
-def _end_with_the_input() -> None:
-    os.read(sys.stdin.fileno(), 1)
-    os._exit(0)
-
-
-def main() -> None:
-    design = pickle.load(sys.stdin.buffer)
-    threading.Thread(target=_end_with_the_input, daemon=True).start()
-    mdp = ground(design)
-    for scenario in design.scenarios:
-        outcome = find_cheapest(ground_scenario(mdp, scenario), Limits(_SECONDS, _MEMORY))
-        sys.stdout.buffer.write(f"{lens_title(outcome, scenario.requirement)}\n".encode())
-        sys.stdout.buffer.flush()
-
-
-if __name__ == "__main__":
-    main()

@@ -4,18 +4,16 @@ The search runs in a process of its own. There it cannot hold up diagnostics, an
 """
 
 import asyncio
-import pickle
-import sys
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from subprocess import DEVNULL, PIPE
 
+from fpgasec.editor.searcher import search
 from fpgasec.model.design import Design
+from fpgasec.processes import Callback, Worker
 
 _PAUSE_SECONDS = 0.25
 """While someone types, no search is worth starting."""
-_MOST_BYTES = 1 << 20
 _WORKING = "working out the cheapest attack…"
 _FAILED = "no result: the search failed; run fpgasec solve to see why"
 
@@ -59,27 +57,16 @@ class Verdicts:
         async with self._turn:
             with suppress(OSError):
                 await self._search(job)
-        if missing := len(job.design.scenarios) - len(job.titles):
-            job.titles += [_FAILED] * missing
-            self._on_news()
+        job.titles += [_FAILED] * (len(job.design.scenarios) - len(job.titles))
+        self._on_news()
 
     async def _search(self, job: Job) -> None:
-        # -P keeps Python files in the folder being edited from being imported.
-        command = sys.executable, "-P", "-m", "fpgasec.editor.searcher"
-        process = await asyncio.create_subprocess_exec(*command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL)
-        assert process.stdin and process.stdout
-        try:
-            process.stdin.write(pickle.dumps(job.design))
-            unfinished = b""
-            while output := await process.stdout.read(_MOST_BYTES):
-                *lines, unfinished = (unfinished + output).split(b"\n")
-                job.titles += [line.decode().strip() for line in lines]
-                self._on_news()
+        with Worker() as worker:
+            searching = worker.submit(search, job.design, Callback(job.titles.append))
+            announced = 0
+            while not searching.done():
+                if announced < len(job.titles):
+                    announced = len(job.titles)
+                    self._on_news()
                 # The client answers news by asking for every lens again, so quick results are gathered.
                 await asyncio.sleep(_PAUSE_SECONDS)
-        finally:
-            # The searcher ends when its input does, so it also ends if the server is killed.
-            process.stdin.close()
-            with suppress(ProcessLookupError):
-                process.kill()
-            await process.wait()
