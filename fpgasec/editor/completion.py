@@ -51,7 +51,7 @@ def suggest(cursor: Cursor) -> list[Suggestion]:
     taken, expected = ahead
     place = _Place(cursor, taken)
     names = list(place.names()) if "NAME" in expected and cursor.model.draft else []
-    return [*names, *place.keywords(set(expected))]
+    return [*names, *place.keywords(expected)]
 
 
 class _Place:
@@ -79,6 +79,8 @@ class _Place:
             expected -= {"OUTSIDE", "STORAGE"}
         if "VIA" in expected and self.line[1].text in ("reconfigure", "extract", "leak"):
             expected -= {"VIA"}
+        if "LPAR" in self.types:
+            expected -= {"IN"}
         if self.types[:1] in (["MODULE"], ["IO"]):
             expected -= {"STATELESS", "CONFIGURES", "TAGS"}.intersection(self.types)
         return [

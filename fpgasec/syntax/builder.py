@@ -1,147 +1,124 @@
-"""From what the grammar's rules matched to the typed syntax tree."""
+"""From Lark's parse tree to the typed syntax tree."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any
 
 from fpgasec.syntax import tree
-from fpgasec.syntax.grammar import Branch
 from fpgasec.syntax.tokens import Token
+
+if TYPE_CHECKING:
+    from lark import ParseTree
 
 _NAMES = ("NAME", "INSTANCE", "PATTERN", "OUTSIDE", "STORAGE")
 
 
-def build(branch: Branch) -> Any:
-    return _BUILDERS[branch[0]](_Parts(branch))
+def build(branch: "ParseTree", tokens: Iterator[Token]) -> Any:
+    """The node for a branch. Its leaves stand for the next `tokens`, in order."""
+    parts = _Parts()
+    for child in branch.children:
+        if isinstance(child, str):
+            parts.tokens.append(next(tokens))
+        else:
+            parts.rules.append(child.data)
+            parts.nodes.append(build(child, tokens))
+    return _BUILDERS[branch.data](parts)
 
 
 class _Parts:
-    """What one rule matched, with the rules whose names start with `_` spliced in."""
+    """What one rule matched: its own tokens, and the names and nodes of the rules within it."""
 
-    def __init__(self, branch: Branch) -> None:
+    def __init__(self) -> None:
         self.tokens: list[Token] = []
-        self.branches: list[Branch] = []
-        waiting = branch[1][::-1]
-        while waiting:
-            part = waiting.pop()
-            if isinstance(part, Token):
-                self.tokens.append(part)
-            elif part[0][0] == "_":
-                waiting += reversed(part[1])
-            else:
-                self.branches.append(part)
+        self.rules: list[str] = []
+        self.nodes: list[Any] = []
+
+    @property
+    def first(self) -> Token:
+        return self.tokens[0]
+
+    @property
+    def last(self) -> Token:
+        return self.tokens[-1]
 
     def all(self, *types: str) -> tree.Tokens:
         return tuple([token for token in self.tokens if token.type in types])
 
     def one(self, *types: str) -> Token | None:
-        return next(iter(self.all(*types)), None)
+        return next((token for token in self.tokens if token.type in types), None)
 
-    def nodes(self) -> tuple[Any, ...]:
-        return tuple(map(build, self.branches))
-
-    def names_in(self, rule: str) -> tree.Tokens:
-        for branch in self.branches:
-            if branch[0] == rule:
-                return _Parts(branch).all(*_NAMES)
-        return ()
-
-
-def _slots(parts: _Parts) -> tree.Slots:
-    names, *tags = parts.nodes()
-    return tree.Slots(parts.tokens[0], names, tags[0].names if tags else ())
-
-
-def _modules(parts: _Parts) -> tree.Modules:
-    names, slots, *options = parts.nodes()
-    return tree.Modules(parts.tokens[0], names, slots, tuple(options))
-
-
-def _amend(parts: _Parts) -> tree.Amend:
-    patterns, *options = parts.nodes()
-    return tree.Amend(parts.tokens[0], parts.tokens[1], patterns, tuple(options))
+    def names(self, rule: str) -> tree.Tokens:
+        return self.nodes[self.rules.index(rule)] if rule in self.rules else ()
 
 
 def _event(parts: _Parts) -> tree.Event:
-    name, *modules = parts.all(*_NAMES)
-    only_by = parts.names_in("members")
-    return tree.Event(parts.tokens[0], name, only_by, parts.one("EACH"), tuple(modules), parts.tokens[-1])
-
-
-def _need(parts: _Parts) -> tree.Need:
-    *terms, selector = parts.nodes()
-    return tree.Need(parts.tokens[0], tuple(terms), selector, parts.one("TITLE"))
-
-
-def _require(parts: _Parts) -> tree.Require:
-    (last,) = parts.all("NUMBER", "UNREACHABLE")
-    return tree.Require(parts.tokens[0], parts.one("NUMBER"), last, parts.one("TITLE"))
-
-
-def _setting(parts: _Parts) -> tree.Setting:
-    return tree.Setting(parts.tokens[0], parts.all("NAME", "NUMBER")[1:], parts.tokens[2].type == "LSQB")
+    names = parts.all(*_NAMES)
+    return tree.Event(parts.first, names[0], parts.names("members"), parts.one("EACH"), names[1:], parts.last)
 
 
 def _scenario(parts: _Parts) -> tree.Scenario:
     keyword, name, after, *rest = parts.tokens
     parent = rest[0] if after.type == "EXTENDS" else None
-    return tree.Scenario(keyword, name, parent, parts.one("TITLE"), parts.nodes(), rest[-1])
+    return tree.Scenario(keyword, name, parent, parts.one("TITLE"), (*parts.nodes,), parts.last)
 
 
 def _mitigation(parts: _Parts) -> tree.Mitigation:
     keyword, name, *_, last = parts.tokens
-    return tree.Mitigation(keyword, name, parts.one("TITLE"), parts.all("NUMBER")[0], parts.nodes(), last)
+    return tree.Mitigation(keyword, name, parts.one("TITLE"), parts.all("NUMBER")[0], (*parts.nodes,), last)
 
 
 def _rule(parts: _Parts) -> tree.Rule:
-    selector, *distribution = parts.nodes()
+    selector, *distribution = parts.nodes
     operator = parts.one("EQUAL", "ADD", "SCALE", "TILDE")
     value = distribution[0] if distribution else parts.one("NUMBER")
-    return tree.Rule(parts.tokens[0], selector, operator, value, parts.one("TITLE"))
+    return tree.Rule(parts.first, selector, operator, value, parts.one("TITLE"))
 
 
 def _selector(parts: _Parts) -> tree.Selector:
-    subjects, holders, targets, routes = map(parts.names_in, ("subjects", "holders", "targets", "routes"))
-    return tree.Selector(parts.tokens[0], subjects, holders, targets, routes, parts.tokens[-1])
+    subjects, holders, targets, routes = map(parts.names, ("subjects", "holders", "targets", "routes"))
+    return tree.Selector(parts.first, subjects, holders, targets, routes, parts.last)
 
 
 def _goal(parts: _Parts) -> tree.Goal:
-    keyword, verb = parts.tokens[:2]
-    names = parts.names_in("members")
-    last = (names or parts.tokens)[-1]
-    return tree.Goal(keyword, verb, parts.names_in("names"), parts.one("ALL", "ANY"), names, last)
+    verb, names = parts.tokens[1], parts.names("members")
+    last = names[-1] if names else parts.last
+    return tree.Goal(parts.first, verb, parts.names("names"), parts.one("ALL", "ANY"), names, last)
+
+
+def _require(parts: _Parts) -> tree.Require:
+    (last,) = parts.all("NUMBER", "UNREACHABLE")
+    return tree.Require(parts.first, parts.one("NUMBER"), last, parts.one("TITLE"))
 
 
 _BUILDERS: dict[str, Callable[[_Parts], object]] = {
-    "start": _Parts.nodes,
-    "design": lambda p: tree.Design(p.tokens[0], p.tokens[1], p.one("TITLE")),
+    **dict.fromkeys(["names", "members", "patterns"], lambda p: (*p.tokens[::2],)),
+    **dict.fromkeys(["subjects", "holders", "targets", "routes"], lambda p: p.all(*_NAMES)),
+    **dict.fromkeys(["chain", "cut_chain"], lambda p: tree.Chain((*p.tokens[::2],), (*p.tokens[1::2],))),
+    **dict.fromkeys(["option", "tags"], lambda p: tree.Option(p.first, p.names("names"))),
+    "start": lambda p: (*p.nodes,),
+    "design": lambda p: tree.Design(p.first, p.tokens[1], p.one("TITLE")),
     "import": lambda p: tree.Import(*p.tokens),
-    **dict.fromkeys(["names", "members", "patterns"], lambda p: p.all(*_NAMES)),
     "unit": lambda p: tree.Unit(*p.tokens),
-    "secrets": lambda p: tree.Secrets(p.tokens[0], *p.nodes()),
-    "capability": lambda p: tree.Capability(p.tokens[0], p.tokens[1], p.one("TITLE")),
-    "amend": _amend,
-    "need": _need,
-    "term": lambda p: tree.Term(p.tokens[0], p.one("ALL", "ANY"), p.names_in("members")),
-    "cut": lambda p: tree.Cut(p.tokens[0], build(p.branches[0]), p.names_in("names"), p.one("TITLE")),
-    "cut_chain": lambda p: tree.Chain(tuple(p.tokens[::2]), tuple(p.tokens[1::2])),
-    "tags": lambda p: tree.Option(p.tokens[0], p.names_in("names")),
-    "slots": _slots,
-    "modules": _modules,
-    "option": lambda p: tree.Option(p.tokens[0], p.names_in("names")),
-    "network": lambda p: tree.Network(p.tokens[0], p.tokens[1], p.nodes(), p.tokens[-1]),
-    "chain": lambda p: tree.Chain(tuple(p.tokens[::2]), tuple(p.tokens[1::2])),
-    "mesh": lambda p: tree.Mesh(p.tokens[0], p.all("NAME", "OUTSIDE")),
+    "slots": lambda p: tree.Slots(p.first, p.nodes[0], p.nodes[1].names if "tags" in p.rules else ()),
+    "modules": lambda p: tree.Modules(p.first, p.nodes[0], p.nodes[1], (*p.nodes[2:],)),
+    "secrets": lambda p: tree.Secrets(p.first, *p.nodes),
+    "capability": lambda p: tree.Capability(p.first, p.tokens[1], p.one("TITLE")),
+    "amend": lambda p: tree.Amend(p.first, p.tokens[1], p.nodes[0], (*p.nodes[1:],)),
+    "network": lambda p: tree.Network(p.first, p.tokens[1], (*p.nodes,), p.last),
+    "mesh": lambda p: tree.Mesh(p.first, p.all(*_NAMES)),
     "event": _event,
-    "learning": lambda p: tree.Learning(p.tokens[0], p.nodes(), p.tokens[-1]),
-    "setting": _setting,
+    "learning": lambda p: tree.Learning(p.first, (*p.nodes,), p.last),
+    "setting": lambda p: tree.Setting(p.first, p.all("NAME", "NUMBER")[1:], p.last.type == "RSQB"),
     "scenario": _scenario,
     "mitigation": _mitigation,
     "rule": _rule,
-    "distribution": lambda p: tree.Distribution(p.tokens[0], p.all("NUMBER"), p.tokens[-1]),
+    "distribution": lambda p: tree.Distribution(p.first, p.all("NUMBER"), p.last),
     "selector": _selector,
-    "assume": lambda p: tree.Assume(p.tokens[0], p.tokens[1], p.names_in("members"), p.one("TITLE")),
-    "apply": lambda p: tree.Apply(p.tokens[0], p.names_in("names")),
+    "need": lambda p: tree.Need(p.first, (*p.nodes[:-1],), p.nodes[-1], p.one("TITLE")),
+    "term": lambda p: tree.Term(p.first, p.one("ALL", "ANY"), p.nodes[0]),
+    "cut": lambda p: tree.Cut(p.first, p.nodes[0], p.names("names"), p.one("TITLE")),
+    "assume": lambda p: tree.Assume(p.first, p.tokens[1], p.nodes[0], p.one("TITLE")),
+    "apply": lambda p: tree.Apply(p.first, p.nodes[0]),
     "goal": _goal,
-    "reward": lambda p: tree.Reward(p.tokens[0], p.tokens[2]),
+    "reward": lambda p: tree.Reward(p.first, p.last),
     "require": _require,
 }

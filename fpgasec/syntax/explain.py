@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from fpgasec.syntax.diagnostics import Note, listed, quoted
 from fpgasec.syntax.grammar import grammar
-from fpgasec.syntax.keywords import DECLARATIONS, STATEMENTS
+from fpgasec.syntax.keywords import DECLARATIONS, RESERVED, STATEMENTS, TOP_LEVEL, openers
 from fpgasec.syntax.log import Log
-from fpgasec.syntax.tokens import END, Token
+from fpgasec.syntax.tokens import END, UNREADABLE, Token
 
 _CLASSES = {"NAME": "a name", "NUMBER": "a number", "TITLE": "a title in double quotes", END: "the end"}
 
@@ -17,10 +17,30 @@ def describe(terminal: str) -> str:
     return next(f"`{text}`" for text, name in grammar().literals.items() if name == terminal)
 
 
-def report_unexpected(token: Token, taken: Sequence[Token], expected: list[str], log: Log) -> None:
+def why_no_name(token: Token, taken: Sequence[Token]) -> str | None:
+    """The complaint about a word that stands in the place of a name, if it is such a word."""
+    word = quoted(token.text)
+    if token.type == "INSTANCE":
+        declares = {*_statement(taken)} - {"NAME", "COMMA"} in ({"MODULE"}, {"IO"})
+        return f"{word} names an instance, which " + (
+            "cannot be declared; place a module with `module M in A, B`" if declares else "cannot stand here"
+        )
+    if token.type == "PATTERN":
+        return f"{word} is a pattern, which only `amend` takes; there it can give a tag to use here"
+    return f"{word} is a reserved word, and cannot be a name" if token.type in RESERVED else None
+
+
+def _statement(taken: Sequence[Token]) -> list[str]:
+    """The terminals of the last declaration or statement."""
+    return [token.type for token in taken[next(openers(taken), 0) :]]
+
+
+def report_unexpected(token: Token, taken: Sequence[Token], expected: set[str], log: Log) -> None:
     """`taken` is what the parser has taken so far."""
+    if token.type == UNREADABLE:
+        return
     previous = taken[-1] if taken else None
-    starts_anew = token.type == END or token.type in DECLARATIONS - STATEMENTS
+    starts_anew = token.type == END or token.type in TOP_LEVEL
     if starts_anew and "RBRACE" in expected:
         until = [] if token.type == END else [Note("it should be closed before this", token.span)]
         log.error("syntax", "this `{` has no closing `}`", _open_brace(taken).span, *until)
@@ -34,10 +54,10 @@ def report_unexpected(token: Token, taken: Sequence[Token], expected: list[str],
         log.error("syntax", f"expected {_choices(expected, previous)}, found {_cited(token)}", token.span)
 
 
-def _breaks_off(previous: Token, token: Token, expected: list[str]) -> bool:
+def _breaks_off(previous: Token, token: Token, expected: set[str]) -> bool:
     """Whether the mistake is an unfinished line, rather than the sound line after it."""
     resumes = token.type in DECLARATIONS | STATEMENTS | {"RBRACE"}
-    return resumes and token.line > previous.line and "SLOT" not in expected and "RBRACE" not in expected
+    return resumes and token.line > previous.line and "DESIGN" not in expected and "RBRACE" not in expected
 
 
 def _cited(token: Token) -> str:
@@ -53,15 +73,14 @@ def _open_brace(taken: Sequence[Token]) -> Token:
     return token
 
 
-def _advice(token: Token, taken: Sequence[Token], expected: list[str]) -> str | None:
+def _advice(token: Token, taken: Sequence[Token], expected: set[str]) -> str | None:
     previous = taken[-1].type if taken else None
-    if "SLOT" in expected and token.type in STATEMENTS:
+    if "DESIGN" in expected and token.type in STATEMENTS:
         return f"{quoted(token.text)} belongs inside the braces of a scenario"
-    if "SLOT" in expected and token.type == "RBRACE":
+    if "DESIGN" in expected and token.type == "RBRACE":
         return "this `}` closes nothing"
-    if (token.type in ("VIA", "ARROW") and "BECAUSE" in expected) or (
-        token.type == "VIA" and "TILDE" in expected
-    ):
+    follows_selector = "TILDE" in expected or ("BECAUSE" in expected and "COMMA" not in expected)
+    if follows_selector and (token.type == "VIA" or (token.type == "ARROW" and "TILDE" not in expected)):
         return (
             f"{quoted(token.text)} goes inside the selector's parentheses, as in `transfer(A -> B via Bus)`"
         )
@@ -73,6 +92,18 @@ def _advice(token: Token, taken: Sequence[Token], expected: list[str]) -> str | 
         return "only a rule, `need`, `cut`, `assume` or `require` can end in `because`, and only once"
     if token.text == "extends" and previous == "TITLE" and "LBRACE" in expected:
         return "`extends` goes before the title"
+    if "FOR" in expected and token.text == "and":
+        return "there is no `and`; write `all` before the names, or write two needs"
+    if "LOADED" in expected and token.text == "not":
+        return "a condition cannot be negated"
+    if previous == "WITH" and token.type == "ALL":
+        return "`goal reach` takes one secret, or `any` of several"
+    if previous == "EACH" and token.text == "only":
+        return "`only by` goes before `each`"
+    if previous == "AMEND" and token.type == "IO":
+        return "write `amend module` for an `io` too"
+    if token.text == "tags" and _statement(taken)[:1] == ["NETWORK"]:
+        return "a network gets its tags from a line of their own: `amend network N tags t`"
     if previous == "IMPORT":
         return 'an import takes a path in double quotes, as in `import "board.fsml"`'
     if token.type == previous == "NUMBER":
@@ -80,12 +111,12 @@ def _advice(token: Token, taken: Sequence[Token], expected: list[str]) -> str | 
     return None
 
 
-def _choices(expected: list[str], previous: Token | None) -> str:
-    if previous and previous.type in ("COST", "SUCCESS", "DENY", "ALLOW") and "NAME" in expected:
+def _choices(expected: set[str], previous: Token | None) -> str:
+    if previous and previous.type in ("COST", "SUCCESS", "DENY", "ALLOW", "FOR") and "NAME" in expected:
         return "the name of an action"
-    rest = set(expected) - {"SEMICOLON", "INSTANCE", "PATTERN"}
+    rest = expected - {"SEMICOLON", "INSTANCE", "PATTERN"}
     whole = []
-    if "SLOT" in rest:
+    if "DESIGN" in rest:
         whole, rest = ["a declaration"], rest - DECLARATIONS - {END}
     elif "DENY" in rest:
         whole, rest = ["a statement"], rest - STATEMENTS

@@ -1,80 +1,70 @@
-"""The parse table that Lark makes of the grammar, and one step through it.
-
-Importing Lark and building the table would take longer than checking most models, so the table is cached as
-plain JSON. The parser's stack is never changed in place, which makes it free to try a repair and go back.
-"""
+"""Lark's parser for grammars/fpgasecml.lark, fed with the lexer's tokens."""
 
 import hashlib
-import json
+import io
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cache
-from typing import Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from fpgasec.errors import InputError
 from fpgasec.files import write_whole
 from fpgasec.resources import cache_folder, shipped
-from fpgasec.syntax.tokens import Token
-from fpgasec.version import VERSION
+from fpgasec.syntax.tokens import END, UNREADABLE, Token
 
-Branch: TypeAlias = "tuple[str, list[Token | Branch]]"
-"""A grammar rule's name, and what it matched."""
-Stack: TypeAlias = "tuple[int, Any, Any]"
-"""A state, the token or branch that led to it, and the stack below."""
+if TYPE_CHECKING:
+    import lark
+    from lark.parsers.lalr_interactive_parser import InteractiveParser
 
-ENTRY_POINTS = ("start", "rule")
+_OPTIONS = {
+    "parser": "lalr",
+    "lexer": "basic",
+    "regex": True,
+    "keep_all_tokens": True,
+    "start": ["start", "rule"],
+}
 
 
 class Grammar(NamedTuple):
-    moves: list[dict[str, int]]
-    """By state and symbol: the next state or, as `~index`, a rule to reduce by."""
-    rules: list[tuple[str, int]]
-    """Name and length."""
-    entries: dict[str, tuple[int, int]]
-    """For each entry point, its first and its accepting state."""
+    lark: "lark.Lark"
     literals: dict[str, str]
     """The terminal of each keyword and sign."""
     patterns: dict[str, str]
-
-    def begin(self, entry: str) -> Stack:
-        return self.entries[entry][0], None, None
-
-    def advance(self, stack: Stack, token: Token) -> "Stack | None":
-        """The stack after the token, or None if it cannot come here. After the end, it holds the tree."""
-        moves, terminal = self.moves, token.type
-        while (move := moves[stack[0]].get(terminal)) is not None:
-            if move >= 0:
-                return move, token, stack
-            name, length = self.rules[~move]
-            children = []
-            for _ in range(length):
-                _, child, stack = stack
-                children.append(child)
-            children.reverse()
-            stack = moves[stack[0]][name], (name, children), stack
-            if terminal == "$END" and name in self.entries and stack[0] == self.entries[name][1]:
-                return stack
-        return None
-
-    def expected(self, stack: Stack, place: Token) -> list[str]:
-        """The terminals that can come next."""
-        terminals = filter(str.isupper, self.moves[stack[0]])
-        return sorted(name for name in terminals if self.advance(stack, place.retyped(name)))
+    """The regular expression of each terminal."""
+    stand_ins: "dict[str, lark.Token]"
+    """One of Lark's tokens for each terminal. The parser looks only at their types."""
 
 
 @cache
 def grammar() -> Grammar:
-    text = (shipped("grammars") / "fpgasecml.lark").read_text(encoding="utf-8")
-    key = f"{VERSION} {Grammar._fields} {ENTRY_POINTS} {text}".encode()
-    path = cache_folder() / f"grammar-{_digest(key)[:16].decode()}.json"
+    import lark
+
+    parser = _load((shipped("grammars") / "fpgasecml.lark").read_text(encoding="utf-8"))
+    patterns = {terminal.name: terminal.pattern.to_regexp() for terminal in parser.terminals}
+    keywords = {name.lower(): name for name in patterns if patterns[name].startswith(name.lower())}
+    signs = {t.pattern.value: t.name for t in parser.terminals if t.pattern.type == "str"}
+    stand_ins = {name: lark.Token(name, "") for name in (*patterns, END, UNREADABLE)}
+    return Grammar(parser, keywords | signs, patterns, stand_ins)
+
+
+def _load(text: str) -> "lark.Lark":
+    """Load the parser from the user's cache, or build it and save it there.
+
+    Lark's own `cache` option writes in place, so two commands that start together could read half a file.
+    """
+    from lark import Lark, __version__
+
+    key = f"{__version__} {_OPTIONS} {text}".encode()
+    path = cache_folder() / f"grammar-{_digest(key)[:16].decode()}.lark"
     with suppress(OSError):
-        checksum, _, table = path.read_bytes().partition(b"\n")
-        if checksum == _digest(key + table):
-            return Grammar(*json.loads(table))
-    built = _build(text)
-    table = json.dumps(built).encode()
+        checksum, _, saved = path.read_bytes().partition(b"\n")
+        if checksum == _digest(key + saved):
+            return Lark.load(io.BytesIO(saved))
+    built = Lark(text, **_OPTIONS)
+    built.save(stream := io.BytesIO())
     with suppress(OSError, InputError):
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        write_whole(path, _digest(key + table) + b"\n" + table)
+        write_whole(path, _digest(key + stream.getvalue()) + b"\n" + stream.getvalue())
     return built
 
 
@@ -82,20 +72,56 @@ def _digest(content: bytes) -> bytes:
     return hashlib.sha256(content).hexdigest().encode()
 
 
-def _build(text: str) -> Grammar:
-    from lark import Lark
-    from lark.parsers.lalr_analysis import Shift
+def matches_at(terminal: str, text: str, start: int = 0) -> str | None:
+    """The text that a terminal matches at this offset."""
+    import regex  # type: ignore[import-untyped]
 
-    lark = Lark(text, parser="lalr", lexer="basic", regex=True, start=list(ENTRY_POINTS))
-    table = lark.parse_interactive(start="start").parser_state.parse_conf.parse_table
-    numbers = {rule: index for index, rule in enumerate(lark.rules)}
-    return Grammar(
-        moves=[
-            {str(symbol): to if move is Shift else ~numbers[to] for symbol, (move, to) in row.items()}
-            for _, row in sorted(table.states.items())
-        ],
-        rules=[(str(rule.origin.name), len(rule.expansion)) for rule in lark.rules],
-        entries={entry: (table.start_states[entry], table.end_states[entry]) for entry in ENTRY_POINTS},
-        literals={t.pattern.value: t.name for t in lark.terminals if t.pattern.type == "str"},
-        patterns={t.name: t.pattern.to_regexp() for t in lark.terminals if t.pattern.type == "re"},
-    )
+    found = regex.compile(grammar().patterns[terminal]).match(text, start)
+    return str(found[0]) if found else None
+
+
+class Parser:
+    """A parse under way. Copies share their branches, so a tree is sound only if none was made."""
+
+    def __init__(self, entry: "str | InteractiveParser" = "start") -> None:
+        """Begin at one of the grammar's entry points, or go on with one of Lark's interactive parsers."""
+        self._lark: Any = grammar().lark.parse_interactive("", entry) if isinstance(entry, str) else entry
+        self.tree: lark.ParseTree | None = None
+        """Set once the end has been fed."""
+
+    def copy(self) -> "Parser":
+        return Parser(self._lark.copy(deepcopy_values=False))
+
+    def feed(self, tokens: Iterable[Token]) -> list[Token]:
+        """Take tokens until one cannot come next, and return those taken, with keywords told from names.
+
+        After a token that does not fit, the parser is of no further use.
+        """
+        from lark import UnexpectedToken
+
+        _, literals, _, stand_ins = grammar()
+        taken = []
+        with suppress(UnexpectedToken):
+            for token in tokens:
+                if token.type == "NAME" and token.text in literals and self._is_keyword(token):
+                    token = token.retyped(literals[token.text])
+                self.tree = self._lark.feed_token(stand_ins[token.type])
+                taken.append(token)
+        return taken
+
+    def after(self, tokens: Sequence[Token]) -> "Parser | None":
+        """A copy that has taken these tokens, or None if they do not all fit."""
+        other = self.copy()
+        return other if len(other.feed(tokens)) == len(tokens) else None
+
+    def expected(self) -> set[str]:
+        """The terminals that can come next."""
+        return set(self._lark.accepts())
+
+    def _is_keyword(self, word: Token) -> bool:
+        """Decide as Lark's contextual lexer does: a name wins, unless a keyword with priority matches."""
+        choices, terminal = self._lark.choices(), word.text.upper()
+        if terminal not in choices or "NAME" not in choices:
+            return terminal in choices
+        has_priority = grammar().lark.get_terminal(terminal).priority > 0
+        return has_priority and matches_at(terminal, word.lines.source.text, word.start) is not None

@@ -14,7 +14,6 @@ from fpgasec.syntax.numbers import BadNumber, ambiguous_comma, exact_value
 from fpgasec.syntax.source import Source
 from fpgasec.syntax.tokens import END, UNREADABLE, Lines, Token
 
-_WORDS = ("PATTERN", "INSTANCE", "NAME")
 _ASCII = frozenset(map(chr, range(128)))
 _LOOK_ALIKES = {
     **dict.fromkeys(["→", "⟶", "⇒", "➔", "➝", "➞", "–>", "—>", "−>", "‑>", "-->", "=>"], "->"),
@@ -32,6 +31,7 @@ _ADVICE = {
     "-=": "there is no `-=`; write `+=` with a negative number",
     "/=": "there is no `/=`; write `*=` with a fraction, such as `*= 1/2`",
     "*/": "this `*/` closes no comment; comments do not nest",
+    "@": "an instance is written `Module@Slot`, without white space",
     "%": "`%` must follow its number without white space",
     "/": "a fraction is written without white space, such as `1/1000`",
     **{
@@ -40,6 +40,8 @@ _ADVICE = {
     },
 }
 _NEAR_WORDS = {
+    "NAME": r"[_\p{XID_Start}][\p{XID_Continue}]*+(?!@|\*(?!=))",
+    "COMPOUND": r"(?:[_\p{XID_Start}]|\*(?!=|/(?![/*])))(?:[\p{XID_Continue}@]|\*(?!=))*",
     # Wider than the grammar's numbers, so that `1.2.3` and `5k` are one mistake each.
     "NUMBER": r"[-−–+]?\.?[0-9](?:[\p{XID_Continue}.]|(?<=[eE])[+-](?=[0-9])|/(?=[-.0-9])-?)*%?",
     "BAD_ESCAPE": r'"(?:[^"\\\n]|\\.)*+"',
@@ -74,10 +76,12 @@ def tokenize(source: Source, log: Log) -> Lexed:
             log.exceed(MAX_TOKENS, "words, numbers and signs", token.span)
         elif group == "COMMENT":
             comments.append(token)
-        elif len(text) > MAX_NAME_LENGTH and group in _WORDS and _has_long_name(text):
+        elif group in ("NAME", "COMPOUND") and len(text) > MAX_NAME_LENGTH and _has_long_name(text):
             log.exceed(MAX_NAME_LENGTH, "characters in a name", token.span)
-        elif group in _WORDS or group in ("NUMBER", "TITLE") or text in words:
+        elif group in ("NAME", "NUMBER", "TITLE") or text in words:
             tokens.append(token)
+        elif group == "COMPOUND" and ("*" in text or all(map(str.isidentifier, text.split("@", 1)))):
+            tokens.append(token.retyped("PATTERN" if "*" in text else "INSTANCE"))
         elif text:
             is_cut_short = group == "OPEN_COMMENT"
             tokens.append(token.retyped(_mend(token, log)))
@@ -118,8 +122,7 @@ def _scanner(alphabet: frozenset[str]) -> re.Pattern[str]:
     patterns = grammar().patterns
     signs = [text for text in (*_words(), *_LOOK_ALIKES, *_ADVICE) if not text.isalpha()]
     groups = {
-        "COMMENT_END": r"\*/(?![/*])",
-        **{name: patterns[name] for name in (*_WORDS, "TITLE", "COMMENT")},
+        **{name: patterns[name] for name in ("TITLE", "COMMENT")},
         **_NEAR_WORDS,
         "SIGN": "|".join(map(re.escape, sorted(signs, key=len, reverse=True))) + r"|.|\Z",
     }
@@ -143,6 +146,8 @@ def _mend(token: Token, log: Log) -> str:
             message = f'a title takes straight double quotes ("), not {style} quotes'
             log.error("syntax", message, span, replacements=[f'"{text[1:-1]}"'])
             return "TITLE"
+        case "COMPOUND":
+            log.error("syntax", f"{quoted(text)} is not a name; {_ADVICE['@']}", span)
         case "OPEN_TITLE":
             log.error("syntax", 'this title has no closing `"` on its line', span)
         case "OPEN_COMMENT":

@@ -28,5 +28,7 @@ MAX_STEPS = 1_000_000_000_000
 MAX_EPSILONS = 100
 MAX_SEED = 2**63 - 1
 
+MAX_REPAIRS = 1_000
+"""Syntax errors mended in one file, also those that share a message."""
 MAX_MESSAGES = 200
 """Errors, and warnings, reported for one model."""
