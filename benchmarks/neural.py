@@ -20,7 +20,7 @@ import fpgasec
 from fpgasec.learn.run import Job
 from fpgasec.mdp.ground import ground, ground_scenario
 from fpgasec.resources import shipped
-from fpgasec.run.analysis import perform
+from fpgasec.run.learning import perform
 
 LADDER = Path(__file__).parent / "ladder"
 MEMORY = 256 << 20

@@ -28,6 +28,7 @@ from fpgasec.threads import POLL_SECONDS, in_background
 Result = TypeVar("Result")
 _BROKEN = (OSError, EOFError, ValueError, pickle.UnpicklingError)
 _STOP = b""
+_running: dict["Worker", int] = {}
 
 
 class WorkerGone(Exception):
@@ -48,21 +49,24 @@ class Worker:
     """A Python process that runs one call at a time. Starting it can raise `OSError`."""
 
     def __init__(self) -> None:
-        flags = 0
+        python, environment, flags = sys.executable, {"PYTHONPATH": os.pathsep.join(sys.path)}, 0
         if sys.platform == "win32":
+            # A venv's python.exe only launches the real one. This goes round it, as `multiprocessing` does.
+            python, environment["__PYVENV_LAUNCHER__"] = sys._base_executable, sys.executable
             flags = subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW
         self._process = subprocess.Popen(
             # -P keeps the Python files of the current folder from being imported.
-            [sys.executable, "-P", "-c", f"from {__name__} import _serve; _serve()"],
+            [python, "-P", "-c", f"from {__name__} import _serve; _serve()"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+            env=os.environ | environment,
             start_new_session=True,
             creationflags=flags,
         )
         self._messages: SimpleQueue[bytes | None] = SimpleQueue()
         self._calling = threading.Lock()
         in_background(self._listen)
+        _running[self] = self._process.pid
         atexit.register(self.end)
 
     def call(self, function: Callable[..., Result], *arguments: object) -> Result:
@@ -99,6 +103,7 @@ class Worker:
     def end(self) -> None:
         """Kill the process, from any thread, and wait until it is gone."""
         atexit.unregister(self.end)
+        _running.pop(self, None)
         self._process.kill()
         self._process.wait()
         with suppress(OSError):
@@ -120,6 +125,11 @@ class Worker:
             while True:
                 self._messages.put(pickle.load(answers))
         self._messages.put(None)
+
+
+def running_workers() -> list[int]:
+    """The process ids of the workers that have not been ended."""
+    return list(_running.values())
 
 
 def take_standard_streams() -> tuple[io.BufferedReader, io.BufferedWriter]:

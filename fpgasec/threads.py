@@ -33,10 +33,10 @@ def result_of(future: Future[Result]) -> Result:
     return future.result()
 
 
-def side_by_side(pieces: Iterable[Callable[[], None]], workers: int, stop: threading.Event) -> None:
+def side_by_side(pieces: Iterable[Callable[[], object]], workers: int, stop: threading.Event) -> None:
     """Run pieces on so many threads. None begins once `stop` is set, and an exception sets it."""
 
-    def unless_stopped(piece: Callable[[], None]) -> None:
+    def unless_stopped(piece: Callable[[], object]) -> None:
         if not stop.is_set():
             piece()
 

@@ -7,7 +7,7 @@ import pytest
 
 import fpgasec as api
 from fpgasec.resources import shipped
-from fpgasec.run import solving
+from fpgasec.run import stages
 from fpgasec.search.outcome import Outcome
 
 GATEWAY = shipped("models") / "gateway.fsml"
@@ -38,18 +38,8 @@ def test_bad_input_raises_input_error(tmp_path):
         api.solve(GATEWAY, time_limit=float("nan"))
 
 
-@pytest.mark.parametrize(("jobs", "share"), [(1, 1000), (2, 500), (8, 500)])
-def test_searches_that_run_at_once_share_the_memory(monkeypatch, jobs, share):
-    given = []
-    monkeypatch.setattr(
-        solving, "find_cheapest", lambda _, limits, __: given.append(limits) or Outcome(None, 0.0)
-    )
-    api.solve(GATEWAY, memory=1220 << 20, jobs=jobs, verdict_only=True)
-    assert [(limits.memory, limits.decide_at) for limits in given] == [(share << 20, 80)] * 2
-
-
 def test_the_table_of_secrets_settles_what_the_search_left_open(monkeypatch):
-    monkeypatch.setattr(solving, "find_cheapest", lambda *_: Outcome(None, 0.0))
+    monkeypatch.setattr(stages, "find_cheapest", lambda *_: Outcome(None, 0.0))
     report = api.solve(GATEWAY, each_secret=True)
     assert [(each.cost, each.requirement) for each in report.scenarios] == [(82, "met"), (72, "violated")]
 

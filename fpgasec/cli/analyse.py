@@ -23,10 +23,10 @@ from fpgasec.files import write_whole
 )
 @click.option(
     "--learner",
-    type=click.Choice(["table", "dqn", "actor-critic", "model-based"]),
+    type=click.Choice(["table", "dqn", "actor-critic", "model-based", "warm-start"]),
     default="table",
     show_default=True,
-    help="What learns beside the proof. dqn and actor-critic need the rl extra.",
+    help="What learns beside the proof. dqn, actor-critic and warm-start need the rl extra.",
 )
 @click.option(
     "--gradient",
@@ -41,7 +41,7 @@ from fpgasec.files import write_whole
     help="Records that the model-based attacker starts with.",
 )
 @options.time_limit_option
-@options.memory_option("For each run's table. The searches share as much, or 512MB if that is more.")
+@options.memory_option("For each run's table. The searches share as much, and at least about 500MB.")
 @options.jobs_option
 @options.alternatives_option
 @options.each_secret_option

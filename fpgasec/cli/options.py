@@ -43,7 +43,7 @@ time_limit_option = click.option(
     metavar="SECONDS",
     default=60,
     show_default=True,
-    help="For each scenario's search.",
+    help="For all the searches of one scenario.",
 )
 jobs_option = click.option(
     "--jobs", type=click.IntRange(min=1), metavar="N", help="How much runs at once.  [default: all cores]"

@@ -15,7 +15,7 @@ from fpgasec.cli.progress import SEARCHES, live_progress
 @options.model_argument
 @options.scenario_option
 @options.time_limit_option
-@options.memory_option("For all searches together.")
+@options.memory_option("For this process and its workers together.")
 @options.jobs_option
 @options.alternatives_option
 @options.each_secret_option

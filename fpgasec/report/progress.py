@@ -7,7 +7,7 @@ from rich.text import Text
 
 from fpgasec.report.console import Cell, aligned, styled
 from fpgasec.results.wording import number
-from fpgasec.run.solving import Progress
+from fpgasec.run.stages import Progress
 
 _BAR = 16
 _MOST_ROWS = 12

@@ -8,10 +8,10 @@ from rich.console import Group
 from fpgasec.report.console import Cell, aligned, styled
 from fpgasec.report.progress import SearchBoard, progress_bar
 from fpgasec.results.wording import counted, number
-from fpgasec.run.solving import Progress
+from fpgasec.run.stages import Progress
 
 if TYPE_CHECKING:
-    from fpgasec.run.analysis import RunProgress
+    from fpgasec.run.learning import RunProgress
 
 
 class RunBoard:

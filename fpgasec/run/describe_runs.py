@@ -3,23 +3,26 @@
 import bisect
 import itertools
 import math
-from collections.abc import Sequence
-from typing import cast
+from collections.abc import Iterable, Sequence
+from typing import TypeVar, cast
 
 from msgspec.structs import replace
 
 from fpgasec.learn.run import Job, Learned
-from fpgasec.mdp.replay import Attack, replay
+from fpgasec.mdp.replay import Attack, ReplayError, replay
 from fpgasec.mdp.table import Task
-from fpgasec.model.scenario import is_below
+from fpgasec.model.scenario import is_below, verdict
+from fpgasec.results.attack import Step
 from fpgasec.results.describe import describe_steps
 from fpgasec.results.report import ScenarioResult
 from fpgasec.results.runs import Ignorance, LearnerName, Policy, Run, Settings
 from fpgasec.results.spread import spread_of
 
+Attacker = TypeVar("Attacker", Run, Policy)
+
 
 def describe_run(job: Job, learned: Learned) -> Run:
-    """It has no `gap` yet, since a run knows nothing of the solver."""
+    """The run as reports show it. It has no `gap` yet, since a run knows nothing of the solver."""
     task, attack, shortest, tally = job.task, learned.attack, learned.shortest, learned.tally
     settings, histogram = learned.settings or task.scenario.learning, tally.histogram()
     return Run(
@@ -75,16 +78,37 @@ def _describe_policy(task: Task, learned: Learned) -> Policy:
     return Policy(outcome=learned.policy_outcome, cost=None, actions=steps)
 
 
+def replayed_steps(task: Task, names: Iterable[str]) -> tuple[float, tuple[Step, ...]] | None:
+    """The cost and steps of a saved attack, from the table, or None if it does not work there."""
+    index_of = {action.name: index for index, action in enumerate(task.mdp.design.actions)}
+    try:
+        attack = replay(task, [index_of[name] for name in names])
+    except (KeyError, ReplayError):
+        return None
+    return attack.cost, describe_steps(task, attack)
+
+
+def replayed_run(task: Task, run: Run) -> Run | None:
+    """A saved run with its attacks replayed, or None if one does not work at the cost that was saved."""
+
+    def replayed(saved: Attacker) -> Attacker | None:
+        if saved.cost is None:
+            return saved
+        attack = replayed_steps(task, (step.action for step in saved.actions))
+        if attack is None or is_below(*sorted((attack[0], saved.cost))):
+            return None
+        return replace(saved, cost=attack[0], actions=attack[1])
+
+    policy, checked = replayed(run.policy), replayed(run)
+    return replace(checked, policy=policy) if checked and policy else None
+
+
 def with_runs(scenario: ScenarioResult, runs: Sequence[Run]) -> ScenarioResult:
-    """Measure each run against the lower bound. An attack cheaper than the solver's takes its place."""
-    bound = math.inf if scenario.lower_bound is None else scenario.lower_bound
-    measured = []
+    """Add the runs, each measured against the lower bound. A cheaper attack replaces the solver's."""
+    bound, measured = scenario.floor, []
     for run in runs:
         if run.cost is not None:
-            if is_below(run.cost, bound):
-                raise AssertionError(f"a run's attack in {scenario.name} is below the lower bound")
-            if scenario.cost is None or is_below(run.cost, scenario.cost):
-                scenario = _with_attack_of(scenario, run, run.cost, bound)
+            scenario = with_attack(scenario, run.cost, run.actions)
             gap = (
                 0.0 if not is_below(bound, run.cost) else min(run.cost / bound - 1, 1e300) if bound else None
             )
@@ -93,15 +117,20 @@ def with_runs(scenario: ScenarioResult, runs: Sequence[Run]) -> ScenarioResult:
     return replace(scenario, runs=tuple(measured))
 
 
-def _with_attack_of(scenario: ScenarioResult, run: Run, cost: float, bound: float) -> ScenarioResult:
-    required = scenario.require.minimum_cost if scenario.require else None
-    violated = scenario.require is not None and (required is None or is_below(cost, required))
+def with_attack(scenario: ScenarioResult, cost: float, steps: tuple[Step, ...]) -> ScenarioResult:
+    """The result with a replayed attack from elsewhere, if that is cheaper than its own."""
+    if is_below(cost, scenario.floor):
+        raise AssertionError(f"an attack in {scenario.name} is below the lower bound")
+    if not is_below(cost, scenario.ceiling):
+        return scenario
+    bound, require = min(scenario.floor, cost), scenario.require
+    required = math.inf if require is None or require.minimum_cost is None else require.minimum_cost
     return replace(
         scenario,
         status="bounded" if is_below(bound, cost) else "optimal",
         cost=cost,
-        lower_bound=min(bound, cost),
-        actions=run.actions,
-        spread=spread_of((step.cost, step.success) for step in run.actions),
-        requirement="violated" if violated else scenario.requirement,
+        lower_bound=bound,
+        actions=steps,
+        spread=spread_of((step.cost, step.success) for step in steps),
+        requirement=verdict(required, cost, bound) if require else None,
     )

@@ -3,46 +3,64 @@
 import os
 import threading
 import time
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass
 
-from fpgasec.errors import InputError
 from fpgasec.loading import as_design, select_scenarios
 from fpgasec.mdp.ground import ground, ground_scenario
 from fpgasec.model.design import Design
+from fpgasec.model.scenario import Scenario
 from fpgasec.results.provenance import describe_provenance
 from fpgasec.results.report import Report, ScenarioResult
 from fpgasec.results.structure import describe_structure
 from fpgasec.run.findings import Findings
-from fpgasec.search.alternatives import rank_attacks
-from fpgasec.search.blockers import find_blockers
-from fpgasec.search.cheapest import find_cheapest
-from fpgasec.search.each_secret import price_each_secret
-from fpgasec.search.outcome import Limits, Outcome, search_memory
-from fpgasec.threads import side_by_side
+from fpgasec.run.limits import (
+    DEFAULT_MEMORY,
+    DEFAULT_SECONDS,
+    available_cores,
+    check_limits,
+    limit_options,
+    refuse_unless,
+)
+from fpgasec.run.memory import MemoryWatch, process_bytes, share_memory
+from fpgasec.run.stages import Progress, Stages
+from fpgasec.run.workers.start import start_workers
 
 MOST_ALTERNATIVES = 1000
-_LEAST_TABLE_SECONDS = 0.3
-_DEFAULTS = Limits()
+_VERDICTS_SHARE = 0.9
+"""Of a scenario's time, so that one that cannot be proved still gets its table of secrets."""
+_VERDICTS_SHARE_BEFORE_ALTERNATIVES = 0.6
+_CLOSING_SHARE = 0.5
+"""Describing the results takes up to this share of the time that grounding took."""
 
 
 @dataclass(frozen=True, slots=True)
-class Progress:
-    """A scenario's best attack and bound so far, and what is being done for it, if anything."""
+class SolveSettings:
+    time_limit: float
+    memory: int
+    jobs: int | None
+    alternatives: int
+    each_secret: bool
+    verdict_only: bool = False
 
-    scenario: str
-    outcome: Outcome
-    doing: str
+    def __post_init__(self) -> None:
+        check_limits(self.time_limit, self.memory, self.jobs)
+        refuse_unless(
+            0 <= self.alternatives <= MOST_ALTERNATIVES,
+            f"alternatives must be from 0 to {MOST_ALTERNATIVES:,}",
+        )
+        refuse_unless(
+            not (self.verdict_only and (self.alternatives or self.each_secret)),
+            "--verdict-only leaves out what --alternatives and --each-secret ask for",
+        )
 
 
 def solve(
     design: Design | str | os.PathLike[str],
     *,
     scenarios: str | Iterable[str] = (),
-    time_limit: float = _DEFAULTS.seconds,
-    memory: int = _DEFAULTS.memory,
+    time_limit: float = DEFAULT_SECONDS,
+    memory: int = DEFAULT_MEMORY,
     jobs: int | None = None,
     alternatives: int = 0,
     each_secret: bool = False,
@@ -52,128 +70,63 @@ def solve(
 ) -> Report:
     """Find the cheapest attack in each scenario of a design, or of the file that holds it.
 
-    The settings are those of `fpgasec solve`, with `memory` in bytes. `on_progress` is called from worker
+    The settings are those of `fpgasec solve`, with `memory` in bytes. `on_progress` is called from other
     threads. Setting `stop` ends the work early, and the report then holds what there is.
     """
-    check_limits(time_limit, memory, jobs)
-    if not 0 <= alternatives <= MOST_ALTERNATIVES:
-        raise InputError(f"error: alternatives must be from 0 to {MOST_ALTERNATIVES:,}")
-    if verdict_only and (alternatives or each_secret):
-        raise InputError("error: --verdict-only leaves out what --alternatives and --each-secret ask for")
+    settings = SolveSettings(time_limit, memory, jobs, alternatives, each_secret, verdict_only)
     design = as_design(design)
     chosen = select_scenarios(design, scenarios)
-    mdp = ground(design)
-    found = [Findings(ground_scenario(mdp, scenario)) for scenario in chosen]
-    limits = Limits(time_limit, memory, stop=stop or threading.Event())
-    work = _Work(limits, jobs or available_cores(), on_progress)
+    return solve_scenarios(design, chosen, settings, on_progress, stop or threading.Event())
 
-    work.run([partial(work.decide, each, verdict_only) for each in found])
-    if not verdict_only:
-        work.run([partial(work.tabulate, alike, each_secret) for alike in _sharing_a_table(found)])
-        work.run([partial(work.explain, each) for each in found if each.outcome.status == "unreachable"])
-    if alternatives:
-        work.run([partial(work.rank, each, alternatives) for each in found])
+
+def solve_scenarios(
+    design: Design,
+    scenarios: Sequence[Scenario],
+    settings: SolveSettings,
+    on_progress: Callable[[Progress], None] | None,
+    stop: threading.Event,
+    watch_memory: bool = True,
+) -> Report:
+    """Do the work of `solve`. Switch `watch_memory` off where other work shares the process."""
+    began, cores = time.monotonic(), available_cores()
+    needed = process_bytes(design, len(scenarios))
+    shares = share_memory(settings.memory, needed, min(settings.jobs or cores, cores, len(scenarios)))
+    mdp, structure = ground(design), describe_structure(design)
+    found = [Findings(ground_scenario(mdp, scenario)) for scenario in scenarios]
+    overhead = (time.monotonic() - began) * (1 + _CLOSING_SHARE) / len(found)
+
+    watch = MemoryWatch(settings.memory, needed) if watch_memory else None
+    with start_workers(mdp, shares.processes, None, stop, watch) as workers:
+        stages = Stages(found, workers, settings.time_limit - overhead, shares.search_bytes, on_progress)
+        if settings.verdict_only:
+            stages.decide(1.0, stop_at_requirement=True)
+        else:
+            stages.decide(_VERDICTS_SHARE_BEFORE_ALTERNATIVES if settings.alternatives else _VERDICTS_SHARE)
+            stages.find_causes(0.5)
+            stages.price_secrets(0.5 if settings.alternatives else 1.0, settings.each_secret)
+        if settings.alternatives:
+            stages.rank(settings.alternatives)
 
     results = tuple(each.result() for each in found)
-    options = [word for each in chosen if chosen != design.scenarios for word in ("--scenario", each.name)]
-    options += ["--alternatives", str(alternatives)] if alternatives else []
-    options += ["--each-secret"] * each_secret + ["--verdict-only"] * verdict_only
     return Report(
         format=1,
         design=design.name,
         title=design.title,
         scenarios=results,
-        structure=describe_structure(design),
-        provenance=describe_provenance(design, "solve", [*options, *_limits_that_mattered(limits, results)]),
-        interrupted=limits.stop.is_set(),
+        structure=structure,
+        provenance=describe_provenance(design, "solve", _options(design, settings, results)),
+        interrupted=stop.is_set(),
     )
 
 
-def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def check_limits(time_limit: float, memory: int, jobs: int | None) -> None:
-    for is_valid, demand in (
-        (time_limit >= 0, f"the time limit must be 0 or more seconds, not {time_limit}"),
-        (memory > 0, f"the memory limit must be above 0, not {memory}"),
-        (jobs is None or jobs > 0, f"the number of jobs must be 1 or more, not {jobs}"),
-    ):
-        if not is_valid:
-            raise InputError(f"error: {demand}")
-
-
-def _sharing_a_table(found: Iterable[Findings]) -> list[list[Findings]]:
-    """Scenarios that differ only in their goal or requirement have the same table of secrets."""
-    groups = defaultdict(list)
-    for each in found:
-        groups[each.task.start, each.task.cost, each.task.success].append(each)
-    return list(groups.values())
-
-
-def _limits_that_mattered(limits: Limits, results: Iterable[ScenarioResult]) -> list[str]:
-    """Proved results are the same under any limits, and so are their bytes."""
-    if all(
-        each.proved
-        and all(cell.proved for cell in each.secrets)
-        and all(other.proved for other in each.alternatives)
-        for each in results
-    ):
-        return []
-    return limit_options(limits.seconds, limits.memory)
-
-
-def limit_options(time_limit: float, memory: int) -> list[str]:
-    """The limits that are not the defaults, as options, to repeat a result that is not proved."""
-    seconds = ["--time-limit", f"{time_limit:g}"] if time_limit != _DEFAULTS.seconds else []
-    return seconds + (["--memory", f"{memory / 2**20:.12g}MB"] if memory != _DEFAULTS.memory else [])
-
-
-@dataclass(frozen=True, slots=True)
-class _Work:
-    limits: Limits
-    jobs: int
-    on_progress: Callable[[Progress], None] | None
-
-    def run(self, pieces: Sequence[Callable[[Limits], None]]) -> None:
-        """Run the pieces side by side, with the memory divided among those that run at once."""
-        workers = max(1, min(self.jobs, len(pieces)))
-        limits = replace(self.limits, memory=search_memory(self.limits.memory) // workers)
-        side_by_side([partial(piece, limits) for piece in pieces], workers, limits.stop)
-
-    def tell(self, findings: Findings, doing: str = "", outcome: Outcome | None = None) -> None:
-        if self.on_progress:
-            self.on_progress(Progress(findings.task.scenario.name, outcome or findings.outcome, doing))
-
-    def decide(self, findings: Findings, verdict_only: bool, limits: Limits) -> None:
-        requirement = findings.task.scenario.requirement
-        if verdict_only and requirement:
-            limits = replace(limits, decide_at=requirement.minimum_cost)
-        self.tell(findings, "searching")
-        started = time.monotonic()
-        findings.outcome = find_cheapest(findings.task, limits, partial(self.tell, findings, "searching"))
-        findings.seconds = time.monotonic() - started
-        self.tell(findings)
-
-    def tabulate(self, alike: Sequence[Findings], each_secret: bool, limits: Limits) -> None:
-        first = alike[0]
-        if not each_secret:
-            seconds = sum(max(_LEAST_TABLE_SECONDS, each.seconds) for each in alike)
-            limits = replace(limits, seconds=min(seconds, limits.seconds))
-        total = len(first.task.mdp.design.secrets)
-        secrets = price_each_secret(
-            first.task, first.outcome, limits, lambda done: self.tell(first, f"secrets: {done} of {total}")
-        )
-        for each in alike:
-            each.take_secrets(secrets)
-            self.tell(each)
-
-    def explain(self, findings: Findings, limits: Limits) -> None:
-        self.tell(findings, "finding the cause")
-        findings.blockages = find_blockers(findings.task, limits)
-        self.tell(findings)
-
-    def rank(self, findings: Findings, alternatives: int, limits: Limits) -> None:
-        self.tell(findings, "alternatives")
-        findings.take_ranking(rank_attacks(findings.task, findings.outcome, alternatives, limits))
-        self.tell(findings)
+def _options(design: Design, settings: SolveSettings, results: Sequence[ScenarioResult]) -> list[str]:
+    """The options that repeat these results. Proved results are the same under any limits."""
+    are_some = len(results) < len(design.scenarios)
+    options = [word for each in results if are_some for word in ("--scenario", each.name)]
+    options += ["--alternatives", str(settings.alternatives)] if settings.alternatives else []
+    options += ["--each-secret"] * settings.each_secret + ["--verdict-only"] * settings.verdict_only
+    bounds = [part for each in results for part in (each, *each.secrets)]
+    alternatives = [other for each in results for other in each.alternatives]
+    if all(each.proved for each in bounds) and all(each.proved for each in alternatives):
+        return options
+    return options + limit_options(settings.time_limit, settings.memory)

@@ -19,7 +19,7 @@ from fpgasec.mdp.replay import replay
 from fpgasec.mdp.table import Mdp, Task
 from fpgasec.model.pricing import Prices
 from fpgasec.model.scenario import is_below
-from fpgasec.run.solving import available_cores, check_limits, limit_options
+from fpgasec.run.limits import available_cores, check_limits, limit_options
 from fpgasec.run.workers.journal import Journal
 from fpgasec.run.workers.pieces import Workers
 from fpgasec.run.workers.start import start_workers

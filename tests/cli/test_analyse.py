@@ -6,8 +6,8 @@ import pytest
 from msgspec.structs import replace
 
 import fpgasec as api
-from fpgasec.run.analysis import RunProgress
 from fpgasec.run.describe_runs import with_runs
+from fpgasec.run.learning import RunProgress
 from tests.learn.tasks import GATEWAY, ONE_BOX
 
 

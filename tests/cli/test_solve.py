@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from fpgasec.resources import shipped
-from fpgasec.run import solving
+from fpgasec.run import stages
 from fpgasec.search.outcome import Outcome
 
 DESIGNS = Path(__file__).parents[1] / "designs"
@@ -93,7 +93,7 @@ def test_a_weak_secret_is_pointed_out(fpgasec, tmp_path):
 
 
 def test_an_open_requirement_exits_with_3(fpgasec, monkeypatch):
-    monkeypatch.setattr(solving, "find_cheapest", lambda *_: Outcome(None, 5.0))
+    monkeypatch.setattr(stages, "find_cheapest", lambda *_: Outcome(None, 5.0))
     finished = fpgasec("solve", GATEWAY, "--json", "--verdict-only", "--time-limit", 7)
     report = json.loads(finished.out)
     assert finished.status == 3
@@ -109,7 +109,7 @@ def test_ctrl_c_shows_what_there_is(fpgasec, monkeypatch):
         assert limits.stop.wait(30)
         return Outcome(None, 41.0)
 
-    monkeypatch.setattr(solving, "find_cheapest", search)
+    monkeypatch.setattr(stages, "find_cheapest", search)
     finished = fpgasec("solve", GATEWAY, "--jobs", 1)
     assert finished.status == 130
     assert "at least 41" in finished.out
@@ -134,7 +134,7 @@ def test_ctrl_c_shows_what_there_is(fpgasec, monkeypatch):
     ],
 )
 def test_bad_usage_is_refused_before_the_search(fpgasec, arguments, tmp_path, monkeypatch):
-    monkeypatch.setattr(solving, "find_cheapest", None)
+    monkeypatch.setattr(stages, "find_cheapest", None)
     monkeypatch.chdir(tmp_path)
     shutil.copy(GATEWAY, tmp_path)
     finished = fpgasec("solve", *arguments)

@@ -5,7 +5,7 @@ from fpgasec.learn.run import Job
 from fpgasec.mdp.ground import ground, ground_scenario
 from fpgasec.model.load import design_from_text
 from fpgasec.model.scenario import Learning
-from fpgasec.run.analysis import perform
+from fpgasec.run.learning import perform
 
 ROOT = Path(__file__).parents[2]
 PAPER = (ROOT / "models/paper.fsml").read_text()

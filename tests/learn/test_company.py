@@ -9,8 +9,9 @@ from fpgasec.learn import limits
 from fpgasec.learn.company import Company
 from fpgasec.learn.run import Job
 from fpgasec.model.load import design_from_text
-from fpgasec.run.analysis import analyse, perform
+from fpgasec.run.analysis import analyse
 from fpgasec.run.describe_runs import describe_run
+from fpgasec.run.learning import perform
 from fpgasec.threads import side_by_side
 from tests.learn.tasks import MEMORY, ONE_BOX, PAPER, TEXTBOOK, ladder, task_of
 

@@ -14,7 +14,7 @@ from fpgasec.jit import machine
 from fpgasec.learn import limits
 from fpgasec.learn.run import Job
 from fpgasec.learn.tally import Tally
-from fpgasec.run.analysis import perform
+from fpgasec.run.learning import perform
 from tests.learn.tasks import (
     BOTH_LEARNERS,
     GATEWAY,

@@ -15,7 +15,7 @@ from fpgasec.learn.neural.model import Model
 from fpgasec.learn.neural.training import new_record
 from fpgasec.learn.run import Job
 from fpgasec.mdp.replay import replay
-from fpgasec.run.analysis import perform
+from fpgasec.run.learning import perform
 from fpgasec.search.cheapest import find_cheapest
 from fpgasec.search.outcome import Limits
 from tests.learn.tasks import GATEWAY, MEMORY, ONE_BOX, PAPER, ROOT, task_of

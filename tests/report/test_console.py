@@ -6,7 +6,7 @@ from fpgasec.mdp.replay import Attack
 from fpgasec.report.console import make_console
 from fpgasec.report.progress import SearchBoard
 from fpgasec.resources import shipped
-from fpgasec.run.solving import Progress
+from fpgasec.run.stages import Progress
 from fpgasec.search.outcome import Outcome
 
 GATEWAY = shipped("models") / "gateway.fsml"

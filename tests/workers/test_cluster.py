@@ -1,6 +1,7 @@
 """A real scheduler and two worker processes, all on loopback and in a folder without the model."""
 
 import json
+import os
 import socket
 import subprocess
 import sys
@@ -12,7 +13,7 @@ import pytest
 
 import fpgasec as api
 from fpgasec.model.load import design_from_sources
-from fpgasec.run.analysis import RunProgress
+from fpgasec.run.learning import RunProgress
 from fpgasec.run.workers import cluster as cluster_module
 from tests.workers.models import MODEL, without_times
 
@@ -111,3 +112,18 @@ def test_without_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(api.InputError, match=r"fpgasec\[cluster\]"):
         api.sweep(DESIGN, scheduler="tcp://127.0.0.1:0")
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs links")
+def test_a_model_whose_files_share_a_name_is_not_sent(tmp_path, fpgasec):
+    for name, text in {
+        "top/a.fsml": 'import "parts/board.fsml" import "common.fsml"',
+        "top/common.fsml": "scenario Mine { cost any ~ uniform(1, 9) }",
+        "shared/common.fsml": "scenario Theirs {}",
+        "shared/parts/board.fsml": 'slot A io E in A event evInit { E } import "../common.fsml"',
+    }.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    (tmp_path / "top/parts").symlink_to("../shared/parts")
+    refused = fpgasec("sweep", tmp_path / "top/a.fsml", "--scheduler", "not an address")
+    assert refused.status == 2 and "through a link" in refused.err

@@ -1,16 +1,23 @@
 import os
+import sys
 import threading
 import time
 from contextlib import closing
+from pathlib import Path
+from types import SimpleNamespace
 
 import psutil
 import pytest
 
-from fpgasec.loading import load
+import fpgasec as api
 from fpgasec.mdp.ground import ground
 from fpgasec.model.load import design_from_text
-from fpgasec.run.workers import local
+from fpgasec.processes import running_workers
+from fpgasec.run.workers import local, start
 from tests.studies.cases import TWO_WAYS
+from tests.workers.models import MODEL
+
+HARD = Path(__file__).parents[2] / "benchmarks/ladder/ring64x4.fsml"
 
 
 def whereabouts(mdp, _):
@@ -23,7 +30,7 @@ def fault(*_):
 
 
 def test_children_join_in_may_die_and_are_not_left_behind(monkeypatch):
-    monkeypatch.setattr(local, "PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(local, "START_SECONDS", 0)
     mdp = ground(design_from_text(TWO_WAYS))
     with closing(local.LocalWorkers(mdp, 3, threading.Event())) as workers:
         children = set()
@@ -41,19 +48,64 @@ def test_children_join_in_may_die_and_are_not_left_behind(monkeypatch):
     assert not psutil.pid_exists(other)
 
 
-def test_a_model_whose_files_share_a_name_is_sent_nowhere(monkeypatch, tmp_path, fpgasec):
-    for name, text in {
-        "top/a.fsml": 'import "parts/board.fsml" import "common.fsml"',
-        "top/common.fsml": "scenario Mine { cost any ~ uniform(1, 9) }",
-        "shared/common.fsml": "scenario Theirs {}",
-        "shared/parts/board.fsml": 'slot A io E in A event evInit { E } import "../common.fsml"',
-    }.items():
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_text(text)
-    (tmp_path / "top/parts").symlink_to("../shared/parts")
-    monkeypatch.setattr(local, "PATIENCE_SECONDS", 0)
-    monkeypatch.setattr(local, "Child", lambda *_, **__: pytest.fail("a child would rebuild another design"))
-    with closing(local.LocalWorkers(ground(load(tmp_path / "top/a.fsml")), 3, threading.Event())) as workers:
-        assert len(list(workers.run([whereabouts] * 6))) == 6
-    refused = fpgasec("sweep", tmp_path / "top/a.fsml", "--scheduler", "not an address")
-    assert refused.status == 2 and "through a link" in refused.err
+def test_work_goes_on_here_when_no_process_can_start(monkeypatch):
+    monkeypatch.setattr(local, "START_SECONDS", 0)
+    monkeypatch.setattr(sys, "executable", "no such program")
+    monkeypatch.setattr(sys, "_base_executable", "no such program")
+    with closing(local.LocalWorkers(ground(design_from_text(TWO_WAYS)), 2, threading.Event())) as workers:
+        assert [pid for _, (pid, _) in workers.run([whereabouts] * 4)] == [os.getpid()] * 4
+
+
+@pytest.fixture
+def use_a_worker(monkeypatch):
+    """Once this is called, `solve` does all its searches in a worker process."""
+
+    class Elsewhere(local.LocalWorkers):
+        def __init__(self, *arguments):
+            super().__init__(*arguments)
+            self._idle.get()
+            self._start_worker()
+
+    return lambda: monkeypatch.setattr(start, "LocalWorkers", Elsewhere)
+
+
+def test_solve_gives_the_same_bytes_and_progress_from_a_worker(use_a_worker):
+    design = design_from_text(MODEL + "scenario Shut extends Remote { deny any }")
+
+    def solved():
+        heard = set()
+        report = api.solve(
+            design,
+            alternatives=2,
+            each_secret=True,
+            jobs=1,
+            on_progress=lambda now: heard.add((now.scenario, now.doing.partition(":")[0])),
+        )
+        return api.render_json(report), heard
+
+    here = solved()
+    use_a_worker()
+    assert solved() == here
+    assert {doing for _, doing in here[1]} == {
+        "",
+        "searching",
+        "finding the cause",
+        "secrets",
+        "alternatives",
+    }
+
+
+def test_a_stop_reaches_a_worker_and_keeps_what_it_has(use_a_worker):
+    use_a_worker()
+    stop = threading.Event()
+    report = api.solve(
+        HARD, time_limit=600, stop=stop, on_progress=lambda now: now.outcome.lower_bound and stop.set()
+    )
+    assert report.interrupted and report.scenarios[0].lower_bound > 0
+    assert not running_workers()
+
+
+def test_a_small_model_starts_no_process(monkeypatch):
+    monkeypatch.setattr(local, "Worker", lambda: pytest.fail("it cannot repay its start"))
+    monkeypatch.setattr(local, "time", SimpleNamespace(monotonic=time.process_time))
+    assert api.solve(design_from_text(MODEL), jobs=8).scenarios[0].proved

@@ -1,23 +1,30 @@
 import json
+import math
 import subprocess
 import sys
 import threading
+from contextlib import contextmanager
+from functools import partial
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 import fpgasec as api
+from fpgasec import version
 from fpgasec.errors import InputError
 from fpgasec.model.load import design_from_text
-from fpgasec.run import analysis
+from fpgasec.run import learning, stages
+from fpgasec.run.workers import journal
 from fpgasec.run.workers.journal import MANIFEST, Journal
+from fpgasec.search.outcome import Outcome
 from fpgasec.studies import asking
 from tests.workers.models import MODEL, without_times
 
 # Ends itself as `kill -9` would, just after it has saved its third piece.
 DOOMED = """
-import os, signal, sys
+import os, sys
 from fpgasec.cli.main import run
 from fpgasec.run.workers.journal import Journal
 
@@ -26,14 +33,14 @@ saved, save = [], Journal.save
 def save_and_die(*arguments):
     saved.append(save(*arguments))
     if len(saved) == 3:
-        os.kill(os.getpid(), signal.SIGKILL)
+        os._exit(9)
 
 Journal.save = save_and_die
 run(sys.argv[1:])
 """
 COMMANDS = {
     "sweep": (["--samples", "100"], asking, "find_cheapest"),
-    "analyse": (["--episodes", "50"], analysis, "perform"),
+    "analyse": (["--episodes", "50"], learning, "perform"),
 }
 
 
@@ -51,7 +58,7 @@ def test_after_a_kill_the_rest_is_done_and_the_results_are_the_same(fpgasec, mod
     resume = ["--resume", model.parent / "saved"]
     assert (
         subprocess.run([sys.executable, "-c", DOOMED, *words, *resume], timeout=200, check=False).returncode
-        == -9
+        == 9
     )
     calls, real = [], getattr(module, work)
     monkeypatch.setattr(module, work, lambda *a, **k: calls.append(None) or real(*a, **k))
@@ -80,6 +87,66 @@ def test_a_changed_model_or_seed_is_refused(fpgasec, model, command):
     assert {path: path.read_bytes() for path in folder.iterdir()} == saved
 
 
+@pytest.fixture
+def other_release(monkeypatch):
+    """Inside it, fpgasec has the same release number but other code, whose search finds no attack."""
+
+    @contextmanager
+    def running(lower_bound):
+        with monkeypatch.context() as patch:
+            patch.setattr(journal, "_prover", lambda: b"other code")
+            for module in (stages, asking):
+                patch.setattr(module, "find_cheapest", lambda *_, **__: Outcome(None, lower_bound))
+            patch.setattr(stages.Stages, "find_causes", lambda *_: None)
+            patch.setattr(stages.Stages, "price_secrets", lambda *_: None)
+            yield
+
+    return running
+
+
+@pytest.mark.parametrize(
+    "work", [partial(api.sweep, samples=5), partial(api.analyse, episodes=1, effort=1e-9)], ids=COMMANDS
+)
+def test_a_false_proof_of_another_release_is_not_taken_over(model, other_release, work):
+    work = partial(work, model, scenarios="Lab", jobs=1)
+    with other_release(math.inf):
+        false = without_times(work(resume=model.parent / "saved"))
+    assert without_times(work(resume=model.parent / "saved")) == without_times(work()) != false
+
+
+def test_the_runs_and_the_attack_of_another_release_are_kept(model, other_release):
+    work = partial(api.analyse, model, scenarios="Lab", episodes=1, effort=1e-9, resume=model.parent)
+    (proved,) = work().scenarios
+    assert [run.cost for run in proved.runs] == [None] * 3
+    with other_release(0.0):
+        (resumed,) = work().scenarios
+    assert (resumed.status, resumed.lower_bound) == ("bounded", 0)
+    assert (resumed.cost, resumed.actions, resumed.runs) == (proved.cost, proved.actions, proved.runs)
+
+
+@pytest.mark.parametrize("damage", [{"cost": 1.0}, {"actions": ()}])
+def test_a_run_whose_attack_does_not_replay_is_made_again(model, monkeypatch, damage):
+    work = partial(api.analyse, model, scenarios="Lab", episodes=50)
+    with monkeypatch.context() as patch:
+        save = Journal.save
+        patch.setattr(
+            Journal,
+            "save",
+            lambda self, key, run: key[0] == "run" and save(self, key, replace(run, **damage)),
+        )
+        whole = work(resume=model.parent / "saved")
+    assert without_times(work(resume=model.parent / "saved")) == without_times(whole)
+
+
+def test_the_code_is_told_apart_by_its_text_but_not_its_line_ends(tmp_path, monkeypatch):
+    monkeypatch.setattr(version, "__file__", str(tmp_path / "version.py"))
+    ids = []
+    for text in (b"bound = 1\n", b"bound = 1\r\n", b"bound = 2\n"):
+        (tmp_path / "search.py").write_bytes(text)
+        ids.append(version.code_id.__wrapped__())
+    assert ids[0] == ids[1] != ids[2]
+
+
 def test_a_damaged_piece_is_done_again(model):
     settings = {"samples": 10, "scenarios": "Lab", "resume": model.parent / "saved"}
     whole = api.sweep(model, **settings)
@@ -93,7 +160,7 @@ def test_a_run_that_was_interrupted_is_not_saved(model):
     settings, stop = {"episodes": 50, "scenarios": "Lab", "jobs": 1}, threading.Event()
 
     def stop_the_first_run(progress):
-        if isinstance(progress, analysis.RunProgress):
+        if isinstance(progress, learning.RunProgress):
             stop.set()
 
     folder = model.parent / "saved"

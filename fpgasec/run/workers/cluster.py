@@ -8,15 +8,22 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from queue import Empty, SimpleQueue
 from typing import Any, cast
 
 from fpgasec.errors import InputError
+from fpgasec.mdp.ground import ground
+from fpgasec.mdp.table import Mdp
 from fpgasec.model.design import Design
-from fpgasec.model.load import NOT_ALONE, stands_alone
+from fpgasec.model.load import NOT_ALONE, design_from_sources, stands_alone
 from fpgasec.results.wording import printable
-from fpgasec.run.workers.pieces import POLL_SECONDS, Piece, Result, Texts, mdp_of, texts_of
+from fpgasec.run.workers.pieces import Piece, Result
+from fpgasec.threads import POLL_SECONDS
 from fpgasec.version import VERSION, code_id
+
+Texts = tuple[tuple[str, str], ...]
+"""A model as it travels: the name and text of each file."""
 
 ANSWER_SECONDS = 4
 WORKERLESS_SECONDS = 300
@@ -31,7 +38,8 @@ class ClusterWorkers:
             raise InputError(
                 printable(f"error: cannot send {design.sources[0].path} to a cluster: {NOT_ALONE}")
             )
-        self._texts, self._address, self._stop = texts_of(design), address, stop
+        self._texts = tuple((source.name, source.text) for source in design.sources)
+        self._address, self._stop = address, stop
         self._client = self._connect()
         self._checked = 0.0
         self._workerless_since: float | None = None
@@ -141,6 +149,11 @@ class _Parcel:
         return _perform, (code_id(), self.texts, pickle.dumps(self.piece))
 
 
+@lru_cache(maxsize=2)
+def _table_of(texts: Texts) -> Mdp:
+    return ground(design_from_sources(dict(texts)))
+
+
 def _perform(version: str, texts: Texts, piece: bytes) -> object:
     from distributed import get_worker
 
@@ -158,7 +171,7 @@ def _perform(version: str, texts: Texts, piece: bytes) -> object:
 
     threading.Thread(target=watch, daemon=True).start()
     try:
-        result = cast(Piece[object], pickle.loads(piece))(mdp_of(texts), stop)
+        result = cast(Piece[object], pickle.loads(piece))(_table_of(texts), stop)
         if stop.is_set():
             from distributed import Reschedule
 

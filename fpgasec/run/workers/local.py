@@ -1,38 +1,42 @@
-"""Workers on this machine."""
+"""Workers on this machine: this process, and others once they can repay their start."""
 
 import threading
 import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from functools import cached_property
 from queue import Empty, SimpleQueue
 
+from fpgasec.mdp.ground import ground
 from fpgasec.mdp.table import Mdp
-from fpgasec.model.load import stands_alone
-from fpgasec.run.workers.child import Child, ChildGone
-from fpgasec.run.workers.pieces import POLL_SECONDS, Piece, Result, texts_of
+from fpgasec.model.design import Design
+from fpgasec.processes import Worker, WorkerGone
+from fpgasec.run.memory import MemoryWatch
+from fpgasec.run.workers.pieces import Piece, Result
+from fpgasec.threads import POLL_SECONDS
 
-# About what a process takes to start, so that small studies never pay for one.
-PATIENCE_SECONDS = 1.0
+# About what a process takes to start and to ground the design, so that small models never pay for one.
+START_SECONDS = 0.7
+START_SECONDS_AN_ACTION = 1e-5
 
 
 class LocalWorkers:
-    """Up to `jobs` pieces at once.
+    """Up to `jobs` pieces at once, one in each process, since searches hold the GIL.
 
-    Searches hold the GIL, so one runs here at a time. Child processes join in once the work has gone on long
-    enough to repay their start.
+    The pieces under way are told to stop when `stop` is set, and whenever the `watch` is exceeded.
     """
 
-    def __init__(self, mdp: Mdp, jobs: int, stop: threading.Event) -> None:
-        self._mdp, self._stop = mdp, stop
+    def __init__(self, mdp: Mdp, jobs: int, stop: threading.Event, watch: MemoryWatch | None = None) -> None:
+        self._mdp, self._stop, self._watch = mdp, stop, watch
+        self._halt = threading.Event()
+        """What the pieces under way have for their `stop`."""
         self._threads = ThreadPoolExecutor(jobs)
-        self._idle: SimpleQueue[Child | None] = SimpleQueue()
+        self._idle: SimpleQueue[Worker | None] = SimpleQueue()
         """None stands for this process."""
         self._idle.put(None)
-        self._most_children = jobs - 1
-        self._children: list[Child] = []
-        self._busy_seconds = 0.0
+        self._workers: list[Worker] = []
+        self._most_workers = jobs - 1
+        self._seconds_until_workers = START_SECONDS + START_SECONDS_AN_ACTION * len(mdp.design.actions)
 
     def run(self, pieces: Sequence[Piece[Result]]) -> Iterator[tuple[int, Result]]:
         ended: SimpleQueue[Future[list[tuple[int, Result]]]] = SimpleQueue()
@@ -40,38 +44,57 @@ class LocalWorkers:
             self._threads.submit(self._perform, position, piece).add_done_callback(ended.put)
         left = len(pieces)
         while left:
-            started = time.monotonic()
+            started, is_slow = time.monotonic(), True
             with suppress(Empty):
-                yield from ended.get(timeout=POLL_SECONDS).result()
-                left -= 1
-            self._busy_seconds += time.monotonic() - started
-            if self._stop.is_set():
-                self._end_children()
-            elif self._busy_seconds >= PATIENCE_SECONDS and self._can_be_sent:
-                while len(self._children) < min(self._most_children, left - 1):
-                    self._children.append(Child(texts_of(self._mdp.design), on_ready=self._idle.put))
+                results = ended.get(timeout=POLL_SECONDS).result()
+                left, is_slow = left - 1, False
+                yield from results
+            self._seconds_until_workers -= time.monotonic() - started
+            if self._stop.is_set() or (is_slow and self._watch and self._watch.is_exceeded()):
+                halt, self._halt = self._halt, threading.Event()
+                halt.set()
+            elif self._seconds_until_workers <= 0:
+                while len(self._workers) < min(self._most_workers, left - 1):
+                    self._start_worker()
 
     def close(self) -> None:
-        self._end_children()
+        self._halt.set()
+        for worker in self._workers:
+            worker.end()
         self._threads.shutdown(cancel_futures=True)
 
-    @cached_property
-    def _can_be_sent(self) -> bool:
-        return self._most_children > 0 and stands_alone(self._mdp.design)
-
-    def _end_children(self) -> None:
-        while self._children:
-            self._children.pop().end()
+    def _start_worker(self) -> None:
+        try:
+            worker = Worker()
+        except OSError:
+            self._most_workers = len(self._workers)
+            return
+        self._workers.append(worker)
+        # A worker that failed here fails its first piece in the same way.
+        worker.submit(_ground_in_worker, self._mdp.design).add_done_callback(lambda _: self._idle.put(worker))
 
     def _perform(self, position: int, piece: Piece[Result]) -> list[tuple[int, Result]]:
         while True:
-            child = self._idle.get()
+            worker, is_gone = self._idle.get(), False
             try:
                 if self._stop.is_set():
                     return []
-                return [(position, child.perform(piece) if child else piece(self._mdp, self._stop))]
-            except ChildGone:
-                continue
+                halt = self._halt
+                result = worker.call(_perform_in_worker, piece, halt) if worker else piece(self._mdp, halt)
+                return [(position, result)]
+            except WorkerGone:
+                is_gone = True
             finally:
-                if child is None or child.is_alive:
-                    self._idle.put(child)
+                if not is_gone:
+                    self._idle.put(worker)
+
+
+_table_in_worker: list[Mdp] = []
+
+
+def _ground_in_worker(design: Design) -> None:
+    _table_in_worker.append(ground(design))
+
+
+def _perform_in_worker(piece: Piece[Result], stop: threading.Event) -> Result:
+    return piece(_table_in_worker[0], stop)

@@ -1,21 +1,14 @@
-"""A piece of work is a picklable function of the grounded design, so it gives the same result anywhere."""
+"""A piece of work is a picklable function of the table, so it gives the same result anywhere."""
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache
 from typing import Protocol, TypeVar
 
-from fpgasec.mdp.ground import ground
 from fpgasec.mdp.table import Mdp
-from fpgasec.model.design import Design
-from fpgasec.model.load import design_from_sources
 
 Result = TypeVar("Result")
 Piece = Callable[[Mdp, threading.Event], Result]
-Texts = tuple[tuple[str, str], ...]
-"""A model as it travels: the name and text of each file."""
-
-POLL_SECONDS = 0.1
+"""It ends early, with what it has, once the event is set."""
 
 
 class Workers(Protocol):
@@ -23,12 +16,3 @@ class Workers(Protocol):
         """The position and result of each piece, as it ends. After a stop, some may be missing."""
 
     def close(self) -> None: ...
-
-
-def texts_of(design: Design) -> Texts:
-    return tuple((source.name, source.text) for source in design.sources)
-
-
-@lru_cache(maxsize=2)
-def mdp_of(texts: Texts) -> Mdp:
-    return ground(design_from_sources(dict(texts)))
