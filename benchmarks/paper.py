@@ -8,8 +8,8 @@ import sys
 from pathlib import Path
 
 from fpgasec.files import write_whole
-from fpgasec.report.charts import run_charts
-from fpgasec.report.figures import chart_style, figure_bytes
+from fpgasec.report.figures import chart_files
+from fpgasec.report.learning_charts import run_charts
 from fpgasec.results.report import Report
 from fpgasec.results.runs import POLICY_WORDS
 from fpgasec.results.saved import read_report
@@ -24,10 +24,10 @@ HEADINGS = (
 
 def draw(report: Report) -> None:
     FIGURES.mkdir(exist_ok=True)
-    with chart_style():
-        for scenario in report.scenarios:
-            for name, figure in run_charts(scenario):
-                write_whole(FIGURES / f"{scenario.name}-{name}.png", figure_bytes(figure, "png"))
+    for scenario in report.scenarios:
+        for name, chart in run_charts(scenario).items():
+            stem = f"{scenario.name}-{name}"
+            write_whole(FIGURES / f"{stem}.png", chart_files(chart, stem)[f"{stem}.png"])
 
 
 def tabulate(report: Report) -> None:

@@ -15,8 +15,17 @@ def stored(request, tmp_path, monkeypatch):
     return json.loads(Path("analysed.json").read_text())["scenarios"]
 
 
+def holds_all_of(new, old):
+    """Fields may have been added."""
+    if isinstance(old, dict):
+        return all(key in new and holds_all_of(new[key], value) for key, value in old.items())
+    if isinstance(old, list):
+        return len(new) == len(old) and all(map(holds_all_of, new, old))
+    return new == old
+
+
 def test_saved_results(stored, fpgasec):
-    assert json.loads(fpgasec("report", "analysed.json", "--json").out)["scenarios"] == stored
+    assert holds_all_of(json.loads(fpgasec("report", "analysed.json", "--json").out)["scenarios"], stored)
 
 
 def test_a_compiled_module(stored, fpgasec):
@@ -26,5 +35,5 @@ def test_a_compiled_module(stored, fpgasec):
 
 def test_resume_folders(stored, fpgasec):
     resumed = fpgasec("analyse", "box.fsml", "--resume", "analyse-resume", "--json")
-    assert json.loads(resumed.out)["scenarios"] == stored
+    assert holds_all_of(json.loads(resumed.out)["scenarios"], stored)
     assert fpgasec("sweep", "box.fsml", "--samples", 5, "--resume", "sweep-resume").status == 0

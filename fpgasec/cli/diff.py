@@ -1,6 +1,5 @@
 """`fpgasec diff`."""
 
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -27,14 +26,12 @@ def command(old: Path, new: Path, outputs: Outputs, **settings: Any) -> int:
     requirement is newly violated, lowered or removed. Otherwise it exits with 3 if it cannot tell, since
     bounds overlap or a scenario was removed.
     """
-    from fpgasec.report.diff import print_diff, render_diff_markdown
+    from fpgasec.report.diff import diff_document
     from fpgasec.studies.diff import diff
 
     designs = options.open_model(old), options.open_model(new)
     outputs.check([old, new, *options.source_paths(*designs)])
     with stop_on_interrupt() as stop, live_progress(SEARCHES) as on_progress:
         result = diff(*designs, **settings, on_progress=on_progress, stop=stop)
-    outputs.deliver(
-        result, partial(print_diff, diff=result), {"markdown": partial(render_diff_markdown, result)}
-    )
+    outputs.deliver(result, lambda: diff_document(result))
     return result.exit_status

@@ -1,6 +1,7 @@
 """The options that say where results go. Paths are checked before the work, and written after it."""
 
 import functools
+import importlib
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,17 +14,17 @@ from fpgasec.errors import InputError
 from fpgasec.files import check_outputs, write_whole
 
 if TYPE_CHECKING:
-    from rich.console import Console
-
+    from fpgasec.report.outline import Document
     from fpgasec.results.report import Report
 
 _FILE_FORMS = {
+    "save": "Write the results as JSON to this file.",
     "html": "Write a self-contained page.",
     "markdown": "Write Markdown, as for a pull request.",
     "csv": "Write the table of costs.",
     "sarif": "Write SARIF 2.1.0, for code scanning.",
 }
-REPORT_FORMS = ("json", *_FILE_FORMS, "plots")
+REPORT_FORMS = ("json", "html", "markdown", "csv", "sarif", "plots")
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,14 +50,22 @@ class Outputs:
     def deliver(
         self,
         result: object,
-        show: Callable[["Console"], None],
-        forms: Mapping[str, Callable[[], str]],
+        outline: Callable[[], "Document"],
+        more_forms: Mapping[str, Callable[[], str]] | None = None,
         plots: Callable[[], Mapping[str, bytes]] = dict,
+        shown: int = 0,
     ) -> None:
-        """Write the files, then print `result` as JSON or `show` it.
+        """Write the files, then print `result` as JSON, or its `outline` but for the parts already `shown`.
 
         A file that fails does not lose the printed result.
         """
+        outline = functools.cache(outline)
+        forms = {
+            "save": lambda: _renderer("json")(result),
+            "html": lambda: _renderer("html")(outline()),
+            "markdown": lambda: _renderer("markdown")(outline()),
+            **(more_forms or {}),
+        }
         try:
             for form, path in self.files.items():
                 write_whole(path, forms[form]())
@@ -66,21 +75,30 @@ class Outputs:
                 for path, content in pictures.items():
                     write_whole(path, content)
         finally:
-            self._print(result, show)
+            if self.json:
+                click.echo(_renderer("json")(result), nl=False)
+            else:
+                print_outline(outline(), slice(shown, None))
 
-    def _print(self, result: object, show: Callable[["Console"], None]) -> None:
-        if self.json:
-            from fpgasec.report.json import render_json
 
-            click.echo(render_json(result), nl=False)
-        else:
-            from fpgasec.report.console import make_console
+def print_outline(document: "Document", parts: slice = slice(None)) -> None:
+    from fpgasec.report.console import make_console
+    from fpgasec.report.terminal import print_document
 
-            show(make_console())
+    print_document(make_console(), document, parts)
+
+
+def _renderer(form: str) -> Any:
+    """Each form's libraries are loaded only when it is asked for."""
+    return getattr(importlib.import_module(f"fpgasec.report.{form}"), f"render_{form}")
 
 
 def output_options(*forms: str) -> Callable[[Command], Command]:
-    """Add an option for each of these `REPORT_FORMS`. The command gets them as one argument, `outputs`."""
+    """Add an option for each of these `REPORT_FORMS`, and `--save` with `--json`.
+
+    The command gets them as one argument, `outputs`.
+    """
+    forms = tuple(each for form in forms for each in (("json", "save") if form == "json" else (form,)))
 
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
@@ -103,37 +121,22 @@ def _option(form: str) -> Callable[[Any], Any]:
     return click.option(f"--{form}", type=path, metavar="OUT", help=_FILE_FORMS[form])
 
 
-def deliver_report(outputs: Outputs, report: "Report", folder: Path) -> None:
+def show_proofs(outputs: Outputs, report: "Report") -> None:
+    """Print each scenario's attack ahead of the rest of the report."""
+    from fpgasec.report.solved import solved_document
+
+    if not outputs.json:
+        print_outline(solved_document(report), slice(len(report.scenarios)))
+
+
+def deliver_report(outputs: Outputs, report: "Report", folder: Path, proofs_shown: bool = False) -> None:
     """Deliver the results of `solve` or `analyse`. `folder` is the model's, to which SARIF points."""
 
-    def show(console: "Console") -> None:
-        from fpgasec.report.terminal import print_report
+    def outline() -> "Document":
+        from fpgasec.report.documents import as_document
 
-        print_report(console, report)
+        return as_document(report)
 
-    def html() -> str:
-        from fpgasec.report.html import render_html
-
-        return render_html(report)
-
-    def markdown() -> str:
-        from fpgasec.report.markdown import render_markdown
-
-        return render_markdown(report)
-
-    def csv() -> str:
-        from fpgasec.report.csv import render_csv
-
-        return render_csv(report)
-
-    def sarif() -> str:
-        from fpgasec.report.sarif import render_sarif
-
-        return render_sarif(report, folder)
-
-    def plots() -> Mapping[str, bytes]:
-        from fpgasec.report.plots import render_plots
-
-        return render_plots(report)
-
-    outputs.deliver(report, show, {"html": html, "markdown": markdown, "csv": csv, "sarif": sarif}, plots)
+    forms = {"csv": lambda: _renderer("csv")(report), "sarif": lambda: _renderer("sarif")(report, folder)}
+    shown = len(report.scenarios) if proofs_shown else 0
+    outputs.deliver(report, outline, forms, lambda: _renderer("plots")(report), shown)

@@ -8,7 +8,7 @@ from typing import Any
 
 SEARCHES = "fpgasec.report.progress:SearchBoard"
 RUNS = "fpgasec.report.progress_runs:RunBoard"
-STUDY = "fpgasec.report.studies.terminal:StudyBoard"
+STUDY = "fpgasec.report.progress_studies:StudyBoard"
 
 
 @contextmanager

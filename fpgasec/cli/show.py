@@ -18,7 +18,8 @@ def command(file: Path | None, scenarios: tuple[str, ...]) -> None:
     and the lines that set them.
     """
     from fpgasec.report.console import make_console
-    from fpgasec.report.terminal_design import print_design
+    from fpgasec.report.design import design_document
+    from fpgasec.report.terminal import print_document
 
     design = options.open_model(file)
-    print_design(make_console(), design, select_scenarios(design, scenarios))
+    print_document(make_console(), design_document(design, select_scenarios(design, scenarios)))

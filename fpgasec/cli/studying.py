@@ -12,8 +12,6 @@ from fpgasec.cli.outputs import Outputs, output_options
 from fpgasec.cli.progress import STUDY, live_progress
 
 if TYPE_CHECKING:
-    from rich.console import Console
-
     from fpgasec.report.studies.outline import Part
     from fpgasec.results.studies import Study
 
@@ -32,7 +30,7 @@ resume_option = click.option(
 
 def study_options(command: options.Command) -> options.Command:
     for add in (
-        output_options("json", "html"),
+        output_options("json", "html", "markdown"),
         options.jobs_option,
         options.memory_option("For all searches together."),
         options.time_limit_option,
@@ -57,16 +55,7 @@ def run_study(
     outputs.check([file, *options.source_paths(design)])
     with stop_on_interrupt() as stop, live_progress(STUDY) as on_progress:
         result = study(design, **settings, on_progress=on_progress, stop=stop)
+    from fpgasec.report.studies.outline import study_document
 
-    def show(console: "Console") -> None:
-        from fpgasec.report.studies.terminal import print_study
-
-        print_study(console, result, outline(result))
-
-    def html() -> str:
-        from fpgasec.report.studies.html import render_study
-
-        return render_study(kind, result, outline(result))
-
-    outputs.deliver(result, show, {"html": html})
+    outputs.deliver(result, lambda: study_document(kind, result, outline(result)))
     return result

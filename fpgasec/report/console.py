@@ -13,7 +13,6 @@ from fpgasec.results.wording import printable
 
 Cell = str | Text
 
-VERDICT_STYLES = {"met": "bold green", "violated": "bold red", "undecided": "bold yellow"}
 _GAP = "  "
 _WIDTH_OF_A_PIPE = 200
 
@@ -34,10 +33,6 @@ def make_console(stderr: bool = False) -> Console:
 
 def styled(text: str, style: str = "") -> Text:
     return Text(printable(text), style)
-
-
-def titled(name: str, title: str | None, style: str) -> Text:
-    return Text.assemble(styled(name, style), styled(f"  {title}" if title else ""))
 
 
 def aligned(rows: Iterable[Sequence[Cell]], alignment: str) -> list[Text]:

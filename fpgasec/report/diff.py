@@ -3,19 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from rich.console import Console
-
 from fpgasec.errors import ExitStatus
 from fpgasec.report import phrases
-from fpgasec.report.console import Cell, aligned, headings, print_lines, styled
-from fpgasec.report.markdown import steps_table
-from fpgasec.report.markup import code, document, plain, table
-from fpgasec.report.terminal import print_steps
+from fpgasec.report.outline import Cell, Document, Part, Section, Steps, Table, Tone, Words
 from fpgasec.studies.diff import Change, Comparison, Diff, ScenarioComparison, SecretComparison
 from fpgasec.syntax.diagnostics import listed
 
-_HEADINGS = ("Scenario", "Attack on", "Old", "New", "Change", "")
-_ALIGNMENT = "<<>><<"
+_COLUMNS = ("<Scenario", "<Attack on", ">Old", ">New", "<Change", "<")
 _WORDS: dict[Change, str] = {
     "cheaper": "cheaper",
     "undecided": "cannot tell",
@@ -24,39 +18,23 @@ _WORDS: dict[Change, str] = {
     "removed": "removed",
     "same": "same",
 }
-_STYLES = {"cheaper": "bold red", "cannot tell": "bold yellow", "dearer": "green", "same": "dim"}
+_TONES: dict[str, Tone] = {"cheaper": "bad", "cannot tell": "warn", "dearer": "good", "same": "note"}
 
 
-def print_diff(console: Console, diff: Diff) -> None:
+def diff_document(diff: Diff) -> Document:
+    parts: list[Part] = []
     for scenario in diff.scenarios:
         if _shows_attack(scenario):
-            print_lines(console, [styled(_attack_heading(scenario), "bold cyan")])
-            print_steps(console, scenario.actions)
-            print_lines(console, [""])
+            parts.append(Section(_attack_heading(scenario), [Steps(scenario.actions)]))
         for secret in filter(_shows_attack, scenario.secrets):
-            print_lines(console, [styled(_attack_heading(scenario, secret), "bold")])
-            print_lines(console, [", ".join(secret.actions), ""], indent=2)
+            parts.append(
+                Section(_attack_heading(scenario, secret), [Words(", ".join(secret.actions), "code")])
+            )
     rows: list[list[Cell]] = [
-        [*cells, styled(change, _STYLES.get(change, "")), note] for *cells, change, note in _rows(diff)
+        [*cells, Words(change, _TONES.get(change, "")), note] for *cells, change, note in _rows(diff)
     ]
-    print_lines(console, [*aligned([headings(*_HEADINGS), *rows], _ALIGNMENT), "", _conclusion(diff)])
-
-
-def render_diff_markdown(diff: Diff) -> str:
-    rows = (
-        [*map(plain, cells), f"**{change}**" if change in ("cheaper", "cannot tell") else change, note]
-        for *cells, change, note in _rows(diff)
-    )
-    blocks = ["# Changes in the cheapest attacks", _conclusion(diff), table(_HEADINGS, _ALIGNMENT, rows)]
-    for scenario in diff.scenarios:
-        if _shows_attack(scenario):
-            blocks += [f"## {plain(_attack_heading(scenario))}", steps_table(scenario.actions)]
-        for secret in filter(_shows_attack, scenario.secrets):
-            blocks += [
-                f"### {plain(_attack_heading(scenario, secret))}",
-                ", ".join(map(code, secret.actions)),
-            ]
-    return document(blocks)
+    parts.append(Section("Summary", [Table(_COLUMNS, rows), _conclusion(diff)], "conclusion"))
+    return Document("Comparison", "Changes in the cheapest attacks", None, parts)
 
 
 def _shows_attack(comparison: ScenarioComparison | SecretComparison) -> bool:
@@ -84,9 +62,11 @@ def _rows(diff: Diff) -> Iterator[list[str]]:
 
 def _figures(comparison: Comparison) -> list[str]:
     old, new = comparison.old, comparison.new
-    digits = phrases.digits_to_tell_apart(old.cost, new.cost) if old and new else 6
     return [
-        *(phrases.cost_words(side, digits) if side else "" for side in (old, new)),
+        *(
+            phrases.cost_words(side, beside=other.cost if other else None) if side else ""
+            for side, other in ((old, new), (new, old))
+        ),
         _WORDS[comparison.change],
     ]
 

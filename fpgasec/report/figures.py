@@ -1,8 +1,4 @@
-"""Matplotlib figures as inline SVG and as files, with the same bytes each time.
-
-Build and save a figure inside `chart_style()`, take its colours from `theme.LIGHT`, and pass users' text
-through `page.label`.
-"""
+"""Charts as inline SVG and as files, with the same bytes each time."""
 
 import contextlib
 import functools
@@ -18,11 +14,11 @@ import matplotlib.style
 from markupsafe import Markup
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
-from matplotlib.rcsetup import cycler
-from matplotlib.ticker import FuncFormatter
 
-from fpgasec.report.theme import LIGHT, SERIES
-from fpgasec.results.wording import number, printable
+from fpgasec.report.drawing import draw
+from fpgasec.report.outline import BarChart, Plot
+from fpgasec.report.theme import LIGHT
+from fpgasec.results.wording import printable
 
 _COLOUR_NAMES = {colour: name for name, colour in LIGHT.items()}
 _NO_METADATA = {"svg": dict.fromkeys(("Creator", "Date", "Format", "Type")), "png": {"Software": None}}
@@ -33,18 +29,14 @@ _STYLE: dict[str, Any] = {
     "axes.facecolor": "none",
     "axes.grid": True,
     "axes.labelcolor": LIGHT["muted"],
-    "axes.prop_cycle": cycler(color=[LIGHT[name] for name in SERIES]),
     "axes.spines.right": False,
     "axes.spines.top": False,
-    "axes.titlelocation": "left",
-    "axes.titlesize": 10,
-    "axes.titleweight": "bold",
     "figure.facecolor": LIGHT["paper"],
     "font.size": 9,
     "grid.color": LIGHT["rule"],
     "grid.linewidth": 0.6,
     "legend.frameon": False,
-    "savefig.dpi": 150,
+    "savefig.dpi": 200,
     "svg.fonttype": "none",
     "svg.hashsalt": "fpgasec",
     "text.color": LIGHT["ink"],
@@ -71,21 +63,10 @@ def font_families(first: str) -> list[str]:
     return [first, *(name for name in _WIDE_FONTS if name in installed)]
 
 
-def plain_ticks() -> FuncFormatter:
-    """150, 1.5k and 2.5M. Matplotlib's own labels for a log axis are formulas, which our style turns off."""
-
-    def tick(value: float, _: object) -> str:
-        for size, suffix in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
-            if size <= abs(value) < size * 1000:
-                return number(value / size) + suffix
-        return number(value)
-
-    return FuncFormatter(tick)
-
-
-def inline_svg(figure: Figure, name: str, description: str) -> Markup:
+def inline_svg(chart: Plot | BarChart, name: str) -> Markup:
     """An element that follows the page's colours. `name` is ours, and makes its ids unique."""
-    root = ElementTree.fromstring(figure_bytes(figure, "svg"))
+    with chart_style():
+        root = ElementTree.fromstring(_saved(draw(chart, with_caption=False), "svg"))
     for element in root.iter():
         element.tag = element.tag.rpartition("}")[2]
         element.attrib = {
@@ -95,7 +76,7 @@ def inline_svg(figure: Figure, name: str, description: str) -> Markup:
         }
         # Matplotlib's style sheet would apply to the whole page.
         element[:] = [child for child in element if not child.tag.endswith("}style")]
-    root.attrib |= {"class": "chart", "role": "img", "aria-label": printable(description)}
+    root.attrib |= {"class": "chart", "role": "img", "aria-label": printable(chart.title)}
     return Markup(ElementTree.tostring(root, encoding="unicode"))
 
 
@@ -114,13 +95,13 @@ def _variable(colour: str) -> str:
     return f"var(--{_COLOUR_NAMES[colour]})" if colour in _COLOUR_NAMES else colour
 
 
-def figure_files(figure: Figure, stem: str) -> dict[str, bytes]:
-    return {f"{stem}.svg": figure_bytes(figure, "svg"), f"{stem}.png": figure_bytes(figure, "png")}
+def chart_files(chart: Plot | BarChart, stem: str) -> dict[str, bytes]:
+    with chart_style():
+        figure = draw(chart, with_caption=True)
+        return {f"{stem}.svg": _saved(figure, "svg"), f"{stem}.png": _saved(figure, "png")}
 
 
-@functools.lru_cache(maxsize=64)
-def figure_bytes(figure: Figure, form: Literal["svg", "png"]) -> bytes:
-    """The figure must be finished: a page and plots share its drawing."""
+def _saved(figure: Figure, form: Literal["svg", "png"]) -> bytes:
     content = io.BytesIO()
     figure.savefig(content, format=form, metadata=_NO_METADATA[form])
     return content.getvalue()

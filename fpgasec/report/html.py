@@ -1,74 +1,84 @@
-"""The report as one self-contained page."""
+"""A document as one self-contained page. `templates/page.html.jinja` has a macro for each kind of part."""
 
+import base64
+import functools
+import hashlib
 import itertools
+import re
 
-import msgspec
-from markupsafe import Markup
+import jinja2
+from markupsafe import Markup, escape
 
-from fpgasec.report.diagram.floorplan import Floorplan
-from fpgasec.report.diagram.scene import draw_scenario, hop_key, places_of, plan_report
-from fpgasec.report.diagram.svg import inline_svg, page_style
-from fpgasec.report.page import render_page
-from fpgasec.results.background import LEFT_OUT
-from fpgasec.results.report import Report, ScenarioResult
-from fpgasec.results.runs import POLICY_WORDS, STOPPED_WORDS
-from fpgasec.results.wording import number
+from fpgasec.report import theme
+from fpgasec.report.documents import Reportable, as_document
+from fpgasec.report.outline import BarChart, Diagram, Part, Plot, walk, words_of
+from fpgasec.report.steps import full_steps
+from fpgasec.results.wording import counted, printable
 
-_LEGIBLE_SCALE = 0.8
-# Modules, slots and wires in all of a page's diagrams, so that it stays a page that a browser opens.
-_MOST_PARTS = 30_000
+_MOST_CHARTS = 60
 
 
-def render_html(report: Report) -> str:
-    plan = plan_report(report)
-    drawn = max(1, _MOST_PARTS // (len(plan.slot_of) + len(plan.boxes) + len(plan.lines)))
-    return render_page(
-        "report.html.jinja",
-        report=report,
-        design=report.design,
-        title=report.title,
-        provenance=report.provenance,
-        diagram_style=page_style(),
-        slot_of=plan.slot_of,
-        steppers={each.name: _stepper(plan, each) for each in report.scenarios[:drawn]},
-        charts={each.name: _charts(each, at) for at, each in enumerate(report.scenarios) if each.runs},
-        left_out=LEFT_OUT,
-        policy_words=POLICY_WORDS,
-        stopped_words=STOPPED_WORDS,
+def render_html(result: Reportable) -> str:
+    document = as_document(result)
+    parts = document.ordered(conclusion_first=True)
+    diagrams = [part for part in walk(parts) if isinstance(part, Diagram)]
+    charts = [part for part in walk(parts) if isinstance(part, Plot | BarChart)][:_MOST_CHARTS]
+    steppers, pictures, diagram_style = {}, {}, ""
+    # Graphviz and Matplotlib are slow to import, so only a page that needs one loads it.
+    if diagrams:
+        from fpgasec.report.diagram.stepper import make_steppers
+        from fpgasec.report.diagram.svg import page_style
+
+        steppers, diagram_style = (
+            dict(zip(map(id, diagrams), make_steppers(diagrams), strict=False)),
+            page_style(),
+        )
+    if charts:
+        from fpgasec.report.figures import inline_svg
+
+        pictures = {id(chart): inline_svg(chart, f"chart-{at}") for at, chart in enumerate(charts)}
+    return (
+        _environment()
+        .get_template("page.html.jinja")
+        .render(
+            document=document, parts=parts, steppers=steppers, pictures=pictures, diagram_style=diagram_style
+        )
     )
 
 
-def _stepper(plan: Floorplan, scenario: ScenarioResult) -> dict[str, object]:
-    """The script gets what each step changes and adds that up, as a state for each step would be too much."""
-    scene = draw_scenario(plan, scenario)
-    paid = itertools.accumulate(step.expected_cost for step in scenario.actions)
-    steps = [
-        {
-            "change": step.change,
-            "source": step.source,
-            "target": step.target,
-            "subject": step.subject,
-            "places": places_of(plan, step),
-            "hops": [hop_key(hop) for hop in plan.hops(step)],
-            "paid": number(total),
-        }
-        for step, total in zip(scenario.actions, paid, strict=True)
-    ]
-    return {
-        "svg": inline_svg(scene),
-        "width": round(scene.width),
-        "narrowest": round(scene.width * _LEGIBLE_SCALE),
-        "data": msgspec.to_builtins({"start": scenario.start, "steps": steps}),
-    }
+@functools.cache
+def _environment() -> jinja2.Environment:
+    """It escapes every string that is not `Markup`."""
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("fpgasec.report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        finalize=lambda value: printable(value) if type(value) is str else value,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters.update(
+        counted=counted, script_hash=_script_hash, kind=_kind, id=id, words=words_of, breakable=_breakable
+    )
+    environment.globals.update(theme=theme, full_steps=full_steps, grouped=_grouped)
+    return environment
 
 
-def _charts(scenario: ScenarioResult, position: int) -> list[Markup]:
-    # Matplotlib is slow to import, and only `analyse` has charts.
-    from fpgasec.report import figures
-    from fpgasec.report.charts import run_charts
+def _kind(part: object) -> str:
+    return "Chart" if isinstance(part, Plot | BarChart) else type(part).__name__
 
-    with figures.chart_style():
-        return [
-            figures.inline_svg(figure, f"{name}-of-{position}", figure.texts[0].get_text())
-            for name, figure in run_charts(scenario)
-        ]
+
+def _grouped(parts: list[Part]) -> list[tuple[str, list[Part]]]:
+    """Neighbours of one kind, so that charts can stand side by side."""
+    return [(kind, list(alike)) for kind, alike in itertools.groupby(parts, _kind)]
+
+
+def _breakable(text: str) -> Markup:
+    """Escaped text in which a long name may break after an underscore."""
+    return Markup(re.sub(r"\w{20,}", lambda name: name[0].replace("_", "_<wbr>"), escape(printable(text))))
+
+
+def _script_hash(script: str) -> str:
+    """For the content security policy, which lets this script run and nothing else."""
+    return "sha256-" + base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()

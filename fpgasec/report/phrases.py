@@ -1,65 +1,94 @@
-"""What the terminal, Markdown and SARIF all say about a result, in the same words."""
+"""Costs, verdicts and quoted lines, in the same words in every report."""
 
 import math
 from decimal import ROUND_FLOOR, Context, Decimal
 
 from fpgasec.model.scenario import is_below
-from fpgasec.results.attack import Spread
-from fpgasec.results.report import Alternative, Assumption, Bounds, Report, ScenarioResult, SecretResult
-from fpgasec.results.wording import number, percent
-from fpgasec.syntax.diagnostics import listed
+from fpgasec.report.outline import VERDICT_TONES, Words
+from fpgasec.results.report import Bounds, Require, ScenarioResult, Verdict
+from fpgasec.results.structure import Line
+from fpgasec.results.wording import number
 
-PROOF_WORDS = {
-    "optimal": "proved",
-    "unreachable": "proved",
-    "bounded": "not proved",
-    "unknown": "no attack found",
-}
-NO_MORE_ALTERNATIVES = "No other attack really differs (proved)."
-DEFAULT_PRICE = "no rule prices this step, so it rests on the default cost of 1"
+INTERRUPTED = Words("Interrupted: this is what was known at that moment.", "warn")
+_DIGITS, _MOST_DIGITS = 3, 12
 
 
-def cost_words(bounds: Bounds, digits: int = 6) -> str:
+def amount(value: float, *, beside: float | None = None, is_floor: bool = False) -> str:
+    """A cost to three digits, or to four if that is exact. The whole part is never rounded.
+
+    It gets more digits where it would otherwise seem to reach, or cross, the figure `beside` it. A lower
+    bound, which `is_floor`, is never rounded up.
+    """
+    if beside is not None and _side(value, beside) == 0:
+        return number(beside, _MOST_DIGITS)
+    for digits in range(_DIGITS + (_side(value, float(f"{value:.4g}")) == 0), _MOST_DIGITS):
+        text = number(_rounded_down(value, digits) if is_floor else value, digits)
+        if beside is None or _side(float(text.replace(",", "")), beside) == _side(value, beside):
+            return text
+    return number(value, _MOST_DIGITS)
+
+
+def _side(value: float, other: float) -> int:
+    return is_below(other, value) - is_below(value, other)
+
+
+def _rounded_down(bound: float, digits: int) -> float:
+    """The noise of floating point is rounded off first."""
+    precision = max(digits, int(math.log10(bound)) + 1 if 1 <= bound < 1e15 else 0)
+    return float(Context(precision, ROUND_FLOOR).plus(Decimal(f"{bound:.12g}")))
+
+
+def cost_words(bounds: Bounds, digits: int = 0, *, beside: float | None = None) -> str:
     """A proved cost, or the range that holds it."""
     if bounds.lower_bound is None:
         return "unreachable"
+    if bounds.proved:
+        return amount(bounds.ceiling, beside=beside)
+    floor = amount(bounds.lower_bound, beside=beside, is_floor=True)
     if bounds.cost is None:
-        return f"at least {_floor(bounds.lower_bound, digits)}" if bounds.lower_bound else "unknown"
-    cost = number(bounds.cost, digits)
-    return cost if bounds.proved else f"{_floor(bounds.lower_bound, digits)} to {cost}"
-
-
-def _floor(bound: float, digits: int) -> str:
-    """A bound is never rounded up, but for the noise of floating point."""
-    precision = max(digits, int(math.log10(bound)) + 1 if 1 <= bound < 1e15 else 0)
-    return number(float(Context(precision, ROUND_FLOOR).plus(Decimal(f"{bound:.12g}"))), digits)
+        return f"at least {floor}" if bounds.lower_bound else "unknown"
+    return f"{floor} to {amount(bounds.cost, beside=beside)}"
 
 
 def digits_to_tell_apart(first: float | None, second: float | None) -> int:
-    """So that a cost of 99.9999999 is not shown as 100 beside a violated requirement of 100."""
-    if first is None or second is None or not (is_below(first, second) or is_below(second, first)):
+    if first is None or second is None or not _side(first, second):
         return 6
     return next((digits for digits in range(6, 12) if number(first, digits) != number(second, digits)), 12)
 
 
-def scenario_cost(scenario: ScenarioResult) -> str:
-    minimum = scenario.require.minimum_cost if scenario.require else None
-    return cost_words(scenario, digits_to_tell_apart(scenario.cost, minimum))
+def with_unit(cost: str, unit: str | None) -> str:
+    """Words such as "unreachable" get no unit."""
+    return f"{cost} {unit}" if unit and cost[-1:].isdigit() else cost
 
 
-def required(scenario: ScenarioResult) -> str:
-    return scenario.require.line.text.removeprefix("require ") if scenario.require else ""
+def headed(heading: str, unit: str | None) -> str:
+    """The heading of a column or an axis of costs."""
+    return f"{heading} ({unit})" if unit else heading
 
 
-def margin_words(scenario: ScenarioResult) -> str:
-    if (margin := scenario.margin) is None:
-        return ""
-    signed = f"{'+' if margin > 0 else ''}{number(margin)}"
-    return signed if scenario.proved else f"{signed} or {'less' if margin < 0 else 'more'}"
+def minimum_of(require: Require | None) -> float | None:
+    return require.minimum_cost if require else None
 
 
-def outcome_sentence(scenario: ScenarioResult) -> str:
-    goal, cost = scenario.goal.text, scenario_cost(scenario)
+def required(require: Require | None) -> str:
+    return require.line.text.removeprefix("require ") if require else ""
+
+
+def verdict_badge(verdict: Verdict | None, at_medians: bool = False) -> Words:
+    if verdict == "met" and at_medians:
+        return Words("met at the medians", "warn")
+    return Words(verdict or "", VERDICT_TONES[verdict])
+
+
+def quoted(line: Line, origin: str | None = None) -> tuple[str | Words, ...]:
+    """A line of the model, with its place or another `origin`, and its reason."""
+    because = (" ", Words(line.because, "quote")) if line.because else ()
+    return Words(line.text, "code"), " ", Words(f"({origin or line.place})", "note"), *because
+
+
+def outcome_sentence(scenario: ScenarioResult, unit: str | None) -> str:
+    goal = scenario.goal.text
+    cost = with_unit(cost_words(scenario, beside=minimum_of(scenario.require)), unit)
     if scenario.status == "unreachable":
         return f"No attack can {goal} (proved)."
     if scenario.status == "unknown":
@@ -70,46 +99,3 @@ def outcome_sentence(scenario: ScenarioResult) -> str:
     if scenario.status == "optimal":
         return f"The cheapest attack to {goal} costs {cost} (proved)."
     return f"The cheapest attack to {goal} costs {cost}; the best one found is not proved cheapest."
-
-
-def spread_sentence(spread: Spread) -> str:
-    if spread.first_time == 1:
-        return "No step can fail."
-    about = "" if spread.exact else "about "
-    return (
-        f"Chance that it works first time: {percent(spread.first_time)}. Paid at the 10th, 50th and 90th "
-        f"percentile: {about}{number(spread.p10)} / {number(spread.p50)} / {number(spread.p90)}."
-    )
-
-
-def weak_secrets_sentence(scenario: ScenarioResult) -> str:
-    costs = {cell.secret: cell.cost or 0.0 for cell in scenario.secrets}
-    weak = listed([f"{secret} ({number(costs[secret])})" for secret in scenario.weak_secrets])
-    each = "each " if len(scenario.weak_secrets) > 1 else ""
-    return (
-        f"The requirement holds for the goal as a whole, but {weak} can {each}be leaked alone"
-        f"{' for less' if scenario.require and scenario.require.minimum_cost is not None else ''}."
-    )
-
-
-def origin_words(assumption: Assumption) -> str:
-    within = assumption.mitigation and assumption.kind != "apply"
-    return f"{assumption.line.place}{f', mitigation {assumption.mitigation}' if within else ''}"
-
-
-def secrets_table(report: Report) -> dict[str, list[SecretResult | None]]:
-    """By secret, a cell for each scenario. It is empty when no scenario got as far as its table."""
-    columns = [{cell.secret: cell for cell in scenario.secrets} for scenario in report.scenarios]
-    secrets = report.structure.secrets if any(columns) else ()
-    return {secret: [column.get(secret) for column in columns] for secret in secrets}
-
-
-def bounds_note(table: dict[str, list[SecretResult | None]]) -> str:
-    if all(cell.proved for row in table.values() for cell in row if cell):
-        return ""
-    return "Some cells are only bounds; --each-secret gives the table the full time limit."
-
-
-def alternative_heading(position: int, alternative: Alternative) -> str:
-    proof = "proved" if alternative.proved else "not proved"
-    return f"Alternative {position} costs {number(alternative.cost)} ({proof} next cheapest)"

@@ -2,12 +2,12 @@
 
 import re
 
-from fpgasec.report.charts import run_charts
 from fpgasec.report.diagram.png import png_file
 from fpgasec.report.diagram.scene import draw_design, draw_scenario, plan_report
 from fpgasec.report.diagram.shapes import Scene
 from fpgasec.report.diagram.svg import svg_file
-from fpgasec.report.figures import chart_style, figure_files
+from fpgasec.report.figures import chart_files
+from fpgasec.report.learning_charts import run_charts
 from fpgasec.results.report import Report
 
 _LONGEST_STEM = 48
@@ -21,9 +21,8 @@ def render_plots(report: Report) -> dict[str, bytes]:
         stem = f"{position}-" + re.sub(r"\W", "_", scenario.name[:_LONGEST_STEM])
         if scenario.actions:
             files |= _scene_files(draw_scenario(plan, scenario), f"{stem}-attack")
-        with chart_style():
-            for name, figure in run_charts(scenario):
-                files |= figure_files(figure, f"{stem}-{name}")
+        for name, chart in run_charts(scenario).items():
+            files |= chart_files(chart, f"{stem}-{name}")
     return files
 
 

@@ -19,7 +19,7 @@ _CHOICE_COLUMNS = ("action", "cost", "success", "outcome")
 def render_policy(report: Report) -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow([*_RUN_COLUMNS, *_STATE_COLUMNS, *_CHOICE_COLUMNS])
+    writer.writerow([*_RUN_COLUMNS, *_STATE_COLUMNS, *_CHOICE_COLUMNS, "acquired"])
     for scenario in report.scenarios:
         for run in scenario.runs:
             steps = run.policy.actions
@@ -29,7 +29,16 @@ def render_policy(report: Report) -> str:
             ]
             choices.append(("", "", "", run.policy.outcome))
             for position, (state, choice) in enumerate(zip(states, choices, strict=True), start=1):
-                writer.writerow([inert(scenario.name), run.epsilon, position, *_state(state), *choice])
+                writer.writerow(
+                    [
+                        inert(scenario.name),
+                        run.epsilon,
+                        position,
+                        *_state(state),
+                        *choice,
+                        inert("; ".join(sorted(state.acquired))),
+                    ]
+                )
     return text.getvalue()
 
 

@@ -1,6 +1,7 @@
 """SARIF 2.1.0, for code scanning: requirements that do not hold, and the mistakes in models."""
 
 import functools
+import hashlib
 import os
 import re
 from collections.abc import Iterable, Mapping
@@ -10,10 +11,11 @@ from urllib.parse import quote
 
 from fpgasec.report import phrases
 from fpgasec.report.json import render_json
+from fpgasec.report.verdicts import notices
 from fpgasec.results.attack import Step
 from fpgasec.results.report import Report, Require, ScenarioResult
 from fpgasec.results.structure import Line
-from fpgasec.results.wording import number, percent, printable
+from fpgasec.results.wording import percent, printable
 from fpgasec.syntax.diagnostics import Diagnostic
 from fpgasec.syntax.source import Span
 from fpgasec.version import VERSION
@@ -30,16 +32,23 @@ _REQUIREMENT_RULES = {
 def render_sarif(report: Report, folder: Path = Path()) -> str:
     """`folder` is the one that holds the model."""
     results = [
-        _finding(scenario, scenario.require, folder)
+        _finding(scenario, scenario.require, report.structure.unit, folder)
         for scenario in report.scenarios
         if scenario.require and scenario.requirement != "met"
     ]
     origin = report.provenance
+    invocation = {
+        "commandLine": origin.command,
+        "executionSuccessful": not report.interrupted,
+        "toolExecutionNotifications": [
+            {"level": "warning", "message": _message(each.text)} for each in notices(report)
+        ],
+    }
     return _log(
         origin.version,
         _REQUIREMENT_RULES,
         results,
-        invocations=[{"commandLine": origin.command, "executionSuccessful": not report.interrupted}],
+        invocations=[invocation],
         properties={"modelSha256": origin.model_sha256},
     )
 
@@ -66,29 +75,36 @@ def _log(version: str, rules: Mapping[str, tuple[str, str]], results: list[_Obje
     return render_json({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]})
 
 
-def _finding(scenario: ScenarioResult, require: Require, folder: Path) -> _Object:
+def _finding(scenario: ScenarioResult, require: Require, unit: str | None, folder: Path) -> _Object:
     uri = functools.cache(lambda file: _uri(folder / file))
 
     def step_at(position: int, step: Step) -> _Object:
         """A step points to the rule that last priced it, which is the line to question."""
         line = (require.line, *step.success_rules, *step.cost_rules)[-1]
-        text = f"{step.action}: {step.words}. Cost {number(step.cost)}, success {percent(step.success)}."
+        cost = phrases.with_unit(phrases.amount(step.cost), unit)
+        text = f"{step.action}: {step.words}. Cost {cost}, success {percent(step.success)}."
         return {"location": _location(uri(line.file), line, text), "executionOrder": position}
 
     rule = f"requirement-{scenario.requirement}"
-    verdict = f"Scenario {scenario.name}: '{require.line.text}' is {scenario.requirement}."
+    because = f" ({require.line.because})" if require.line.because else ""
+    identity = "\0".join([uri(require.line.file), scenario.name])
+    verdict = f"Scenario {scenario.name}: '{require.line.text}'{because} is {scenario.requirement}."
     result = {
         "ruleId": rule,
         "level": _REQUIREMENT_RULES[rule][0],
-        "message": _message(f"{verdict} {phrases.outcome_sentence(scenario)}"),
+        "message": _message(f"{verdict} {phrases.outcome_sentence(scenario, unit)}"),
         "locations": [_location(uri(require.line.file), require.line)],
-        # Scenarios that inherit one requirement share its line, and must stay separate alerts.
-        "partialFingerprints": {"scenario/v1": scenario.name},
+        # GitHub tells alerts apart by this alone, and scenarios that inherit one requirement share its line.
+        "partialFingerprints": {"primaryLocationLineHash": f"{_digest(identity)}:1"},
     }
     if scenario.actions:
         steps = [step_at(position, step) for position, step in enumerate(scenario.actions, start=1)]
         result["codeFlows"] = [{"threadFlows": [{"locations": steps}]}]
     return result
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
 
 
 def _mistake(diagnostic: Diagnostic) -> _Object:

@@ -1,6 +1,6 @@
 """What every report says alike: related MITRE entries, and what the model leaves out."""
 
-from typing import NamedTuple
+from typing import NamedTuple, assert_never
 
 from fpgasec.model.actions import Kind
 
@@ -17,37 +17,47 @@ class Entry(NamedTuple):
         return f"https://{catalogue.lower()}.mitre.org/data/definitions/{number}.html"
 
 
-RELATED: dict[Kind, tuple[Entry, ...]] = {
-    Kind.RECONFIGURE: (),
-    Kind.TAMPER_BITSTREAM: (
-        Entry("CWE-347", "Improper Verification of Cryptographic Signature"),
-        Entry("CWE-353", "Missing Support for Integrity Check"),
-        Entry("CAPEC-674", "Design for FPGA Maliciously Altered"),
-    ),
-    Kind.TAMPER_MODULE: (
-        Entry("CWE-1191", "On-Chip Debug and Test Interface With Improper Access Control"),
-        Entry("CWE-1262", "Improper Access Control for Register Interface"),
-        Entry("CAPEC-680", "Exploitation of Improperly Controlled Registers"),
-    ),
-    Kind.EXTRACT: (
-        Entry("CWE-1189", "Improper Isolation of Shared Resources on System-on-a-Chip (SoC)"),
-        Entry("CAPEC-37", "Retrieve Embedded Sensitive Data"),
-    ),
-    Kind.EAVESDROP: (Entry("CWE-1300", "Improper Protection of Physical Side Channels"),),
-    Kind.TRANSFER: (
-        Entry("CWE-1317", "Improper Access Control in Fabric Bridge"),
-        Entry("CWE-1318", "Missing Support for Security Features in On-chip Fabrics or Buses"),
-    ),
-    Kind.LEAK: (Entry("CWE-201", "Insertion of Sensitive Information Into Sent Data"),),
-}
+def related_entries(kind: Kind) -> tuple[Entry, ...]:
+    match kind:
+        case Kind.RECONFIGURE | Kind.ACQUIRE:
+            return ()
+        case Kind.TAMPER_BITSTREAM:
+            return (
+                Entry("CWE-347", "Improper Verification of Cryptographic Signature"),
+                Entry("CWE-353", "Missing Support for Integrity Check"),
+                Entry("CAPEC-674", "Design for FPGA Maliciously Altered"),
+            )
+        case Kind.TAMPER_MODULE:
+            return (
+                Entry("CWE-1191", "On-Chip Debug and Test Interface With Improper Access Control"),
+                Entry("CWE-1262", "Improper Access Control for Register Interface"),
+                Entry("CAPEC-680", "Exploitation of Improperly Controlled Registers"),
+            )
+        case Kind.EXTRACT:
+            return (
+                Entry("CWE-1189", "Improper Isolation of Shared Resources on System-on-a-Chip (SoC)"),
+                Entry("CAPEC-37", "Retrieve Embedded Sensitive Data"),
+            )
+        case Kind.EAVESDROP:
+            return (Entry("CWE-1300", "Improper Protection of Physical Side Channels"),)
+        case Kind.RECOVER:
+            return (Entry("CWE-226", "Sensitive Information in Resource Not Removed Before Reuse"),)
+        case Kind.TRANSFER:
+            return (
+                Entry("CWE-1317", "Improper Access Control in Fabric Bridge"),
+                Entry("CWE-1318", "Missing Support for Security Features in On-chip Fabrics or Buses"),
+            )
+        case Kind.LEAK:
+            return (Entry("CWE-201", "Insertion of Sensitive Information Into Sent Data"),)
+    assert_never(kind)
+
 
 LEFT_OUT = (
-    "An attacker who cannot see the whole state",
-    "An active defender",
-    "The steps within an action",
-    "Side effects of a failed attempt",
-    "Residue after a reload",
-    "One-time set-up costs",
-    "Limits on the number of attempts",
-    "Availability",
+    "Every link, side channel, residue and holder of a secret that the model does not declare",
+    "Work that is paid for once and used again, unless the model declares it as a capability",
+    "An attacker who must first find out how the design works, or what state it is in",
+    "A defender who notices the attack and reacts",
+    "Side effects of a failed attempt, and limits on the number of attempts",
+    "Time, and the steps within an action",
+    "A second stolen copy of one secret, and a part of a secret",
 )

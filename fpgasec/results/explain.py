@@ -3,41 +3,82 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import Literal, assert_never
 
 from fpgasec.mdp.table import Task
 from fpgasec.model import scenario as model
 from fpgasec.model.design import Design, Event
+from fpgasec.model.pricing import rules_in_force
 from fpgasec.results.report import Assumption, Blocker, Goal, Require
-from fpgasec.results.structure import module_names, quote
+from fpgasec.results.structure import Line, module_names, quote, quote_rule, slot_name
 from fpgasec.results.wording import number
 from fpgasec.search.blockers import Blockage
-from fpgasec.search.restrictions import Restriction, restrictions_of
+from fpgasec.search.restrictions import restrictions_of
 from fpgasec.syntax.diagnostics import listed
+
+_Origin = Event | model.Rule | model.Need | model.Cut
 
 
 def describe_goal(design: Design, goal: model.Goal) -> Goal:
-    targets = design.target_names(goal)
-    assert goal.verb in ("leak", "control")
-    leak = goal.verb == "leak"
-    if len(targets) == 1:
-        whom = targets[0]
-    elif len(targets) > 3 and len(targets) == len(design.secrets if leak else design.modules):
-        whom = f"{'all' if goal.quantifier == 'all' else 'any of the'} {len(targets)} "
-        whom += "secrets" if leak else "modules"
+    targets, slots = design.target_names(goal), tuple(slot_name(design, slot) for slot in goal.slots)
+    noun, count = _population(design, goal)
+    if len(targets) > 3 and len(targets) == count:
+        whom = f"{'all' if goal.quantifier == 'all' else 'any of the'} {count} {noun}"
     else:
         whom = listed(targets, "and" if goal.quantifier == "all" else "or")
-    text = f"{goal.verb} {whom}"
-    line = quote(goal.span, f"goal {text}") if goal.span else None
-    return Goal(verb=goal.verb, quantifier=goal.quantifier, targets=targets, text=text, line=line)
+    text = written = f"{goal.verb} {whom}"
+    if slots:
+        text, written = f"bring {whom} into {listed(slots, 'or')}", f"reach {listed(slots, 'or')} with {whom}"
+    line = quote(goal.span, f"goal {written}") if goal.span else None
+    return Goal(
+        verb=goal.verb, quantifier=goal.quantifier, targets=targets, text=text, line=line, slots=slots
+    )
+
+
+def _population(design: Design, goal: model.Goal) -> tuple[str, int]:
+    """What the goal's targets are, and how many of those the design has."""
+    match goal.verb:
+        case "leak" | "reach":
+            return "secrets", len(design.secrets)
+        case "control":
+            return "modules", len(design.modules)
+        case "acquire":
+            return "capabilities", len(design.capabilities)
+    assert_never(goal.verb)
 
 
 def describe_require(requirement: model.Requirement) -> Require:
     minimum = requirement.minimum_cost
-    if minimum == math.inf:
-        return Require(minimum_cost=None, line=quote(requirement.span, "require unreachable"))
+    text = "unreachable" if minimum == math.inf else f"cost >= {number(minimum, digits=12)}"
+    line = quote(requirement.span, f"require {text}", requirement.because)
     # Every cost meets a negative minimum, as it meets 0.
-    line = quote(requirement.span, f"require cost >= {number(minimum, digits=12)}")
-    return Require(minimum_cost=max(0.0, minimum), line=line)
+    return Require(minimum_cost=None if minimum == math.inf else max(0.0, minimum), line=line)
+
+
+def rests_on_medians(task: Task, rules: Sequence[model.Rule] | None = None) -> bool:
+    """Whether a `~` rule has a part in the price of an action that is available.
+
+    `rules` are those that priced the task, where they are not the scenario's own.
+    """
+    overwritten: dict[str, set[int]] = {"cost": set(), "success": set()}
+    for rule in reversed(rules_in_force(task.mdp.design, task.scenario) if rules is None else rules):
+        if rule.verb in overwritten and rule.operator == "=":
+            priced = (action for action in rule.actions if action not in overwritten[rule.verb])
+            if rule.distribution and any(task.success[action] for action in priced):
+                return True
+            overwritten[rule.verb].update(rule.actions)
+    return False
+
+
+def describe_statements(design: Design, scenario: model.Scenario) -> tuple[Line, ...]:
+    """Every rule, `need`, `cut`, `assume` and `apply` in force, none of them shortened."""
+    needs, cuts = model.conditions_in_force(design.mitigations, scenario)
+    others: list[model.Need | model.Cut | model.Assumption] = [*needs, *cuts, *scenario.assumptions]
+    return (
+        *(quote_rule(rule, whole=True) for rule in rules_in_force(design, scenario)),
+        *(quote(each.span, each.text, each.because, whole=True) for each in others),
+        *(each.line for each in _describe_applied(design, scenario)),
+    )
 
 
 def describe_assumptions(task: Task) -> tuple[Assumption, ...]:
@@ -46,28 +87,42 @@ def describe_assumptions(task: Task) -> tuple[Assumption, ...]:
         Assumption(kind="assume", line=quote(each.span, each.text, each.because), mitigation=None)
         for each in scenario.assumptions
     )
-    applied = []
+    needs, cuts = model.conditions_in_force(design.mitigations, scenario)
+    origins: list[_Origin] = [*(each.origin for each in restrictions_of(task)), *needs, *cuts]
+    return (*assumed, *_describe_applied(design, scenario), *_describe_origins(design, origins))
+
+
+def _describe_applied(design: Design, scenario: model.Scenario) -> Iterable[Assumption]:
     for each in scenario.applied:
         mitigation = design.mitigations[each.mitigation]
         line = quote(each.span, f"apply {mitigation.name}", mitigation.title)
-        applied.append(Assumption(kind="apply", line=line, mitigation=mitigation.name))
-    return (*assumed, *applied, *_describe_restrictions(design, restrictions_of(task)))
+        yield Assumption(kind="apply", line=line, mitigation=mitigation.name)
 
 
-def _describe_restrictions(design: Design, restrictions: Iterable[Restriction]) -> tuple[Assumption, ...]:
-    owners = {rule: mitigation.name for mitigation in design.mitigations for rule in mitigation.rules}
+def _describe_origins(design: Design, origins: Iterable[_Origin]) -> tuple[Assumption, ...]:
+    """Each line once, although an `each` event is several."""
+    owners = {
+        line: each.name for each in design.mitigations for line in (*each.rules, *each.needs, *each.cuts)
+    }
 
-    def describe(origin: Event | model.Rule) -> Assumption:
-        if isinstance(origin, Event):
-            text = f"event {origin.name} only by {', '.join(module_names(design, origin.only_by))}"
-            return Assumption(kind="only by", line=quote(origin.span, text), mitigation=None)
-        return Assumption(
-            kind="deny" if origin.verb == "deny" else "success = 0",
-            line=quote(origin.span, origin.text, origin.because),
-            mitigation=owners.get(origin),
-        )
+    def describe(origin: _Origin) -> Assumption:
+        kind: Literal["deny", "success = 0", "need", "cut"]
+        match origin:
+            case Event():
+                text = f"event {origin.name} only by {', '.join(module_names(design, origin.only_by))}"
+                return Assumption(kind="only by", line=quote(origin.span, text), mitigation=None)
+            case model.Rule():
+                kind = "deny" if origin.verb == "deny" else "success = 0"
+            case model.Need():
+                kind = "need"
+            case model.Cut():
+                kind = "cut"
+            case _:
+                assert_never(origin)
+        line = quote(origin.span, origin.text, origin.because)
+        return Assumption(kind=kind, line=line, mitigation=owners.get(origin))
 
-    return tuple(describe(restriction.origin) for restriction in restrictions)
+    return tuple(dict.fromkeys(map(describe, origins)))
 
 
 def describe_blockers(task: Task, blockages: Sequence[Blockage]) -> tuple[Blocker, ...]:
@@ -76,10 +131,9 @@ def describe_blockers(task: Task, blockages: Sequence[Blockage]) -> tuple[Blocke
 
 def _describe_blocker(design: Design, goal: model.Goal, blockage: Blockage) -> Blocker:
     targets = design.target_names(replace(goal, targets=blockage.targets))
-    lines = _describe_restrictions(design, blockage.restrictions or ())
-    done = "leaked" if goal.verb == "leak" else "controlled"
+    lines = _describe_origins(design, (each.origin for each in blockage.restrictions or ()))
+    done, when = _achieved(design, goal)
     if blockage.together:
-        when = "in one attack" if goal.verb == "leak" else "at one time"
         claim = f"{listed(targets)} cannot {'both' if len(targets) == 2 else 'all'} be {done} {when}"
     else:
         claim = f"{listed(targets)} cannot be {done}"
@@ -96,3 +150,20 @@ def _describe_blocker(design: Design, goal: model.Goal, blockage: Blockage) -> B
         lines=lines,
         words=f"{claim}: {why}",
     )
+
+
+def _achieved(design: Design, goal: model.Goal) -> tuple[str, str]:
+    """What the goal wants done to a target, and what it takes to do that to several."""
+    match goal.verb:
+        case "leak":
+            return "leaked", "in one attack"
+        case "reach":
+            return (
+                f"brought into {listed([slot_name(design, slot) for slot in goal.slots], 'or')}",
+                "at one time",
+            )
+        case "control":
+            return "controlled", "at one time"
+        case "acquire":
+            return "acquired", "in one attack"
+    assert_never(goal.verb)

@@ -1,18 +1,18 @@
 """The result of `solve` and `analyse`, from the whole report down to a cell of the secrets table."""
 
 import math
-from typing import Literal
+from typing import Any, Literal, Self
 
 from msgspec import Struct
+from msgspec.structs import force_setattr
 
 from fpgasec.errors import ExitStatus
-from fpgasec.model.scenario import is_below
+from fpgasec.model.scenario import Verdict as Verdict
+from fpgasec.model.scenario import is_below, verdict
 from fpgasec.results.attack import Cost, DescribedAttack, Situation, Spread, Step
 from fpgasec.results.runs import Run
 from fpgasec.results.structure import Line, Structure
 from fpgasec.search.outcome import Status
-
-Verdict = Literal["met", "violated", "undecided"]
 
 
 class Bounds(Struct, frozen=True, kw_only=True):
@@ -25,6 +25,26 @@ class Bounds(Struct, frozen=True, kw_only=True):
     status: Status
     cost: Cost | None
     lower_bound: Cost | None
+
+    @classmethod
+    def between(cls, lower_bound: float, cost: float, **fields: Any) -> Self:
+        """From a proved bound and the best attack's cost, which is infinite without one.
+
+        A proof's bound is the cost itself, whichever method closed the last 1e-9 of the gap.
+        """
+        is_open = is_below(lower_bound, cost)
+        floor = float(lower_bound if is_open else cost)
+        if cost < math.inf:
+            return cls(
+                status="bounded" if is_open else "optimal", cost=float(cost), lower_bound=floor, **fields
+            )
+        if is_open:
+            return cls(status="unknown", cost=None, lower_bound=floor, **fields)
+        return cls(status="unreachable", cost=None, lower_bound=None, **fields)
+
+    def verdict(self, require: "Require") -> Verdict:
+        minimum = math.inf if require.minimum_cost is None else require.minimum_cost
+        return verdict(minimum, self.ceiling, self.floor)
 
     @property
     def proved(self) -> bool:
@@ -54,14 +74,22 @@ class Alternative(DescribedAttack, frozen=True, kw_only=True):
     proved: bool
 
 
-class Goal(Struct, frozen=True, kw_only=True):
-    """What the attacker wants. `text` says it in short; the default goal has no `line`."""
+class Goal(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """What the attacker wants. `text` says it in short; the default goal has no `line`.
 
-    verb: Literal["leak", "control"]
+    The `targets` are secrets to leak or to bring into one of the `slots`, modules, or capabilities.
+    """
+
+    verb: Literal["leak", "reach", "control", "acquire"]
     quantifier: Literal["all", "any"]
     targets: tuple[str, ...]
     text: str
     line: Line | None
+    slots: tuple[str, ...] = ()
+
+    @property
+    def wants_several(self) -> bool:
+        return self.quantifier == "all" and len(self.targets) > 1
 
 
 class Require(Struct, frozen=True, kw_only=True):
@@ -74,7 +102,7 @@ class Require(Struct, frozen=True, kw_only=True):
 class Assumption(Struct, frozen=True, kw_only=True):
     """A line that the verdict rests on, and the mitigation that it is part of, if any."""
 
-    kind: Literal["deny", "success = 0", "assume", "only by", "apply"]
+    kind: Literal["deny", "success = 0", "assume", "only by", "apply", "need", "cut"]
     line: Line
     mitigation: str | None
 
@@ -82,9 +110,9 @@ class Assumption(Struct, frozen=True, kw_only=True):
 class Blocker(Struct, frozen=True, kw_only=True):
     """Why some targets of an unreachable goal are out of reach; `words` says it in a sentence.
 
-    The `cause` is "structure" when no `deny`, `success = 0` or `only by` line is needed for it; "lines" when
-    `lines` block what the structure allows; and "unknown" when the time ran out before that was settled. With
-    `together`, the targets are only proved to be out of reach all at once.
+    The `cause` is "structure" when no `deny`, `success = 0`, `only by`, `need` or `cut` line is needed;
+    "lines" when `lines` block what the structure allows; and "unknown" when the time ran out before that was
+    settled. With `together`, the targets are only proved to be out of reach all at once.
     """
 
     targets: tuple[str, ...]
@@ -97,9 +125,11 @@ class Blocker(Struct, frozen=True, kw_only=True):
 class ScenarioResult(Bounds, frozen=True, kw_only=True, omit_defaults=True):
     """One scenario's verdict and what it rests on.
 
-    `weak_secrets` can be leaked alone for less than a `require` that the `all` goal meets.
-    `no_more_alternatives` is true when it is proved that no other attack really differs. `runs` comes from
-    `analyse` only.
+    `weak_secrets` can be leaked alone for less than a `require` that the `all` goal meets; the goal's own
+    come first. `no_more_alternatives` is true when it is proved that no other attack really differs. With
+    `at_medians`, `~` rules bear on the cost, so the verdict holds only at their medians. `statements` has
+    every rule, `need`, `cut`, `assume` and `apply` in force, and is null in results of 0.1.0. `runs` comes
+    from `analyse` only.
     """
 
     name: str
@@ -116,7 +146,16 @@ class ScenarioResult(Bounds, frozen=True, kw_only=True, omit_defaults=True):
     secrets: tuple[SecretResult, ...]
     weak_secrets: tuple[str, ...]
     assumptions: tuple[Assumption, ...]
+    at_medians: bool = False
+    statements: tuple[Line, ...] | None = None
     runs: tuple[Run, ...] = ()
+
+    @property
+    def unsettled_secrets(self) -> tuple[str, ...]:
+        """Those that may also be `weak_secrets`, for all that their bounds say."""
+        if not self.require or self.requirement != "met" or not self.goal.wants_several:
+            return ()
+        return tuple(cell.secret for cell in self.secrets if cell.verdict(self.require) == "undecided")
 
     @property
     def attacks(self) -> tuple["ScenarioResult | Alternative", ...]:
@@ -148,7 +187,10 @@ class Provenance(Struct, frozen=True, kw_only=True):
 
 
 class Report(Struct, frozen=True, kw_only=True):
-    """The results of `fpgasec solve` or `fpgasec analyse`. If `interrupted`, they are what there was."""
+    """The results of `fpgasec solve` or `fpgasec analyse`. If `interrupted`, they are what there was.
+
+    `requirements_checked` counts the scenarios with a `require`. `revision` rises when fields are added.
+    """
 
     format: Literal[1]
     design: str
@@ -157,6 +199,11 @@ class Report(Struct, frozen=True, kw_only=True):
     structure: Structure
     provenance: Provenance
     interrupted: bool
+    requirements_checked: int = 0
+    revision: int = 2
+
+    def __post_init__(self) -> None:
+        force_setattr(self, "requirements_checked", sum(bool(each.require) for each in self.scenarios))
 
     @property
     def exit_status(self) -> ExitStatus:

@@ -13,7 +13,7 @@ from fpgasec.results.attack import Chance, Cost, Step
 Count = Annotated[int, Meta(ge=0, le=2**63 - 1)]
 Length = Annotated[float, Meta(ge=0, le=1e300)]
 Stopped = Literal["episodes", "settled", "budget", "memory", "no_finish", "interrupted"]
-LearnerName = Literal["table", "dqn", "actor-critic", "model-based"]
+LearnerName = Literal["table", "dqn", "actor-critic", "model-based", "warm-start"]
 PolicyOutcome = Literal["finishes", "stalls", "dead_end", "untrained"]
 
 _USUAL_SHARE = 0.98
@@ -23,6 +23,7 @@ LEARNER_WORDS: dict[LearnerName, str] = {
     "dqn": "Double DQN",
     "actor-critic": "Actor-critic",
     "model-based": "Model-based attacker",
+    "warm-start": "Warm start",
 }
 STOPPED_WORDS: dict[Stopped, str] = {
     "episodes": "ran all its episodes",

@@ -1,23 +1,29 @@
 """Saved results: their JSON Schema, and reading them back. A file that was edited is not taken on trust."""
 
+import codecs
 import math
 import os
 from collections.abc import Container, Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, assert_never
 
 import msgspec
 
 from fpgasec.errors import InputError
-from fpgasec.mdp.replay import Attack
 from fpgasec.model.scenario import is_below
 from fpgasec.results.attack import Step
-from fpgasec.results.report import Bounds, Report, ScenarioResult
+from fpgasec.results.migration import upgrade_report
+from fpgasec.results.report import Bounds, Goal, Report, ScenarioResult
 from fpgasec.results.structure import THE_OUTSIDE, THE_STORAGE, Structure
 from fpgasec.results.wording import printable
-from fpgasec.search.outcome import Outcome
 
 MOST_BYTES = 256 << 20
+
+
+class _Header(msgspec.Struct):
+    """What tells the kinds of saved results apart. Release 0.1.0 wrote no `revision`."""
+
+    revision: int = 1
 
 
 def json_schema() -> dict[str, Any]:
@@ -35,7 +41,10 @@ def read_report(path: str | os.PathLike[str]) -> Report:
             content = file.read(MOST_BYTES + 1)
         if len(content) > MOST_BYTES:
             raise refusal(f"it is over the limit of {MOST_BYTES >> 20} MB")
-        report = msgspec.json.decode(content.decode("utf-8-sig"), type=Report)
+        if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            raise refusal("it is UTF-16, which PowerShell's '>' writes. Save results with --save OUT.json")
+        text = content.decode("utf-8-sig")
+        header, report = msgspec.json.decode(text, type=_Header), msgspec.json.decode(text, type=Report)
     except OSError as error:
         raise refusal(error.strerror) from None
     except UnicodeDecodeError:
@@ -44,6 +53,8 @@ def read_report(path: str | os.PathLike[str]) -> Report:
         raise refusal(f"{error}. It should be what 'solve --json' or 'analyse --json' prints") from None
     except RecursionError:
         raise refusal("it is nested too deeply") from None
+    if header.revision == 1:
+        report = upgrade_report(report)
     if fault := next(_faults(report), None):
         raise refusal(fault)
     return report
@@ -67,7 +78,9 @@ def _repeated(kind: str, names: list[str]) -> Iterator[str]:
 
 def _contradictions(scenario: ScenarioResult) -> Iterator[str]:
     for bounds in (scenario, *scenario.secrets):
-        if bounds.status != _outcome(bounds).status or is_below(bounds.ceiling, bounds.floor):
+        if bounds.status != Bounds.between(bounds.floor, bounds.ceiling).status or is_below(
+            bounds.ceiling, bounds.floor
+        ):
             yield f"the status '{bounds.status}' does not fit the cost and the lower bound"
     for attack in scenario.attacks:
         if not math.isclose(
@@ -76,18 +89,12 @@ def _contradictions(scenario: ScenarioResult) -> Iterator[str]:
             yield "an attack's cost is not the sum of its steps"
     if (scenario.spread is None) != (scenario.cost is None) or (scenario.actions and scenario.cost is None):
         yield "only a part of the attack is given"
-    minimum = scenario.require.minimum_cost if scenario.require else None
-    verdict = _outcome(scenario).verdict(math.inf if minimum is None else minimum)
-    if scenario.requirement != (verdict if scenario.require else None):
+    if scenario.requirement != (scenario.verdict(scenario.require) if scenario.require else None):
         yield "the verdict on the requirement does not follow from the costs"
     if not {cell.secret for cell in scenario.secrets if cell.cost is not None}.issuperset(
         scenario.weak_secrets
     ):
         yield "a weak secret has no attack"
-
-
-def _outcome(bounds: Bounds) -> Outcome:
-    return Outcome(None if bounds.cost is None else Attack((), (), bounds.cost), bounds.floor)
 
 
 class _Names:
@@ -96,7 +103,9 @@ class _Names:
     def __init__(self, structure: Structure) -> None:
         self.structure = structure
         self.slot_of = {module.name: module.slot for module in structure.modules}
-        self.wiring = [each.name for each in (*structure.networks, *structure.side_channels)]
+        self.wiring = [
+            each.name for each in (*structure.networks, *structure.side_channels, *structure.residues)
+        ]
         self.known: dict[str, Container[str | None]] = {
             "slot": set(structure.slots),
             "listener": {*structure.slots, THE_OUTSIDE},
@@ -104,7 +113,13 @@ class _Names:
             "module": set(self.slot_of),
             "secret": set(structure.secrets),
             "route": {*self.wiring, *self.slot_of, THE_OUTSIDE, THE_STORAGE, None},
-            "subject": {*structure.slots, *self.slot_of, *(event.name for event in structure.events)},
+            "subject": {
+                *structure.slots,
+                *self.slot_of,
+                *(event.name for event in structure.events),
+                *structure.capabilities,
+            },
+            "capability": set(structure.capabilities),
         }
 
     def unknown(self, kind: str, names: Iterable[str | None]) -> Iterator[str]:
@@ -112,30 +127,32 @@ class _Names:
 
     def faults_of_structure(self) -> Iterator[str]:
         structure = self.structure
-        names = [each.name for each in structure.modules] + [each.name for each in structure.events]
+        names = [each.name for each in structure.modules] + [*{each.name for each in structure.events}]
         yield from _repeated("name", [THE_OUTSIDE, THE_STORAGE, *structure.slots, *self.wiring, *names])
         for module in structure.modules:
             yield from self.unknown("slot", (module.slot, *module.configures))
         for network in structure.networks:
             yield from self.unknown("slot", (end for link in network.links for end in link))
-        for channel in structure.side_channels:
+        for channel in (*structure.side_channels, *structure.residues):
             yield from self.unknown("slot", (source for source, _ in channel.links))
             yield from self.unknown("listener", (listener for _, listener in channel.links))
         for each in (*structure.networks, *structure.side_channels):
             yield from (f"{each.name} links {a} to itself" for a, b in each.links if a == b)
+        for holders in structure.holders.values():
+            yield from self.unknown("module", holders)
         for event in structure.events:
             yield from self.unknown("module", (*event.modules, *event.only_by))
 
     def faults_of_scenario(self, scenario: ScenarioResult) -> Iterator[str]:
         start = scenario.start
-        yield from self.unknown(
-            "module", (*start.loaded, *start.controlled, *start.tampered, *scenario.goal.targets)
-        )
-        yield from self.unknown("module", (target for each in scenario.blockers for target in each.targets))
+        yield from self.unknown("module", (*start.loaded, *start.controlled, *start.tampered))
+        yield from self.unknown("capability", start.acquired)
+        blocked = (target for each in scenario.blockers for target in each.targets)
+        yield from self.unknown(_kind_of_target(scenario.goal), (*scenario.goal.targets, *blocked))
         yield from self.unknown(
             "secret", (*start.carried, *start.leaked, *(c.secret for c in scenario.secrets))
         )
-        yield from self.unknown("slot", start.carried.values())
+        yield from self.unknown("slot", (*start.carried.values(), *scenario.goal.slots))
         if sorted(self.slot_of.get(module, "") for module in start.loaded) != sorted(self.structure.slots):
             yield "the start does not fill each slot once"
         steps = [step for attack in scenario.attacks for step in attack.actions]
@@ -146,7 +163,19 @@ class _Names:
     def faults_of_step(self, step: Step) -> Iterator[str]:
         change = step.change
         yield from self.unknown("subject", [step.subject])
-        yield from self.unknown("place", [step.source, step.target])
+        yield from self.unknown("place", [step.source, step.target, *change.copies.values()])
         yield from self.unknown("route", [step.via])
         yield from self.unknown("module", (*change.loaded, *change.controlled, *change.tampered))
-        yield from self.unknown("secret", [] if change.taken is None else [change.taken])
+        yield from self.unknown("capability", change.acquired)
+        yield from self.unknown("secret", [*change.copies, *([] if change.taken is None else [change.taken])])
+
+
+def _kind_of_target(goal: Goal) -> str:
+    match goal.verb:
+        case "leak" | "reach":
+            return "secret"
+        case "control":
+            return "module"
+        case "acquire":
+            return "capability"
+    assert_never(goal.verb)

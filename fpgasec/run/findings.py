@@ -1,14 +1,19 @@
 """What the searches found out about one scenario, and the result that it makes."""
 
-import math
 from dataclasses import dataclass, field
-from typing import Any
 
 from fpgasec.mdp.replay import replay
 from fpgasec.mdp.table import Task
 from fpgasec.model.scenario import Requirement, is_below
 from fpgasec.results.describe import describe_attack, describe_state
-from fpgasec.results.explain import describe_assumptions, describe_blockers, describe_goal, describe_require
+from fpgasec.results.explain import (
+    describe_assumptions,
+    describe_blockers,
+    describe_goal,
+    describe_require,
+    describe_statements,
+    rests_on_medians,
+)
 from fpgasec.results.report import Alternative, ScenarioResult, SecretResult
 from fpgasec.search.alternatives import Ranking
 from fpgasec.search.blockers import Blockage
@@ -47,14 +52,15 @@ class Findings:
 
     def result(self) -> ScenarioResult:
         task, scenario, design = self.task, self.task.scenario, self.task.mdp.design
-        outcome, requirement = _settled(self.outcome), scenario.requirement
+        outcome, requirement = self.outcome, scenario.requirement
         attack = describe_attack(task, outcome.attack) if outcome.attack else None
-        return ScenarioResult(
-            **_bounds(outcome),
+        return ScenarioResult.between(
+            outcome.lower_bound,
+            outcome.cost,
             name=scenario.name,
             title=scenario.title,
             goal=describe_goal(design, task.scenario.goal),
-            requirement=outcome.verdict(requirement.minimum_cost) if requirement else None,
+            requirement=requirement.verdict(outcome.cost, outcome.lower_bound) if requirement else None,
             require=describe_require(requirement) if requirement else None,
             start=describe_state(task, task.start),
             actions=attack.actions if attack else (),
@@ -63,8 +69,9 @@ class Findings:
             no_more_alternatives=self.ranking.complete,
             blockers=describe_blockers(task, self.blockages),
             secrets=tuple(
-                SecretResult(
-                    **_bounds(_settled(cell)),
+                SecretResult.between(
+                    cell.lower_bound,
+                    cell.cost,
                     secret=design.secrets[secret].name,
                     actions=tuple(design.actions[a].name for a in cell.attack.actions) if cell.attack else (),
                 )
@@ -72,6 +79,8 @@ class Findings:
             ),
             weak_secrets=self._weak_secrets(outcome, requirement) if requirement else (),
             assumptions=describe_assumptions(task),
+            at_medians=outcome.status != "unreachable" and rests_on_medians(task),
+            statements=describe_statements(design, scenario),
         )
 
     def _alternatives(self) -> tuple[Alternative, ...]:
@@ -87,20 +96,10 @@ class Findings:
         goal, minimum = self.task.scenario.goal, requirement.minimum_cost
         if goal.quantifier != "all" or len(goal.targets) == 1 or outcome.verdict(minimum) != "met":
             return ()
+        own = set(goal.targets if goal.verb == "leak" else ())
         weak = sorted(
-            (cell.cost, secret) for secret, cell in self.secrets.items() if is_below(cell.cost, minimum)
+            (secret not in own, cell.cost, secret)
+            for secret, cell in self.secrets.items()
+            if is_below(cell.cost, minimum)
         )
-        return tuple(self.task.mdp.design.secrets[secret].name for _, secret in weak)
-
-
-def _settled(outcome: Outcome) -> Outcome:
-    """A proof's bound is the cost itself, whichever method closed the last 1e-9 of the gap."""
-    return Outcome(outcome.attack, outcome.cost) if outcome.proved else outcome
-
-
-def _bounds(outcome: Outcome) -> dict[str, Any]:
-    return {
-        "status": outcome.status,
-        "cost": outcome.cost if outcome.attack else None,
-        "lower_bound": float(outcome.lower_bound) if outcome.lower_bound < math.inf else None,
-    }
+        return tuple(self.task.mdp.design.secrets[secret].name for *_, secret in weak)

@@ -73,9 +73,9 @@ def test_mouse_and_keyboard(visit):
         assert shown(page, "position") == f"Step {position} of {last}"
     page.keyboard.press("Home")
     assert shown(page, "position") == "Start"
-    page.locator(".steps > li").nth(3).click()
+    page.locator(".steps tbody tr").nth(3).click()
     page.get_by_role("button", name="Back").click()
-    assert page.locator("[aria-current] .position").text_content() == "3"
+    assert page.locator("[aria-current] td:first-child").text_content() == "3"
     page.get_by_role("slider").press("ArrowRight")
     assert shown(page, "position") == f"Step 4 of {last}"
 
@@ -87,7 +87,7 @@ def test_the_steps_are_a_plain_list_under_the_final_state(visit, form):
         page.emulate_media(media="print")
         page.evaluate("dispatchEvent(new Event('beforeprint'))")
     assert page.locator(":is(button, input, .state):visible").count() == 0
-    assert page.locator("ol.steps > li:visible").count() == len(every_kind().scenarios[0].actions)
+    assert page.locator(".steps tbody tr:visible").count() == len(every_kind().scenarios[0].actions)
     assert page.locator("#scenario-1 [data-module] .leaked").count() == 3
 
 

@@ -6,7 +6,6 @@ from html import unescape
 import msgspec
 from msgspec.structs import replace
 
-from fpgasec.report import html
 from fpgasec.report.html import render_html
 from fpgasec.resources import shipped
 from fpgasec.results.background import LEFT_OUT
@@ -14,14 +13,16 @@ from fpgasec.results.report import Report
 from tests.report.pages import every_kind, gateway, learned
 
 
-def text_of(page, section):
-    markup = re.search(rf'<(section|footer) id="{section}"[^>]*>(.*?)</\1>', page, re.DOTALL)[2]
-    return " ".join(unescape(re.sub("<[^>]*>", " ", markup)).split())
+def text_of(page, section=None):
+    """Up to the next section of the top level."""
+    if section:
+        page = re.search(rf' id="{section}">(.*?)(?:<h2.*?</h2>)(.*?)(?:<h2|</footer>)', page, re.DOTALL)[2]
+    return " ".join(unescape(re.sub("<style.*?</style>|<[^>]*>", " ", page, flags=re.DOTALL)).split())
 
 
-def test_sections_come_in_order():
-    sections = re.findall(r'<(?:section|footer) id="(\w+)"', render_html(learned()))
-    assert sections == ["verdicts", "attacks", "alternatives", "assumptions", "learning", "provenance"]
+def test_the_verdicts_come_first_and_the_attacks_before_the_secrets():
+    sections = re.findall(r'<(?:section class="\w+"|footer) id="(?!section)([\w-]+)"', render_html(learned()))
+    assert sections == ["verdicts", "scenario-1", "scenario-2", "learning", "secrets", "provenance"]
     assert 'id="learning"' not in render_html(gateway())
 
 
@@ -29,24 +30,25 @@ def test_each_section_has_its_facts():
     report = gateway()
     page = render_html(report)
     assert re.search(r"Remote .* 82 proved cost >= 80 \+2 met", text_of(page, "verdicts"))
-    assert "Secret Remote Insider Aes 82 72" in text_of(page, "verdicts")
-    attacks = text_of(page, "attacks")
-    assert re.search(r"cost eavesdrop = 60 gateway.fsml:\d+", attacks)
-    assert attacks.count("default cost") == sum(s.default_priced for r in report.scenarios for s in r.actions)
+    assert "Secret Remote Insider Filter 23 13 Aes 82 72" in text_of(page, "secrets")
+    insider = text_of(page, "scenario-2")
+    assert re.search(r"cost eavesdrop = 60 \(gateway.fsml:\d+\)", insider)
+    steps = [step for attack in report.scenarios[1].attacks for step in attack.actions]
+    assert insider.count("default cost") == sum(step.default_priced for step in steps)
+    for fact in ("Alternative 1 costs", "The flash is inside the sealed case", "assume tampered Filter"):
+        assert fact in insider
     assert "https://cwe.mitre.org/data/definitions/1191.html" in page
-    assert "Alternative 1 costs" in text_of(page, "alternatives")
-    for fact in ("The flash is inside the sealed case", "assume tampered Filter", *LEFT_OUT):
-        assert fact in text_of(page, "assumptions")
+    assert all(fact in text_of(page) for fact in LEFT_OUT)
     for fact in (report.provenance.model_sha256, report.provenance.command, report.provenance.version):
         assert fact in text_of(page, "provenance")
 
 
 def test_spread_blockers_and_a_goal_met_at_the_start():
     report = every_kind()
-    attacks = text_of(render_html(report), "attacks")
-    assert f"Works first time 25% Paid, 10th percentile {report.scenarios[0].spread.p10:g}" in attacks
-    assert "Quiet cannot be leaked: blocked by this line: deny leak" in attacks
-    assert "holds at the start" in attacks
+    text = text_of(render_html(report))
+    assert f"first time: 25%. The median attacker pays {report.scenarios[0].spread.p50:g}" in text
+    assert "Quiet cannot be leaked: blocked by this line: deny leak" in text
+    assert "holds at the start" in text
 
 
 def test_an_unproved_cost_is_shown_as_a_range():
@@ -70,13 +72,6 @@ def test_charts_follow_the_theme_and_share_no_ids():
     ids = re.findall(r' id="([^"]*)"', page)
     assert len(ids) == len(set(ids))
     assert set(re.findall(r'(?:href="|url\()#([^")]*)', page)) <= set(ids)
-
-
-def test_a_page_that_runs_out_of_room_for_diagrams_keeps_the_steps(monkeypatch):
-    monkeypatch.setattr(html, "_MOST_PARTS", 1)
-    page = render_html(gateway())
-    assert page.count('class="diagram"') == 1
-    assert re.search(r"no room.*--scenario Insider.*Overhear", text_of(page, "attacks"))
 
 
 def test_solve_writes_the_same_bytes_in_a_fresh_process_without_matplotlib(tmp_path):

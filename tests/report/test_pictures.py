@@ -12,13 +12,12 @@ from PIL import Image
 from benchmarks.generate import generate
 from fpgasec.exchange.dot import design_to_dot
 from fpgasec.model.load import design_from_text
-from fpgasec.report.charts import run_charts, running_mean
 from fpgasec.report.diagram import floorplan
 from fpgasec.report.diagram.floorplan import Floorplan
 from fpgasec.report.diagram.scene import draw_design, draw_scenario, plan_report
 from fpgasec.report.diagram.svg import svg_file
 from fpgasec.report.diagram.wiring import Wiring
-from fpgasec.report.figures import chart_style
+from fpgasec.report.learning_charts import run_charts, running_mean
 from fpgasec.report.plots import render_plots
 from fpgasec.results.structure import describe_structure
 from tests.report.pages import AWKWARD_SHOWN, EVERY_KIND, every_kind, gateway, learned
@@ -113,12 +112,10 @@ def test_running_mean_weighs_stretches_by_their_episodes():
 
 def test_histograms_lose_no_episode_and_each_run_has_a_chart():
     run = replace(learned().scenarios[0].runs[0], histogram=((5, 600), (6, 399), (10**12, 1)))
-    with chart_style():
-        charts = dict(run_charts(replace(gateway().scenarios[0], runs=(run,) * 7)))
+    charts = run_charts(replace(gateway().scenarios[0], runs=(run,) * 7))
     assert list(charts) == ["curves", "histogram", "curves-2", "histogram-2"]
-    [axes] = charts["histogram-2"].axes
-    assert list(axes.lines[0].get_ydata()[1:-1:2]) == [600, 399, 1]
-    assert "7 or more" in axes.get_xlabel()
+    assert list(charts["histogram-2"].series[0].ys) == [600, 399, 1]
+    assert "7 attempts or more" in charts["histogram-2"].caption
 
 
 def test_dot_keeps_text_as_text():

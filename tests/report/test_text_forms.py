@@ -17,9 +17,10 @@ from fpgasec.report.csv import render_csv
 from fpgasec.report.html import render_html
 from fpgasec.report.markdown import render_markdown
 from fpgasec.report.markup import code, plain
-from fpgasec.report.phrases import cost_words, scenario_cost
+from fpgasec.report.phrases import amount, cost_words
 from fpgasec.report.sarif import render_diagnostics_sarif, render_sarif
-from fpgasec.report.terminal import print_report
+from fpgasec.report.solved import solved_document
+from fpgasec.report.terminal import print_document
 from fpgasec.resources import shipped
 from fpgasec.results.report import Bounds
 
@@ -68,7 +69,7 @@ def test_csv_holds_no_formula(gateway, name):
 
 def test_markdown_has_the_verdicts_rules_and_assumptions(gateway):
     text = render_markdown(gateway)
-    assert "| Insider | leak Aes or Rsa | 72 | proved | `cost >= 80` | -8 | **violated** |" in text
+    assert "| Insider<br>leak Aes or Rsa | **72** | proved | `cost >= 80` | -8 | **violated** |" in text
     assert "`cost eavesdrop = 60` (gateway.fsml:21)" in text
     assert "The flash is inside the sealed case" in text
     assert "Alternative 1 costs 83" in text
@@ -96,9 +97,9 @@ def test_markdown_pieces_render_as_their_text(text, write):
 
 
 def test_users_text_stays_text_on_the_terminal(hostile, capsys):
-    print_report(make_console(), replace(hostile, design="\x1b[2J\u202e"))
+    print_document(make_console(), solved_document(replace(hostile, design="\x1b[2J\u202e")))
     shown = capsys.readouterr().out
-    assert shown.count(HOSTILE) == 3
+    assert shown.count(HOSTILE) == 4
     assert shown.startswith("\\x1b[2J\\u202e")
 
 
@@ -130,6 +131,23 @@ def test_sarif_of_diagnostics(tmp_path):
     assert [place["region"]["startLine"] for place in places] == [2, 1]
 
 
-def test_rounding_never_flatters(gateway):
-    assert cost_words(Bounds(status="bounded", cost=200.0, lower_bound=99.9999999)) == "99.9999 to 200"
-    assert scenario_cost(replace(gateway.scenarios[1], cost=79.999999)) == "79.999999"
+def test_a_bound_is_never_rounded_up():
+    assert cost_words(Bounds.between(99.99999, 200.0)) == "99.9 to 200"
+
+
+@pytest.mark.parametrize(
+    ("value", "beside", "shown"),
+    [
+        (50.16667, None, "50.2"),
+        (104.5, None, "104.5"),
+        (23456.78, None, "23,457"),
+        (0.1 + 0.2, None, "0.3"),
+        (79.999999, 80, "79.999999"),
+        (80.00001, 80, "80.00001"),
+        (80.144, 80.14, "80.144"),
+        (80.1234, 80.1234, "80.1234"),
+        (1234.4001, 1234.3, "1,234.4"),
+    ],
+)
+def test_a_cost_has_three_digits_but_never_crosses_its_requirement(value, beside, shown):
+    assert amount(value, beside=beside) == shown

@@ -8,7 +8,6 @@ from fpgasec.report.diagram.layout import Size, lay_out
 from fpgasec.report.diagram.paints import solid, wire_roles
 from fpgasec.report.diagram.shapes import Box, Group, Shape, Text, arrow, corner_flag, diamond, text_width
 from fpgasec.report.diagram.wiring import Wiring, modules_by_slot
-from fpgasec.report.page import label
 from fpgasec.results.attack import Situation, Step
 from fpgasec.results.structure import THE_OUTSIDE, Module, Structure
 
@@ -121,4 +120,4 @@ def _draw_module(module: Module, box: Box, roles: _Roles) -> Group:
 
 
 def short(name: str) -> str:
-    return label(name, _LONGEST_NAME)
+    return name

@@ -46,7 +46,7 @@ def draw_scenario(plan: Floorplan, scenario: ScenarioResult) -> Scene:
     """The state at the end, under the whole route with the numbers of its steps."""
     steps = scenario.actions
     shown = "with the attack on it" if steps else "at the start"
-    state = final_situation(plan.structure, scenario.start, steps)
+    state = final_situation(scenario.start, steps)
     return _draw(plan, state, steps, f"The design in scenario {scenario.name}, {shown}")
 
 

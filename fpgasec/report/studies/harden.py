@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from fpgasec.report.phrases import cost_words
+from fpgasec.report.studies import charts
 from fpgasec.report.studies.outline import (
     Bar,
     Cell,
-    Charts,
     Heading,
     Listing,
     Part,
@@ -34,7 +34,11 @@ def outline(result: Hardening) -> Iterator[Part]:
     if not result.offers:
         yield from _ranking(result)
     yield Heading("Cheapest attacks")
-    yield Charts(result)
+    yield charts.before_and_after(result, after_words(result), None)
+    if len(result.front) > 1:
+        yield charts.front(result, None)
+    if result.ranking:
+        yield charts.closures(result, None)
     yield _scenarios(result)
     yield Heading("What to buy", is_conclusion=True)
     if chosen := [offer for offer in result.offers if offer.name in (result.mitigations or ())]:

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 from fpgasec.report.phrases import cost_words, digits_to_tell_apart
+from fpgasec.report.studies.charts import tornado
 from fpgasec.report.studies.outline import (
     VERDICT_TONES,
     Bar,
     Cell,
-    Charts,
     Heading,
     Part,
     Table,
@@ -34,7 +34,7 @@ def outline(result: Sensitivity) -> Iterator[Part]:
         yield Heading(scenario.name)
         yield _summary(scenario)
         if scenario.rules:
-            yield Charts(scenario)
+            yield from tornado(scenario, None)
             yield from _tables(scenario)
         else:
             yield Words("It has no numeric rule.", "note")

@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Iterator
 
 from fpgasec.report.phrases import cost_words
+from fpgasec.report.studies.charts import bin_edges, sweep_charts
 from fpgasec.report.studies.outline import (
     VERDICT_TONES,
     Bar,
     Cell,
-    Charts,
     Heading,
     Part,
     Table,
@@ -33,7 +33,7 @@ def outline(result: Sweep) -> Iterator[Part]:
     yield Words(f"{counted(result.samples, unit)}{seed}, in {searches}.", "note")
     for scenario in result.scenarios:
         yield Heading(scenario.name)
-        yield Charts((result, scenario))
+        yield from sweep_charts(result, scenario, None)
         yield from _grid(result, scenario) if result.seed is None else _distribution(scenario)
         yield from _attacks(scenario, unit)
         yield from _drivers(result, scenario)
@@ -107,18 +107,6 @@ def _distribution(scenario: ScenarioSweep) -> Iterator[Part]:
     yield Words(text, "warn" if unproved else "")
     if costs and number(costs[0]) != number(costs[-1]):
         yield _histogram(costs, "<Cheapest attack" if scenario.proved else "<Best attack found")
-
-
-def bin_edges(costs: list[float], bins: int) -> list[float]:
-    """For sorted costs: even steps, or even ratios where they span orders of magnitude."""
-    low, high = costs[0], costs[-1]
-    if spans_magnitudes(costs):
-        return [*(low * (high / low) ** (step / bins) for step in range(bins)), high]
-    return [*(low + (high - low) * step / bins for step in range(bins)), high]
-
-
-def spans_magnitudes(values: list[float]) -> bool:
-    return max(values) > 50 * min(values) > 0
 
 
 def _histogram(costs: list[float], heading: str) -> Table:

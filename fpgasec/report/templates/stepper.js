@@ -1,6 +1,6 @@
 "use strict";
 const OUTSIDE = "outside";
-const slotOf = new Map(Object.entries(JSON.parse(document.getElementById("attacks").dataset.slots)));
+const slotOf = new Map(Object.entries(JSON.parse(document.querySelector("[data-attack]")?.dataset.attack ?? '{"slots": {}}').slots));
 
 // Adds up the changes of the steps, as fpgasec.results.attack does.
 function stateAfter(start, steps) {
@@ -71,8 +71,8 @@ function bringToLife(stepper) {
   const { start, steps } = JSON.parse(stepper.dataset.attack);
   const [figure, slider] = ["figure", "input"].map((tag) => stepper.querySelector(tag));
   const buttons = stepper.querySelectorAll("button");
-  const article = stepper.closest("article");
-  const rows = [...article.querySelectorAll(".steps > li")];
+  const article = stepper.closest("section");
+  const rows = [...article.querySelectorAll(":scope > .steps tbody tr")];
   const clamp = (position) => Math.max(0, Math.min(steps.length, position));
   let at = 0;
 
@@ -85,7 +85,7 @@ function bringToLife(stepper) {
     describe(stepper, {
       ...state,
       position: step ? `Step ${at} of ${steps.length}` : "Start",
-      words: step ? rows[at - 1].querySelector(".words").textContent : "Before the first step, with the whole route drawn",
+      words: step ? step.words : "Before the first step, with the whole route drawn",
       paid: step?.paid ?? "0",
       carried: [...state.copies].filter(([, place]) => place !== OUTSIDE).map(([secret, slot]) => `${secret} in ${slot}`),
       leaked: state.secretsIn(OUTSIDE),

@@ -1,0 +1,230 @@
+"""What a report says, apart from its form. `terminal`, `markdown` and `html` each render a `Document`.
+
+All text here is plain: the renderers escape it.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from fpgasec.results.attack import Step
+from fpgasec.results.report import Provenance, ScenarioResult
+from fpgasec.results.structure import Structure
+
+Tone = Literal["", "strong", "code", "quote", "note", "good", "warn", "bad"]
+VERDICT_TONES: dict[str | None, Tone] = {"met": "good", "violated": "bad", "undecided": "warn", None: ""}
+
+
+@dataclass(frozen=True, slots=True)
+class Words:
+    """Text in one tone. `link` is an address, or "#" and the anchor of a section."""
+
+    text: str
+    tone: Tone = ""
+    link: str | None = None
+
+
+Phrase = str | Words | tuple[str | Words, ...]
+"""The members of a tuple follow each other with no space between them. As a part, it is a paragraph."""
+
+
+@dataclass(frozen=True, slots=True)
+class Lines:
+    """A cell of several lines. A terminal shows only the first."""
+
+    lines: Sequence[Phrase]
+
+
+@dataclass(frozen=True, slots=True)
+class Bar:
+    """A cell that only a terminal shows. The ends and the mark are shares of its width."""
+
+    start: float
+    end: float
+    mark: float | None = None
+
+
+Cell = Phrase | Lines | Bar
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    """`columns` has each heading after a "<" or ">" for its alignment.
+
+    Rows after the `most` are folded away, or left out on a terminal, and counted by their `noun`.
+    """
+
+    columns: Sequence[str]
+    rows: Sequence[Sequence[Cell]]
+    most: int | None = None
+    noun: str = "row"
+    total: Sequence[Cell] = ()
+
+    def keeping(self, columns: Sequence[int]) -> "Table":
+        """The same table with only the columns at these positions."""
+        rows = [[row[at] for at in columns] for row in self.rows]
+        total = [self.total[at] for at in columns] if self.total else ()
+        return Table([self.columns[at] for at in columns], rows, self.most, self.noun, total)
+
+    def without_bars(self) -> "Table":
+        barred = {at for row in self.rows for at, cell in enumerate(row) if isinstance(cell, Bar)}
+        return self.keeping([at for at in range(len(self.columns)) if at not in barred])
+
+
+@dataclass(frozen=True, slots=True)
+class Bullets:
+    """A list. `most` and `noun` are as for a table."""
+
+    items: Sequence[Phrase]
+    most: int | None = None
+    noun: str = "line"
+
+
+@dataclass(frozen=True, slots=True)
+class Listing:
+    """Lines to copy, which are never wrapped."""
+
+    lines: Sequence[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Steps:
+    """An attack as a table that adds up. Its total is never rounded across the required cost `beside` it."""
+
+    steps: Sequence[Step]
+    beside: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Diagram:
+    """The design with a scenario's attack on it. Only a page shows it, and steps through the next `Steps`."""
+
+    structure: Structure
+    scenario: ScenarioResult
+
+
+@dataclass(frozen=True, slots=True)
+class Axis:
+    """An axis that `counts` has whole ticks."""
+
+    label: str
+    counts: bool = False
+    is_log: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Series:
+    """Points in a `colour` of the theme. For "bars", `xs` are the edges. Its name goes in the legend."""
+
+    name: str
+    xs: Sequence[float]
+    ys: Sequence[float]
+    style: Literal["line", "faint", "steps", "bars", "points", "hollow"]
+    colour: str = "series-0"
+
+
+@dataclass(frozen=True, slots=True)
+class Mark:
+    """A line at one value across a chart or, if it `is_level`, at one height."""
+
+    name: str
+    value: float
+    colour: str = "bad"
+    is_level: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Plot:
+    """A chart on two axes. Its `caption` says what it shows and which way is good.
+
+    Forms without pictures show the parts in `instead`.
+    """
+
+    title: str
+    caption: str
+    across: Axis
+    up: Axis
+    series: Sequence[Series]
+    marks: Sequence[Mark] = ()
+    instead: Sequence["Part"] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    """One bar of a `BarChart`. It is hatched unless it `is_proved`."""
+
+    name: str
+    start: float
+    end: float
+    colour: str = "series-0"
+    is_proved: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class BarRow:
+    """Bars under a label. Later bars are drawn over earlier ones."""
+
+    label: str
+    spans: Sequence[Span]
+    marks: Sequence[Mark] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class BarChart:
+    """Horizontal bars, which only a page shows."""
+
+    title: str
+    caption: str
+    across: Axis
+    rows: Sequence[BarRow]
+
+
+@dataclass(frozen=True, slots=True)
+class Section:
+    """Parts under a heading, which may have an `aside` and a `badge` after it.
+
+    A "conclusion" comes first on a page, and last on a terminal, where it stays in view. Markdown folds
+    "detail" and "background" away, and a terminal leaves "background" out.
+    """
+
+    title: str
+    parts: Sequence["Part"]
+    role: Literal["body", "conclusion", "detail", "background"] = "body"
+    aside: str | None = None
+    badge: Words | None = None
+    anchor: str | None = None
+
+
+Part = Phrase | Section | Table | Bullets | Listing | Steps | Diagram | Plot | BarChart
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    """`kind` names the sort of report, such as "Hardening", and `unit` is that of its costs."""
+
+    kind: str
+    design: str
+    title: str | None
+    parts: Sequence[Part]
+    provenance: Sequence[Provenance] = ()
+    unit: str | None = None
+
+    def ordered(self, conclusion_first: bool) -> list[Part]:
+        def is_conclusion(part: Part) -> bool:
+            return isinstance(part, Section) and part.role == "conclusion"
+
+        return sorted(self.parts, key=lambda part: is_conclusion(part) != conclusion_first)
+
+
+def words_of(phrase: Phrase) -> list[Words]:
+    """The pieces of a phrase that are not empty."""
+    pieces = phrase if isinstance(phrase, tuple) else (phrase,)
+    return [each for piece in pieces if (each := Words(piece) if isinstance(piece, str) else piece).text]
+
+
+def walk(parts: Iterable[Part]) -> Iterator[Part]:
+    """These parts and all that their sections hold, in reading order."""
+    for part in parts:
+        yield part
+        if isinstance(part, Section):
+            yield from walk(part.parts)

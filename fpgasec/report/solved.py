@@ -1,0 +1,150 @@
+"""The outline of `solve` and `analyse`. `review` is built from the same sections."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+
+from fpgasec.model.actions import Kind
+from fpgasec.report.learning import learning_sections
+from fpgasec.report.outline import Bullets, Diagram, Document, Part, Phrase, Section, Steps, Words
+from fpgasec.report.phrases import amount, minimum_of, outcome_sentence, quoted, verdict_badge, with_unit
+from fpgasec.report.verdicts import anchor_of, secrets_sections, verdicts_section
+from fpgasec.results.attack import Spread, Step
+from fpgasec.results.background import LEFT_OUT, related_entries
+from fpgasec.results.report import Assumption, Report, ScenarioResult
+from fpgasec.results.structure import THE_STORAGE, Doubt, Structure
+from fpgasec.results.wording import counted, percent
+from fpgasec.syntax.diagnostics import listed
+
+_MOST_LINES = 20
+
+
+def solved_document(report: Report) -> Document:
+    """The scenarios' sections come first, so that `analyse` can show them while it learns."""
+    parts = [
+        *(scenario_section(report, position) for position in range(len(report.scenarios))),
+        *learning_sections(report),
+        *secrets_sections(report),
+        *background_sections(report),
+        verdicts_section(report),
+    ]
+    return Document(
+        "Security analysis", report.design, report.title, parts, [report.provenance], report.structure.unit
+    )
+
+
+def scenario_section(report: Report, position: int, more: Iterable[Part] = ()) -> Section:
+    """A scenario's attack, its alternatives, `more` about it, and its assumptions."""
+    scenario, structure = report.scenarios[position], report.structure
+    parts = [*_attack(structure, scenario), *_alternatives(scenario, structure.unit), *more]
+    if scenario.assumptions:
+        title = f"The verdict rests on {counted(len(scenario.assumptions), 'assumption')}"
+        parts.append(Section(title, [_lines(scenario.assumptions)], "detail"))
+    badge = verdict_badge(scenario.requirement, scenario.at_medians) if scenario.require else None
+    return Section(scenario.name, parts, aside=scenario.title, badge=badge, anchor=anchor_of(position))
+
+
+def _attack(structure: Structure, scenario: ScenarioResult) -> Iterator[Part]:
+    minimum, unit = minimum_of(scenario.require), structure.unit
+    yield outcome_sentence(scenario, unit)
+    if scenario.require and scenario.require.line.because:
+        yield quoted(scenario.require.line)
+    for blocker in scenario.blockers[:_MOST_LINES]:
+        yield blocker.words + (":" if blocker.lines else ".")
+        yield from [_lines(blocker.lines)] if blocker.lines else []
+    if others := scenario.blockers[_MOST_LINES:]:
+        causes = [f"{each.words} ({listed([line.line.place for line in each.lines])})" for each in others]
+        yield Bullets([cause.removesuffix(" ()") for cause in causes], most=0, noun="cause")
+    yield Diagram(structure, scenario)
+    if scenario.actions and scenario.spread:
+        yield Steps(scenario.actions, minimum)
+        yield _luck(scenario.spread, minimum, unit)
+        yield from _repeated_break_ins(structure, scenario.actions)
+    if scenario.weak_secrets:
+        cell = min(
+            (each for each in scenario.secrets if each.secret in scenario.weak_secrets),
+            key=lambda each: each.ceiling,
+        )
+        cost = with_unit(amount(cell.ceiling, beside=minimum), unit)
+        yield (
+            f"The weakest secret found, {cell.secret}, leaks alone for {cost}: ",
+            Words(", ".join(cell.actions), "code"),
+        )
+
+
+def _luck(spread: Spread, minimum: float | None, unit: str | None) -> str:
+    if spread.first_time == 1:
+        return "No step can fail."
+    low, median, high = (amount(each, beside=minimum) for each in (spread.p10, spread.p50, spread.p90))
+    about = "" if spread.exact else "about "
+    return (
+        f"Chance that it works first time: {percent(spread.first_time)}. The median attacker pays {about}"
+        f"{with_unit(median, unit)}; one in ten pays at most {about}{low}, and nine in ten at most "
+        f"{about}{high}."
+    )
+
+
+def _repeated_break_ins(structure: Structure, steps: Sequence[Step]) -> Iterator[Words]:
+    """A real attacker would reuse the exploit or the key, so such an attack's cost may be too high."""
+    placed_name = {module.name: module.placed_name or module.name for module in structure.modules}
+    has_capability = any(step.kind is Kind.ACQUIRE for step in steps)
+    paid: Counter[str] = Counter()
+    for step in steps:
+        if step.kind is Kind.TAMPER_MODULE:
+            paid[placed_name.get(step.subject, step.subject)] += 1
+        elif step.via == THE_STORAGE and not has_capability:
+            paid["the stored bitstreams"] += 1
+    if repeats := [
+        f"{name} {'twice' if times == 2 else f'{times} times'}" for name, times in paid.items() if times > 1
+    ]:
+        yield Words(
+            f"This attack pays to break into {listed(repeats, most=5)}. If one exploit or key would serve "
+            "each time, the true cost is lower: declare it as a capability, which is paid for once.",
+            "warn",
+        )
+
+
+def _alternatives(scenario: ScenarioResult, unit: str | None) -> Iterator[Part]:
+    minimum = minimum_of(scenario.require)
+    for position, each in enumerate(scenario.alternatives, start=1):
+        cost, proof = (
+            with_unit(amount(each.cost, beside=minimum), unit),
+            "proved" if each.proved else "not proved",
+        )
+        parts: list[Part] = [Steps(each.actions, minimum), _luck(each.spread, minimum, unit)]
+        yield Section(f"Alternative {position} costs {cost} ({proof} next cheapest)", parts, "detail")
+    if scenario.no_more_alternatives and scenario.cost is not None:
+        yield "No other attack really differs (proved)."
+
+
+def _lines(assumptions: Sequence[Assumption]) -> Bullets:
+    def origin(each: Assumption) -> str:
+        within = each.mitigation and each.kind != "apply"
+        return f"{each.line.place}{f', mitigation {each.mitigation}' if within else ''}"
+
+    return Bullets([quoted(each.line, origin(each)) for each in assumptions], _MOST_LINES)
+
+
+def _doubt(doubt: Doubt) -> Phrase:
+    remedies = Words("; ".join(doubt.remedies), "code")
+    return f"{doubt.text}.", " To settle it: " if doubt.remedies else "", remedies
+
+
+def background_sections(report: Report) -> Iterator[Section]:
+    """What holds for all scenarios alike."""
+    if doubts := report.structure.doubts:
+        lead = "The design is a draft from hardware files. The importer could not tell:"
+        yield Section("Assumptions of the draft", [lead, Bullets([*map(_doubt, doubts)])])
+    caveat = "A verdict holds only as far as the model is true. The model leaves out:"
+    yield Section("What is left out", [caveat, Bullets(LEFT_OUT)], "background")
+    used = {
+        step.kind for scenario in report.scenarios for attack in scenario.attacks for step in attack.actions
+    }
+    related: list[Phrase] = [
+        (Words(kind, "code"), ": ", Words(entry.id, link=entry.url), f" {entry.title}")
+        for kind in Kind
+        if kind in used
+        for entry in related_entries(kind)
+    ]
+    if related:
+        note = "These are related to the kinds of action that the attacks use. They are not findings."
+        yield Section("Related MITRE entries", [note, Bullets(related)], "background")

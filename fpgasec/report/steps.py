@@ -1,0 +1,74 @@
+"""An attack's steps as a table that adds up: in brief for a terminal, and with their rules elsewhere."""
+
+import math
+from collections.abc import Iterator
+
+from fpgasec.report.outline import Cell, Lines, Part, Phrase, Steps, Table, Words
+from fpgasec.report.phrases import amount, headed, quoted
+from fpgasec.results.attack import Step
+from fpgasec.results.wording import percent
+
+_DEFAULT_COST = "no rule prices this step, so it rests on the default cost of 1"
+_MEDIAN = "the median of an uncertain number"
+
+
+def brief_steps(part: Steps, unit: str | None) -> Iterator[Part]:
+    """Success and expected cost get columns only where a step can fail."""
+    rows: list[list[Cell]] = [
+        [
+            Words(str(position), "note"),
+            (
+                amount(step.cost),
+                Words("~" if _is_median(step, "cost") else " *"[step.default_priced], "warn"),
+            ),
+            (Words("~" * _is_median(step, "success"), "warn"), percent(step.success)),
+            amount(step.expected_cost),
+            Words(step.action, "code"),
+            step.words,
+        ]
+        for position, step in enumerate(part.steps, start=1)
+    ]
+    table = Table([">#", ">Cost ", ">Success", ">Expected", "<Action", "<"], rows)
+    total = Words(_total(part), "strong")
+    in_all = Words(f"{unit} in all" if unit else "in all", "note")
+    if any(step.success < 1 for step in part.steps):
+        yield Table(table.columns, rows, total=["", "", "", total, in_all, ""])
+    else:
+        yield Table(table.columns, rows, total=["", (total, " "), "", "", in_all, ""]).keeping([0, 1, 4, 5])
+    if any(step.default_priced for step in part.steps):
+        yield Words("* ", "warn"), Words(_DEFAULT_COST, "note")
+    if any(_is_median(step, verb) for step in part.steps for verb in ("cost", "success")):
+        yield Words("~ ", "warn"), Words(_MEDIAN, "note")
+
+
+def full_steps(part: Steps, unit: str | None, most: int | None = None) -> Table:
+    def figure(text: str, is_median: bool) -> Cell:
+        return Lines([text, Words("median", "note")]) if is_median else text
+
+    rows: list[list[Cell]] = [
+        [
+            str(position),
+            Lines([step.words, Words(step.action, "code")]),
+            figure(amount(step.cost), _is_median(step, "cost")),
+            figure(percent(step.success), _is_median(step, "success")),
+            amount(step.expected_cost),
+            Lines(list(_setters(step))),
+        ]
+        for position, step in enumerate(part.steps, start=1)
+    ]
+    columns = [">#", "<Step", ">Cost of a try", ">Success", headed(">Expected cost", unit), "<Set by"]
+    return Table(columns, rows, most, "step", ["", "In all", "", "", Words(_total(part), "strong"), ""])
+
+
+def _total(part: Steps) -> str:
+    return amount(math.fsum(step.expected_cost for step in part.steps), beside=part.beside)
+
+
+def _is_median(step: Step, verb: str) -> bool:
+    return any(line.uncertain for line in (step.cost_rules if verb == "cost" else step.success_rules))
+
+
+def _setters(step: Step) -> Iterator[Phrase]:
+    if step.default_priced:
+        yield Words("default cost", "warn")
+    yield from map(quoted, (*step.cost_rules, *step.success_rules))

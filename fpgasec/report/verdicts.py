@@ -1,0 +1,145 @@
+"""The verdicts of a report, the notices that qualify them, and the table of secrets."""
+
+from collections.abc import Iterator
+
+from fpgasec.report.outline import Cell, Lines, Part, Section, Table, Words
+from fpgasec.report.phrases import (
+    INTERRUPTED,
+    amount,
+    cost_words,
+    headed,
+    minimum_of,
+    required,
+    verdict_badge,
+)
+from fpgasec.results.report import Report, ScenarioResult, SecretResult
+from fpgasec.results.wording import counted
+from fpgasec.syntax.diagnostics import listed
+
+NOTHING_CHECKED = (
+    "Nothing was checked: no scenario here has a requirement. Add one, such as 'require cost >= 100'."
+)
+_PROOF_WORDS = {
+    "optimal": "proved",
+    "unreachable": "proved",
+    "bounded": "not proved",
+    "unknown": "no attack found",
+}
+_MOST_SECRETS = 12
+_SCENARIOS_ABREAST = 6
+
+
+def anchor_of(position: int) -> str:
+    return f"scenario-{position + 1}"
+
+
+def verdicts_section(report: Report) -> Section:
+    return Section("Verdicts", [verdicts_table(report), *notices(report)], "conclusion", anchor="verdicts")
+
+
+def verdicts_table(report: Report) -> Table:
+    rows: list[list[Cell]] = [
+        [
+            Lines([Words(each.name, link=f"#{anchor_of(position)}"), Words(each.goal.text, "note")]),
+            Words(cost_words(each, beside=minimum_of(each.require)), "strong"),
+            Words(_PROOF_WORDS[each.status], "" if each.proved else "warn"),
+            Words(required(each.require), "code"),
+            _margin(each),
+            verdict_badge(each.requirement, each.at_medians),
+        ]
+        for position, each in enumerate(report.scenarios)
+    ]
+    cost = headed(">Cheapest attack", report.structure.unit)
+    table = Table(["<Scenario", cost, "<Proof", "<Requirement", ">Margin", "<Verdict"], rows)
+    return table if report.requirements_checked else table.keeping(range(3))
+
+
+def _margin(scenario: ScenarioResult) -> str:
+    if (margin := scenario.margin) is None:
+        return ""
+    signed = f"{'+' if margin > 0 else '-' if margin else ''}{amount(abs(margin))}"
+    return signed if scenario.proved else f"{signed} or {'less' if margin < 0 else 'more'}"
+
+
+def notices(report: Report) -> Iterator[Words]:
+    """What a reader must know so as not to take the verdicts for more than they are."""
+    if not report.requirements_checked:
+        yield Words(NOTHING_CHECKED, "warn")
+    if names := [each.name for each in report.scenarios if each.at_medians and each.requirement == "met"]:
+        yield Words(
+            f"{listed(names)}: the requirement holds at the medians of the uncertain (~) numbers, and may "
+            "fail at others. 'fpgasec sweep' says how often.",
+            "warn",
+        )
+    for scenario in report.scenarios:
+        if sentence := weak_secrets_sentence(scenario):
+            yield Words(f"{scenario.name}: {sentence}", "warn")
+    if report.interrupted:
+        yield INTERRUPTED
+    elif undecided := [each.name for each in report.scenarios if each.requirement == "undecided"]:
+        yield Words(f"A longer --time-limit or more --memory may decide {listed(undecided)}.", "warn")
+
+
+def weak_secrets_sentence(scenario: ScenarioResult) -> str:
+    """Empty when no secret is known to leak for less than is required, and none may."""
+    minimum, costs = minimum_of(scenario.require), {cell.secret: cell.ceiling for cell in scenario.secrets}
+    own = set(scenario.goal.targets)
+    weak = [f"{secret} ({amount(costs[secret], beside=minimum)})" for secret in scenario.weak_secrets]
+    unsettled = sorted(scenario.unsettled_secrets, key=lambda secret: secret not in own)
+    if not weak and not unsettled:
+        return ""
+    for_less = "" if minimum is None else " for less"
+    text = "The requirement holds for the goal as a whole"
+    if weak:
+        text += f", but {listed(weak)} can {'each ' * (len(weak) > 1)}be leaked alone{for_less}"
+    if unsettled:
+        count = (
+            f"{len(unsettled):,} of {counted(len(costs), 'secret')} {'are' if len(unsettled) > 1 else 'is'}"
+        )
+        text += f". {count} not settled, and may leak alone{for_less}: {listed(unsettled, most=4)}"
+    return f"{text}."
+
+
+def secrets_sections(report: Report) -> Iterator[Section]:
+    """None when no scenario got as far as its table."""
+    columns = [{cell.secret: cell for cell in scenario.secrets} for scenario in report.scenarios]
+    if not any(columns):
+        return
+    secrets = sorted(
+        report.structure.secrets, key=lambda name: min(_weakness(each.get(name)) for each in columns)
+    )
+    unit = report.structure.unit
+    parts: list[Part] = [
+        Words(
+            f"The cheapest way to leak each secret alone{f', in {unit}' if unit else ''}, the weakest first.",
+            "note",
+        )
+    ]
+    for first in range(0, len(columns), _SCENARIOS_ABREAST):
+        band = list(zip(report.scenarios, columns, strict=True))[first : first + _SCENARIOS_ABREAST]
+        rows: list[list[Cell]] = [
+            [name, *(_cell(cells.get(name), each) for each, cells in band)] for name in secrets
+        ]
+        parts.append(
+            Table(["<Secret", *(f">{each.name}" for each, _ in band)], rows, _MOST_SECRETS, "secret")
+        )
+    if unproved := sum(not cell.proved for column in columns for cell in column.values()):
+        count = f"{counted(unproved, 'cell')} {'are' if unproved > 1 else 'is'}"
+        parts.append(
+            Words(f"{count} only bounds; --each-secret gives the table the full time limit.", "note")
+        )
+    yield Section("Secrets", parts, anchor="secrets")
+
+
+def _weakness(cell: SecretResult | None) -> tuple[int, float]:
+    """Secrets with an attack come first, the cheapest on top."""
+    if cell is None or cell.lower_bound is None:
+        return 2, 0.0
+    return (1, cell.lower_bound) if cell.cost is None else (0, cell.cost)
+
+
+def _cell(cell: SecretResult | None, scenario: ScenarioResult) -> Words:
+    if cell is None:
+        return Words("unknown", "note")
+    cost = cost_words(cell, beside=minimum_of(scenario.require))
+    return Words(cost, "warn" if cell.secret in scenario.weak_secrets else "")
