@@ -37,7 +37,7 @@ def command(files: tuple[Path, ...], sarif: Path | None) -> ExitStatus:
     for path in files:
         model = check_model(path, Files(read_text))
         design, diagnostics = model.design, model.diagnostics
-        inputs += model.program.imported.values()
+        inputs += model.parsed.imported.values()
         for diagnostic in diagnostics:
             if (text := render(diagnostic)) not in found:
                 found[text] = diagnostic

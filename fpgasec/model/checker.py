@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from fpgasec.model.design import Design
-from fpgasec.model.imports import Files, Importer, Program
+from fpgasec.model.imports import Files, Importer, Parsed
 from fpgasec.model.inheritance import add_scenarios
 from fpgasec.model.names import Names
+from fpgasec.model.oversights import check_oversights
 from fpgasec.model.selectors import Selectors
 from fpgasec.model.structure import check_structure
-from fpgasec.syntax.diagnostics import Diagnostic, quoted
+from fpgasec.syntax.diagnostics import Diagnostic
 from fpgasec.syntax.log import Abandoned, Log
 from fpgasec.syntax.reading import Unreadable, source_of, start_of
 
@@ -20,11 +21,15 @@ class Model:
     """All that checking found out, which an editor can use even where there are errors."""
 
     path: Path
-    program: Program
+    parsed: Parsed
     names: Names
     draft: Design | None
     """The design without what is wrong in it. None if a limit stopped the check."""
     diagnostics: tuple[Diagnostic, ...]
+
+    @property
+    def program(self) -> Parsed:
+        return self.parsed
 
     @property
     def design(self) -> Design | None:
@@ -32,11 +37,11 @@ class Model:
 
     @property
     def is_read_whole(self) -> bool:
-        return self.draft is not None and not self.program.is_incomplete
+        return self.draft is not None and not self.parsed.is_incomplete
 
 
 def check_model(path: Path, files: Files) -> Model:
-    program, log = Program(), Log()
+    parsed, log = Parsed(), Log()
     names = Names(log)
     draft = None
     try:
@@ -45,23 +50,14 @@ def check_model(path: Path, files: Files) -> Model:
         log.error("file", f"cannot read this file: {cause}", start_of(source_of(path, path.name, "")))
     else:
         with suppress(Abandoned):
-            Importer(program, files, log).add(source)
-            hardware, declared = check_structure(program, names)
-            draft = add_scenarios(program, declared, Selectors(hardware, names))
-            _warn_of_unused_tags(names)
-    return Model(path, program, names, draft, _in_reading_order(log.diagnostics, program))
+            Importer(parsed, files, log).add(source)
+            draft = add_scenarios(parsed, Selectors(check_structure(parsed, names), names))
+            check_oversights(draft, names)
+    return Model(path, parsed, names, draft, _in_reading_order(log.diagnostics, parsed))
 
 
-def _warn_of_unused_tags(names: Names) -> None:
-    # The use may be in a line that is wrong.
-    if not names.log.errors:
-        for tag in names.all("tag"):
-            if not tag.is_used:
-                names.log.warn("unused-tag", f"nothing uses the tag {quoted(tag.name)}", tag.span)
-
-
-def _in_reading_order(diagnostics: list[Diagnostic], program: Program) -> tuple[Diagnostic, ...]:
-    ranks = {file.source.path: rank for rank, file in enumerate(program.files)}
+def _in_reading_order(diagnostics: list[Diagnostic], parsed: Parsed) -> tuple[Diagnostic, ...]:
+    ranks = {file.source.path: rank for rank, file in enumerate(parsed.files)}
 
     def place(diagnostic: Diagnostic) -> tuple[int, int, int]:
         span = diagnostic.span

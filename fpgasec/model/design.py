@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, assert_never
 
-from fpgasec.model.actions import Action
+from fpgasec.model.actions import OUTSIDE, Action
 from fpgasec.model.scenario import Goal, Mitigation, Scenario
 from fpgasec.syntax.source import Source, Span
 
@@ -88,6 +88,10 @@ class Design:
     mitigations: tuple[Mitigation, ...]
     sources: tuple[Source, ...]
     """The top file first, then its imports."""
+
+    def place_name(self, slot: int) -> str:
+        """The name of a link's end, which is a slot or `OUTSIDE`."""
+        return "outside" if slot == OUTSIDE else self.slots[slot].name
 
     def target_names(self, goal: Goal) -> tuple[str, ...]:
         named: Sequence[Module | Secret | Capability]

@@ -1,69 +1,73 @@
-"""What a `goal` line asks for."""
+"""What a `goal` line asks for, and the checks on `all` and `any` that it shares with a `need`."""
 
-from typing import Literal
+from typing import Literal, cast
 
 from fpgasec.model.design import Design
-from fpgasec.model.names import Names
+from fpgasec.model.names import Names, Sort
 from fpgasec.model.scenario import Goal
 from fpgasec.syntax import tree
-from fpgasec.syntax.diagnostics import Note, quoted
-from fpgasec.syntax.tokens import Token
+from fpgasec.syntax.diagnostics import Code, quoted
+from fpgasec.syntax.source import Span
+
+_Verb = Literal["leak", "reach", "control", "acquire"]
+_TARGETS: dict[_Verb, Sort] = {
+    "leak": "secret",
+    "reach": "secret",
+    "control": "module",
+    "acquire": "capability",
+}
 
 
 def check_goal(node: tree.Goal, design: Design, names: Names) -> Goal | None:
     """None after a mistake."""
-    log, span = names.log, node.keyword.through(node.last)
-    verb: Literal["leak", "control"] = "leak" if node.verb.type == "LEAK" else "control"
-    if node.names:
-        targets = [_targets(token, verb, design, names) for token in node.names]
-        if not all(targets):
-            return None
-        modules = tuple(sorted(set[int]().union(*targets)))
-    else:
-        modules = tuple(range(len(design.secrets if verb == "leak" else design.modules)))
-    if names.doubts.modules:
+    log, span, verb = names.log, node.keyword.through(node.last), cast(_Verb, node.verb.type.lower())
+    kind, slots = _TARGETS[verb], names.expand(node.slots, "slot")
+    targets = names.expand(node.names, kind, *(("any",) if slots else ("all", "any")))
+    if not node.names:
+        everything = {"secret": design.secrets, "module": design.modules, "capability": design.capabilities}
+        targets = tuple(range(len(everything[kind])))
+        log.count_matches(len(targets), span)
+    if targets is None or slots is None or names.doubts.modules:
         return None
-    if not modules:
-        cause = "every module is stateless" if design.modules else "the design has none"
-        log.error("goal", f"this goal stands for no module: {cause}", span)
+    if not targets:
+        cause = "every module is stateless" if kind == "secret" and design.modules else "the design has none"
+        log.error("goal", f"this goal stands for no {kind}: {cause}", span)
         return None
-    if len(modules) > 1 and node.quantifier is None:
-        written = node.verb.text
-        message = f"this goal covers {len(modules)} modules, so it needs `{written} all` or `{written} any`"
-        log.error("goal", message, node.verb.span, replacements=[f"{written} any", f"{written} all"])
+    if len(targets) > 1 and node.quantifier is None:
+        covers = f"this goal covers {len(targets)} {plural(kind)}, so it needs"
+        if slots:
+            first = node.names[0]
+            log.error("goal", f"{covers} `with any`", first.span, replacements=[f"any {first.text}"])
+        else:
+            choices = [f"{verb} any", f"{verb} all"]
+            log.error("goal", f"{covers} `{verb} all` or `{verb} any`", node.verb.span, replacements=choices)
         return None
-    is_any = len(modules) > 1 and node.quantifier is not None and node.quantifier.type == "ANY"
-    goal = Goal(verb, "any" if is_any else "all", modules, (), span)
-    return goal if verb == "leak" or is_any or _can_be_loaded_together(goal, node, design, names) else None
+    is_any = len(targets) > 1 and node.quantifier is not None and node.quantifier.type == "ANY"
+    if (
+        kind == "module"
+        and not is_any
+        and not fit_together(targets, "controlled", design, names, "goal", span)
+    ):
+        return None
+    return Goal(verb, "any" if is_any else "all", targets, slots, span)
 
 
-def _targets(token: Token, verb: str, design: Design, names: Names) -> list[int]:
-    symbol = names.resolve(token, "module", "tag", keywords=("all", "any"))
-    if symbol is None:
-        return []
-    names.log.count_matches(len(symbol.modules), token)
-    modules = symbol.modules
-    if verb == "leak":
-        modules = [secret for module in modules if (secret := design.modules[module].secret) is not None]
-    if not modules and not names.doubts.modules:
-        name = quoted(token.text)
-        cause = (
-            f"{name} is stateless" if symbol.sort == "module" else f"every module tagged {name} is stateless"
-        )
-        note = Note("it is declared here", symbol.span)
-        names.log.error("goal", f"{cause}, so there is no secret to leak", token.span, note)
-    return modules
+def plural(kind: Sort) -> str:
+    return "capabilities" if kind == "capability" else f"{kind}s"
 
 
-def _can_be_loaded_together(goal: Goal, node: tree.Goal, design: Design, names: Names) -> bool:
+def fit_together(
+    modules: tuple[int, ...], state: str, design: Design, names: Names, code: Code, span: Span
+) -> bool:
+    """Whether these modules can be loaded at one time. If not, that is reported."""
     first_in: dict[int, str] = {}
-    for module in (design.modules[index] for index in goal.targets):
+    for module in (design.modules[index] for index in modules):
         other, slot = first_in.setdefault(module.slot, module.name), design.slots[module.slot].name
         if other != module.name and slot:
             message = (
-                f"{quoted(other)} and {quoted(module.name)} can never be controlled at one time: "
+                f"{quoted(other)} and {quoted(module.name)} can never be {state} at one time: "
                 f"the slot {quoted(slot)} holds only one of them"
             )
-            names.log.error("goal", message, node.keyword.through(node.last))
+            names.log.error(code, message, span)
             return False
     return True

@@ -16,7 +16,7 @@ from fpgasec.syntax.reading import SUFFIX, Unreadable, source_of, start_of
 from fpgasec.syntax.source import Source
 from fpgasec.syntax.tokens import Token
 
-_Node = TypeVar("_Node")
+_Node = TypeVar("_Node", bound=tree.Declaration)
 
 
 class Files(NamedTuple):
@@ -29,7 +29,9 @@ class Files(NamedTuple):
 
 
 @dataclass
-class Program:
+class Parsed:
+    """The syntax trees of a model's files."""
+
     by_identity: dict[str, tree.File] = field(default_factory=dict)
     declarations: list[tree.Declaration] = field(default_factory=list)
     """In order, with each import replaced by what it brings in."""
@@ -46,10 +48,17 @@ class Program:
     def all(self, kind: type[_Node]) -> Iterator[_Node]:
         return (declaration for declaration in self.declarations if isinstance(declaration, kind))
 
+    def only(self, kind: type[_Node], log: Log, message: str) -> _Node | None:
+        """The first declaration of a kind. Any other is reported with this message."""
+        nodes = list(self.all(kind))
+        for node in nodes[1:]:
+            log.repeated(message, node.keyword.span, nodes[0].keyword.span)
+        return nodes[0] if nodes else None
+
 
 class Importer:
-    def __init__(self, program: Program, files: Files, log: Log) -> None:
-        self.program = program
+    def __init__(self, parsed: Parsed, files: Files, log: Log) -> None:
+        self.parsed = parsed
         self.files = files
         self.log = log
         self.size = 0
@@ -58,8 +67,8 @@ class Importer:
         self.size += len(source.text.encode(errors="replace"))
         if self.size > MAX_MODEL_BYTES:
             self.log.exceed(MAX_MODEL_BYTES, "bytes, imports included", start_of(source))
-        file = self.program.by_identity[self.files.identify(source.path)] = parse(source, self.log)
-        self.program.is_incomplete |= file.is_cut_short
+        file = self.parsed.by_identity[self.files.identify(source.path)] = parse(source, self.log)
+        self.parsed.is_incomplete |= file.is_cut_short
         heading: tree.Design | None = None
         for declaration in file.declarations:
             match declaration:
@@ -70,22 +79,22 @@ class Importer:
                     self.log.repeated(message, keyword.span, heading.keyword.span)
                 case tree.Design():
                     heading = declaration
-                    self.program.declarations += [] if depth else [declaration]
+                    self.parsed.declarations += [] if depth else [declaration]
                 case _:
-                    self.program.declarations.append(declaration)
+                    self.parsed.declarations.append(declaration)
 
     def follow(self, written: Token, importer: Source, depth: int) -> None:
         try:
-            path = self.program.imported[written] = self.locate(written.unquoted, importer.path.parent)
-            if self.files.identify(path) in self.program.by_identity:
+            path = self.parsed.imported[written] = self.locate(written.unquoted, importer.path.parent)
+            if self.files.identify(path) in self.parsed.by_identity:
                 return
             if depth > MAX_IMPORT_DEPTH:
                 self.log.exceed(MAX_IMPORT_DEPTH, "levels of `import`", written.span)
-            if len(self.program.by_identity) == MAX_FILES:
+            if len(self.parsed.by_identity) == MAX_FILES:
                 self.log.exceed(MAX_FILES, "files", written.span)
             text = self.files.read(path)
         except Unreadable as cause:
-            self.program.is_incomplete = True
+            self.parsed.is_incomplete = True
             self.log.error("file", f"cannot import {quoted(written.unquoted)}: {cause}", written.span)
             return
         name = posixpath.normpath(posixpath.join(posixpath.dirname(importer.name), written.unquoted))

@@ -3,10 +3,10 @@
 import math
 from dataclasses import replace
 
+from fpgasec.model.conditions import Conditions
 from fpgasec.model.design import Design
 from fpgasec.model.goals import check_goal
-from fpgasec.model.imports import Program
-from fpgasec.model.names import Symbol
+from fpgasec.model.imports import Parsed
 from fpgasec.model.overrides import warn_of_overrides
 from fpgasec.model.price_checks import check_scenario_prices
 from fpgasec.model.rules import check_rule, number
@@ -34,21 +34,29 @@ DEFAULT_SCENARIO = "Default"
 DEFAULT_REWARD = 200.0
 
 
-def add_scenarios(program: Program, declared: dict[Token, Symbol], selectors: Selectors) -> Design:
+def add_scenarios(parsed: Parsed, selectors: Selectors) -> Design:
     """The selectors' design, with its scenarios and mitigations."""
-    return _Bodies(program, declared, selectors).design()
+    return _Bodies(parsed, selectors).design()
+
+
+def _size(body: Scenario | Mitigation) -> int:
+    """What a body adds to the count of matches, for each scenario that it acts in."""
+    ruled = sum(len(rule.actions) for rule in body.rules)
+    needed = sum(len(need.actions) * sum(map(len, need.clauses)) for need in body.needs)
+    return ruled + needed + sum(len(cut.links) for cut in body.cuts)
 
 
 class _Bodies:
-    def __init__(self, program: Program, declared: dict[Token, Symbol], selectors: Selectors) -> None:
-        self.program = program
-        self.declared = declared
+    def __init__(self, parsed: Parsed, selectors: Selectors) -> None:
+        self.parsed = parsed
+        self.declared = declared = selectors.names.declared
+        self.conditions = Conditions(selectors)
         self.selectors = selectors
         self.hardware = selectors.design
         self.names = selectors.names
         self.log = selectors.names.log
-        self.damaged = {damage.declaration for file in program.files for damage in file.damage}
-        self.nodes = {node.name: node for node in program.all(tree.Scenario)}
+        self.damaged = {damage.declaration for file in parsed.files for damage in file.damage}
+        self.nodes = {node.name: node for node in parsed.all(tree.Scenario)}
         self.node_of = {declared[name]: node for name, node in self.nodes.items() if name in declared}
         self.done: dict[Token, Scenario] = {}
         self.parents: dict[Token, Scenario] = {}
@@ -60,7 +68,7 @@ class _Bodies:
         self.unsure_goal: set[Token] = set()
 
     def design(self) -> Design:
-        mitigations = [(node, self.mitigation(node)) for node in self.program.all(tree.Mitigation)]
+        mitigations = [(node, self.mitigation(node)) for node in self.parsed.all(tree.Mitigation)]
         default = self.default_scenario()
         for node in self.nodes.values():
             self.with_ancestors(node, default)
@@ -79,38 +87,39 @@ class _Bodies:
 
     def check_prices(self, design: Design, default: Scenario) -> None:
         sure = [(self.done[n], self.parents.get(n)) for n in self.nodes if n not in self.unsure_prices]
-        hindered = sum(len(rule.actions) for mitigation in design.mitigations for rule in mitigation.rules)
+        hindered = sum(map(_size, design.mitigations))
         self.log.count_matches(hindered * len(sure[1:]), start_of(design.sources[0]))
         check_scenario_prices(design, sure or [(default, None)], self.log)
 
     def default_scenario(self) -> Scenario:
         """What a scenario without a parent starts from."""
-        blocks = list(self.program.all(tree.Learning))
-        settings = [check_settings(block, self.log) for block in blocks]
-        for block in blocks[1:]:
-            message = "a design has at most one `learning` block outside its scenarios, imports included"
-            self.log.repeated(message, block.keyword.span, blocks[0].keyword.span)
+        message = "a design has at most one `learning` block outside its scenarios, imports included"
+        self.parsed.only(tree.Learning, self.log, message)
+        settings = [check_settings(block, self.log) for block in self.parsed.all(tree.Learning)]
+        needs, _ = self.conditions.of(tuple(self.parsed.all(tree.Need)))
         learning = Learning(**settings[0]) if settings else Learning()
         goal = Goal("leak", "all", tuple(range(len(self.hardware.secrets))))
         return Scenario(
-            DEFAULT_SCENARIO, None, (), (), (), (), (), goal, DEFAULT_REWARD, None, learning, None
+            DEFAULT_SCENARIO, None, (), needs, (), (), (), goal, DEFAULT_REWARD, None, learning, None
         )
 
     def mitigation(self, node: tree.Mitigation) -> Mitigation:
         price = number(node.price) or 0.0
         if price < 0:
             self.log.error("mitigation", f"a price must be 0 or more, not {node.price.text}", node.price.span)
-        rules = []
+        rules: list[Rule] = []
         for statement in node.body:
-            if not isinstance(statement, tree.Rule):
-                message = (
-                    f"{quoted(statement.keyword.text)} belongs in a scenario; a mitigation has only rules"
-                )
+            if isinstance(statement, tree.Rule):
+                rules += filter(None, [check_rule(statement, self.selectors, in_mitigation=True)])
+            elif not isinstance(statement, tree.Need | tree.Cut):
+                word = quoted(statement.keyword.text)
+                message = f"{word} belongs in a scenario; a mitigation has only rules, needs and cuts"
                 self.log.error("mitigation", message, statement.keyword.span)
-            elif rule := check_rule(statement, self.selectors, in_mitigation=True):
-                rules.append(rule)
+        needs, cuts = self.conditions.of(node.body)
         self.bodies.append(((), rules))
-        return Mitigation(node.name.name, title_of(node.title), price, tuple(rules), (), (), node.name.span)
+        return Mitigation(
+            node.name.name, title_of(node.title), price, tuple(rules), needs, cuts, node.name.span
+        )
 
     def with_ancestors(self, youngest: tree.Scenario, default: Scenario) -> None:
         waiting: dict[Token, tree.Scenario] = {}
@@ -146,9 +155,9 @@ class _Bodies:
         return None
 
     def scenario(self, node: tree.Scenario, parent: Scenario) -> Scenario:
-        inherited = sum(len(rule.actions) for rule in parent.rules) + len(parent.assumptions)
-        self.log.count_matches(inherited, node.name)
+        self.log.count_matches(_size(parent) + len(parent.assumptions), node.name)
         rules = self.rules(node)
+        needs, cuts = self.conditions.of(node.body)
         self.bodies.append((parent.rules, rules))
         assumptions = [self.assumption(line) for line in node.body if isinstance(line, tree.Assume)]
         scenario = replace(
@@ -156,6 +165,8 @@ class _Bodies:
             name=node.name.name,
             title=title_of(node.title),
             rules=(*parent.rules, *rules),
+            needs=(*parent.needs, *needs),
+            cuts=(*parent.cuts, *cuts),
             assumptions=(*parent.assumptions, *assumptions),
             applied=self.applied(node, parent),
             span=node.name.span,
@@ -184,7 +195,10 @@ class _Bodies:
 
     def assumption(self, line: tree.Assume) -> Assumption:
         text, span = on_one_line(line.keyword, line.names[-1]), line.keyword.through(line.names[-1])
-        return Assumption(self.names.modules(line.names) or (), (), text, title_of(line.because), span)
+        because = title_of(line.because)
+        if line.state.type == "ACQUIRED":
+            return Assumption((), self.names.expand(line.names, "capability") or (), text, because, span)
+        return Assumption(self.names.expand(line.names, "module") or (), (), text, because, span)
 
     def applied(self, node: tree.Scenario, parent: Scenario) -> tuple[Application, ...]:
         applied = {application.mitigation: application for application in parent.applied}
@@ -207,9 +221,11 @@ class _Bodies:
                 return replace(scenario, goal=goal or scenario.goal)
             case tree.Reward(_, value):
                 return replace(scenario, reward=number(value) or 0.0)
-            case tree.Require(keyword, minimum, last):
+            case tree.Require(keyword, minimum, last, because):
                 least = (number(minimum) or 0.0) if minimum else math.inf
-                return replace(scenario, requirement=Requirement(least, keyword.through(last)))
+                return replace(
+                    scenario, requirement=Requirement(least, keyword.through(last), title_of(because))
+                )
             case tree.Learning():
                 return replace(
                     scenario, learning=replace(scenario.learning, **check_settings(line, self.log))

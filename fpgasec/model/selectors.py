@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from functools import cached_property
 
 from fpgasec.model.actions import Kind
-from fpgasec.model.catalogue import printed
+from fpgasec.model.catalogue import operands_of
 from fpgasec.model.design import Design
 from fpgasec.model.names import Names, Sort, Symbol
 from fpgasec.syntax import tree
@@ -15,23 +15,31 @@ from fpgasec.syntax.tokens import Token
 
 ANY = "any"
 KINDS = (*(kind.value for kind in Kind), ANY)
-SUBJECT, TARGET, ROUTE = PARTS = range(3)
+SUBJECT, TARGET, ROUTE, HOLDER = PARTS = range(4)
+_SECRET = len(PARTS)
 
 FORMS = {
-    "reconfigure": "`reconfigure(EVENT)` exists for each event",
+    "reconfigure": "`reconfigure(EVENT)` exists for each event, and `reconfigure(EVENT -> MODULE)` for each "
+    "module of an `each` event",
     "tamper_bitstream": "`tamper_bitstream(MODULE via ROUTE)` exists for each module, via `storage` and via "
     "each module that `configures` its slot",
     "tamper_module": "`tamper_module(MODULE via ROUTE)` exists for each `io` via `outside`, and for each "
     "module via each network with a link into its slot",
-    "extract": "`extract(MODULE)` exists for each module that is not stateless",
-    "eavesdrop": "`eavesdrop(MODULE -> LISTENER via CHANNEL)` exists for each module that is not stateless, "
-    "and each link of a side channel from its slot",
+    "extract": "`extract(SECRET in MODULE)` exists for each secret and each module that holds it",
+    "eavesdrop": "`eavesdrop(SECRET in MODULE -> LISTENER via CHANNEL)` exists for each secret, each module "
+    "that holds it, and each link of a side channel from that module's slot",
+    "recover": "`recover(SECRET in MODULE -> READER via RESIDUE)` exists for each secret, each module that "
+    "holds it, and each link of a residue from that module's slot",
     "transfer": "`transfer(SLOT -> SLOT via NETWORK)` exists for each link of a network",
     "leak": "`leak(IO)` exists for each `io` module, and sends out whatever its slot holds",
+    "acquire": "`acquire(CAPABILITY)` exists for each capability",
 }
-_SORTS: tuple[Sort, ...] = ("module", "slot", "tag", "event", "network", "side channel")
-_KEYWORDS = ((), ("outside",), ("outside", "storage"))
-_PREFIXES = ("", "-> ", "via ")
+_OPERANDS: tuple[Sort, ...] = (
+    *("module", "slot", "secret", "event", "capability"),
+    *("network", "side channel", "residue"),
+)
+_KEYWORDS = ((), ("outside",), ("outside", "storage"), ())
+_PREFIXES = ("", "-> ", "via ", "in ")
 
 
 class Selectors:
@@ -48,43 +56,55 @@ class Selectors:
         return {kind: tuple(actions) for kind, actions in of_kind.items()}
 
     @cached_property
-    def _by_name(self) -> dict[tuple[str, int, str], list[int]]:
-        """By kind, part and name. A module's slot is here too; its tags are not, as they can be many."""
-        design = self.design
-        by_name: defaultdict[tuple[str, int, str], list[int]] = defaultdict(list)
-        for index, action in enumerate(design.actions):
-            kind = action.kind
-            for part, name in enumerate(printed(design, kind, action.subject, action.target, action.via)):
+    def _by_operand(self) -> dict[tuple[str, int, str], list[int]]:
+        """By kind, part and the operand's own name."""
+        by_operand: defaultdict[tuple[str, int, str], list[int]] = defaultdict(list)
+        for index, action in enumerate(self.design.actions):
+            subject, target, via, secret = operands_of(self.design, action)
+            for part, name in enumerate((subject, target, via, secret and subject, secret)):
                 if name:
-                    by_name[kind, part, name].append(index)
-            if kind not in (Kind.RECONFIGURE, Kind.TRANSFER):
-                by_name[kind, SUBJECT, design.slots[design.modules[action.subject].slot].name].append(index)
-        return by_name
+                    by_operand[action.kind, part, name].append(index)
+                    by_operand[ANY, part, name].append(index)
+        return by_operand
 
-    def matching(self, kind: str, part: int, name: str) -> list[int]:
-        """The actions of a kind that one name matches in one part of a selector."""
-        symbol = self.names.spaces["shared"].get(name)
-        is_tag = part == SUBJECT and symbol is not None and symbol.sort == "tag"
-        names = (
-            [self.design.modules[module].name for module in symbol.modules] if symbol and is_tag else [name]
-        )
-        kinds: Sequence[str] = KINDS[:-1] if kind == ANY else [kind]
-        return [action for k in kinds for n in names for action in self._by_name.get((k, part, n), ())]
+    def _operands(self, part: int, name: str, has_holders: bool) -> list[tuple[int, str]]:
+        """The operands that answer to a name in one part of a selector, each with its own part."""
+        design, symbol = self.design, self.names.spaces["shared"].get(name)
+        secrets = [(_SECRET, name)] if part == SUBJECT else []
+        if secrets and has_holders:
+            return secrets
+        answering = [name]
+        if symbol and symbol.kind == "network":
+            answering = [design.networks[network].name for network in symbol.members]
+        elif symbol and (symbol.kind == "module" or (symbol.kind == "slot" and part != ROUTE)):
+            answering = [design.modules[module].name for module in self.names.stands_for(symbol, "module")]
+            answering += [design.slots[slot].name for slot in symbol.members if symbol.kind == "slot"]
+        return [*secrets, *((part, each) for each in answering)]
+
+    def _matching(self, kind: str, operands: list[tuple[int, str]]) -> list[int]:
+        return [action for part, name in operands for action in self._by_operand.get((kind, part, name), ())]
 
     def candidates(self, kind: str, part: int, given: Sequence[Collection[str]]) -> list[str]:
         """The names that would match something in one part, with the names given in the other parts."""
+        has_holders = part == HOLDER or any(given[HOLDER:])
+
+        def matching(part: int, name: str) -> list[int]:
+            return self._matching(kind, self._operands(part, name, has_holders))
+
         possible = set(self._of_kind.get(kind, ()))
         for other, names in enumerate(given):
             if other != part and names:
-                possible &= {action for name in names for action in self.matching(kind, other, name)}
+                possible &= {action for name in names for action in matching(other, name)}
         known = [*_KEYWORDS[part], *self.names.spaces["shared"]]
-        return [name for name in known if not possible.isdisjoint(self.matching(kind, part, name))]
+        return [name for name in known if not possible.isdisjoint(matching(part, name))]
 
     def select(self, selector: tree.Selector) -> tuple[int, ...] | None:
         """The matching actions in order, or None after reporting why the selector is wrong."""
-        kind, parts = selector.kind.text, (selector.subjects, selector.targets, selector.routes)
+        kind = selector.kind.text
+        parts = selector.subjects, selector.targets, selector.routes, selector.holders
         symbols = [
-            self.names.resolve(token, *_SORTS, keywords=_KEYWORDS[part]) or token.type != "NAME"
+            token.type in ("OUTSIDE", "STORAGE")
+            or self.names.resolve(token, *_OPERANDS, keywords=_KEYWORDS[part])
             for part in PARTS
             for token in parts[part]
         ]
@@ -93,7 +113,7 @@ class Selectors:
         if not symbols and (whole_kind := self._of_kind[kind]):
             self.names.log.count_matches(len(whole_kind), selector.kind)
             return whole_kind
-        matches = [{token: self._counted(kind, part, token) for token in parts[part]} for part in PARTS]
+        matches = [{token: self._counted(selector, part, token) for token in parts[part]} for part in PARTS]
         unions = [set[int]().union(*by_name.values()) for by_name in matches if by_name]
         selected = set.intersection(*unions) if unions else set()
         if selected and not any(
@@ -104,24 +124,26 @@ class Selectors:
             self._report_mismatch(selector, matches, selected)
         return None
 
-    def _counted(self, kind: str, part: int, token: Token) -> list[int]:
-        actions = self.matching(kind, part, token.name)
-        self.names.log.count_matches(len(actions), token)
+    def _counted(self, selector: tree.Selector, part: int, token: Token) -> list[int]:
+        operands = self._operands(part, token.name, bool(selector.holders))
+        actions = self._matching(selector.kind.text, operands)
+        self.names.log.count_matches(max(len(actions), len(operands) - 1), token)
         return actions
 
     def _is_kind(self, token: Token) -> bool:
         if token.text and token.text not in KINDS:
-            choices = f"; it must be {listed([*map(quoted, KINDS)], 'or')}"
+            choices = f"; it must be {listed([*map(quoted, KINDS)], 'or', most=len(KINDS))}"
             message = f"unknown action {quoted(token.text)}"
             self.names.log.unknown("selector", message, token.text, token.span, KINDS, choices)
         return token.text in KINDS
 
     def _is_in_doubt(self, kind: str, symbols: list[Symbol]) -> bool:
         doubts = self.names.doubts
-        needs_wiring = kind not in ("reconfigure", "extract", "leak") or any(
-            s.sort == "slot" for s in symbols
+        needs_wiring = kind not in ("reconfigure", "extract", "leak", "acquire") or any(
+            s.kind == "slot" for s in symbols
         )
-        return doubts.modules or (doubts.wiring and needs_wiring)
+        needs_loads = kind in ("reconfigure", ANY) and any(s.kind in ("module", "slot") for s in symbols)
+        return doubts.modules or (doubts.wiring and needs_wiring) or (doubts.loads and needs_loads)
 
     def _report_mismatch(
         self, selector: tree.Selector, matches: list[dict[Token, list[int]]], selected: set[int]
@@ -139,6 +161,8 @@ class Selectors:
             name = quoted(_PREFIXES[part] + token.text)
             if matches_alone:
                 message = f"{name} matches none of the actions that the rest of {whole} selects"
+            elif part == SUBJECT and selector.holders and (ANY, _SECRET, token.name) not in self._by_operand:
+                message = f"{name} is not the name of a secret, and only such a name can stand before `in`"
             else:
                 message = f"{name} matches no {'' if kind == ANY else f'`{kind}` '}action{form}"
             log.error("selector", message, token.span)

@@ -9,7 +9,6 @@ from fpgasec.syntax.explain import report_unexpected
 from fpgasec.syntax.grammar import Parser
 from fpgasec.syntax.lexer import tokenize
 from fpgasec.syntax.log import Log
-from fpgasec.syntax.pending import refuse_unchecked
 from fpgasec.syntax.recovery import Recovery
 from fpgasec.syntax.source import Source
 from fpgasec.syntax.tokens import UNREADABLE, Token
@@ -29,7 +28,6 @@ def parse(source: Source, log: Log) -> tree.File:
         log.silence(stretch.span)
     assert parser.tree is not None
     declarations = build(parser.tree, iter(taken))
-    refuse_unchecked(declarations, taken, log)
     return tree.File(source, declarations, (*taken[:-1],), (*comments,), (*damage,), is_cut_short)
 
 

@@ -124,9 +124,9 @@ def check_everything(text, offset):
     model = check_model(Path("fuzzed.fsml"), Files(lambda _: text))
     assert (model.design is None) == ("error:" in render_all(model.diagnostics))
     if model.design:
-        assert not model.program.files[0].damage
+        assert not model.parsed.files[0].damage
         assert all(slot.name for slot in model.design.slots)
-    for file in model.program.files[:1]:
+    for file in model.parsed.files[:1]:
         cursor = Cursor(model, file, offset % (len(file.source.text) + 1))
         assert all(suggestion.word for suggestion in suggest(cursor))
         assert cursor.token is None or isinstance(hover_text(cursor, cursor.token), str)

@@ -1,0 +1,132 @@
+"""`need` and `cut` lines, each checked by itself."""
+
+from collections import defaultdict
+from functools import cached_property
+from itertools import pairwise
+from typing import Literal, cast
+
+from fpgasec.model.goals import fit_together, plural
+from fpgasec.model.links import self_link_message
+from fpgasec.model.names import Sort
+from fpgasec.model.scenario import Cut, Need, Term
+from fpgasec.model.selectors import Selectors
+from fpgasec.model.structure import title_of
+from fpgasec.syntax import tree
+from fpgasec.syntax.diagnostics import quoted
+from fpgasec.syntax.lexer import on_one_line
+from fpgasec.syntax.limits import MAX_CONDITION_PARTS
+from fpgasec.syntax.tokens import Token
+
+_State = Literal["loaded", "controlled", "leaked", "acquired"]
+_SUBJECTS: dict[_State, Sort] = {
+    "loaded": "module",
+    "controlled": "module",
+    "leaked": "secret",
+    "acquired": "capability",
+}
+_Link = tuple[int, int, int]
+
+
+class Conditions:
+    def __init__(self, selectors: Selectors) -> None:
+        self.selectors = selectors
+        self.design, self.names, self.log = selectors.design, selectors.names, selectors.names.log
+        self.parts = 0
+
+    def of(self, body: tuple[tree.Statement, ...]) -> tuple[tuple[Need, ...], tuple[Cut, ...]]:
+        """The needs and the cuts of a body, but for those with a mistake."""
+        needs = (self.need(line) for line in body if isinstance(line, tree.Need))
+        cuts = (self.cut(line) for line in body if isinstance(line, tree.Cut))
+        return tuple(filter(None, needs)), tuple(filter(None, cuts))
+
+    def count(self, parts: int, place: Token) -> None:
+        self.parts += parts
+        if self.parts > MAX_CONDITION_PARTS:
+            self.log.exceed(MAX_CONDITION_PARTS, "terms of needs and links of cuts", place.span)
+
+    def need(self, node: tree.Need) -> Need | None:
+        groups = [self.terms(term, len(node.terms) > 1) for term in node.terms]
+        actions = self.selectors.select(node.selector)
+        if not actions or not all(groups):
+            return None
+        terms = tuple(dict.fromkeys(term for group in groups for term in group))
+        self.log.count_matches(len(actions) * (len(terms) - 1), node.keyword)
+        clauses = tuple((term,) for term in terms) if _is_all(node.terms[0]) else (terms,)
+        text, span = on_one_line(node.keyword, node.last), node.keyword.through(node.last)
+        return Need(clauses, actions, text, title_of(node.because), span)
+
+    def terms(self, node: tree.Term, is_beside_or: bool) -> list[Term]:
+        """One for each thing that the names stand for. There are none after a mistake."""
+        state, span = cast(_State, node.state.type.lower()), node.state.through(node.names[-1])
+        kind = _SUBJECTS[state]
+        subjects = self.names.expand(node.names, kind, "all", "any")
+        if node.quantifier and _is_all(node) and is_beside_or:
+            message = (
+                "`all` cannot stand beside `or`; write a need for each of its names, with the `or` in each"
+            )
+            self.log.error("condition", message, node.quantifier.span)
+            return []
+        if subjects is None:
+            return []
+        if len(subjects) > 1 and node.quantifier is None:
+            choices = [f"{state} any"] if is_beside_or else [f"{state} any", f"{state} all"]
+            needed = " or ".join(map(quoted, choices))
+            message = f"this covers {len(subjects)} {plural(kind)}, so it needs {needed}"
+            self.log.error("condition", message, node.state.span, replacements=choices)
+            return []
+        if kind == "module" and _is_all(node):
+            fit_together(subjects, state, self.design, self.names, "condition", span)
+        self.count(len(subjects), node.state)
+        return [Term(state, subject) for subject in subjects]
+
+    @cached_property
+    def links_from(self) -> defaultdict[int, list[_Link]]:
+        links = defaultdict(list)
+        for index, network in enumerate(self.design.networks):
+            for start, end in network.links:
+                links[start].append((index, start, end))
+        return links
+
+    def cut(self, node: tree.Cut) -> Cut | None:
+        ends = {token: set(self.names.members(token, "slot")) for token in node.chain.ends}
+        routes = {token: set(self.names.members(token, "network")) for token in node.networks}
+        if not all(ends.values()) or not all(routes.values()):
+            return None
+        networks = set[int]().union(*routes.values())
+        links: set[_Link] = set()
+        for arrow, (first, second) in zip(node.chain.arrows, pairwise(ends), strict=True):
+            if first.name == second.name == self.design.slots[min(ends[first])].name:
+                self.log.error("condition", self_link_message(second), second.span)
+                return None
+            for start, end in [(first, second), (second, first)][: 2 if arrow.type == "BOTH_WAYS" else 1]:
+                self.log.count_matches(sum(len(self.links_from[slot]) for slot in ends[start]), start)
+                leaving = (link for slot in ends[start] for link in self.links_from[slot])
+                links.update(k for k in leaving if k[2] in ends[end] and (k[0] in networks or not routes))
+        self.count(len(links), node.keyword)
+        text, span = on_one_line(node.keyword, node.last), node.keyword.through(node.last)
+        used_slots, used_networks = {end for link in links for end in link[1:]}, {link[0] for link in links}
+        idle = [token for token, slots in ends.items() if slots.isdisjoint(used_slots)]
+        idle += [token for token, some in routes.items() if some.isdisjoint(used_networks)]
+        if not idle:
+            return Cut(frozenset(links), text, title_of(node.because), span)
+        if not (self.names.doubts.wiring or self.names.doubts.modules):
+            for token in idle if links else ():
+                message = f"{quoted(token.text)} is on none of the links that {quoted(text)} removes"
+                self.log.error("condition", message, token.span)
+            if not links:
+                where = (
+                    "these networks have"
+                    if len(networks) > 1
+                    else "this network has"
+                    if routes
+                    else "the networks have"
+                )
+                cure = "a link has a direction, and a side channel or a residue is closed with `deny`"
+                self.log.error(
+                    "condition", f"{quoted(text)} removes nothing, as {where} no such link; {cure}", span
+                )
+        return None
+
+
+def _is_all(term: tree.Term) -> bool:
+    return term.quantifier is not None and term.quantifier.type == "ALL"
