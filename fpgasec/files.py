@@ -1,7 +1,8 @@
 """Output files: refused before the work starts, and written whole or not at all."""
 
 import os
-import secrets
+import re
+import shlex
 import shutil
 from collections.abc import Iterable
 from pathlib import Path
@@ -58,8 +59,15 @@ def write_whole(path: Path, content: str | bytes) -> None:
         raise _refusal(path, error.strerror) from None
 
 
+def as_typed(path: Path) -> str:
+    """The path as a word of a suggested command, quoted for this system's shells where it must be."""
+    if os.name == "nt":
+        return str(path) if re.fullmatch(r"[\w.:\\-]+", str(path)) else f'"{path}"'
+    return shlex.quote(str(path))
+
+
 def _scratch_beside(path: Path) -> Path:
-    return path.with_name(f".fpgasec-{secrets.token_hex(6)}.tmp")
+    return path.with_name(f".fpgasec-{os.urandom(6).hex()}.tmp")
 
 
 def _refusal(path: Path, cause: str | None) -> InputError:

@@ -1,6 +1,8 @@
 """The `fpgasec` command. Each subcommand is `command` in the module of its name, imported only when run."""
 
+import glob
 import importlib
+import itertools
 import keyword
 import os
 import sys
@@ -49,11 +51,32 @@ class _Commands(click.Group):
         command: click.Command = importlib.import_module(f"fpgasec.cli.{module}").command
         return command
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, words = super().resolve_command(ctx, args)
+        return name, command, expand_wildcards(command, words) if command and os.name == "nt" else words
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         width = max(map(len, self.list_commands(ctx)))
         for task, commands in COMMANDS_BY_TASK.items():
             with formatter.section(task):
                 formatter.write_dl([(name.ljust(width), summary) for name, summary in commands.items()])
+
+
+def expand_wildcards(command: click.Command, words: list[str]) -> list[str]:
+    """Expand `*` and `?` in a command's arguments, which the shells of Windows leave to the program.
+
+    The values of options stay as they are, since a quoted pattern arrives without its quotes.
+    """
+    options = [each for each in command.params if isinstance(each, click.Option) and not each.is_flag]
+    with_a_value = {name for option in options for name in option.opts}
+    expanded = []
+    for before, word in itertools.pairwise(["", *words]):
+        is_pattern = before not in with_a_value and ("*" in word or "?" in word)
+        matches = glob.glob(word.replace("[", "[[]"), recursive=True) if is_pattern else []  # noqa: PTH207
+        expanded += sorted(matches) or [word]
+    return expanded
 
 
 @click.group("fpgasec", cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

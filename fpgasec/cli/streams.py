@@ -1,11 +1,15 @@
-"""Standard output and error: always UTF-8, and no cause to cut a command short when the reader goes away."""
+"""Standard output and error: UTF-8 with LF line ends everywhere, and no failure when the reader has gone."""
 
+import errno
 import io
 import os
 import sys
 from typing import Any, TextIO
 
 from fpgasec.errors import InputError
+
+# Windows reports a closed pipe as an invalid argument.
+_READER_GONE = (errno.EPIPE, errno.EINVAL) if os.name == "nt" else (errno.EPIPE,)
 
 
 class _Redirected(io.FileIO):
@@ -18,7 +22,7 @@ class _Redirected(io.FileIO):
             # Python flushes again on the way out, which must not fail in the same way.
             with open(os.devnull, "wb") as nowhere:  # noqa: PTH123 (not a path on every system)
                 os.dup2(nowhere.fileno(), self.fileno())
-            if isinstance(error, BrokenPipeError) or self.fileno() == sys.stderr.fileno():
+            if error.errno in _READER_GONE or self.fileno() == sys.stderr.fileno():
                 return len(data)
             raise InputError(f"error: cannot write to standard output: {error.strerror}") from None
 
@@ -34,4 +38,4 @@ def _prepared(stream: TextIO | None) -> io.TextIOWrapper:
         return stream
     descriptor = os.open(os.devnull, os.O_WRONLY) if stream is None else stream.fileno()
     raw = _Redirected(descriptor, "w", closefd=False)
-    return io.TextIOWrapper(io.BufferedWriter(raw), encoding="utf-8", errors="backslashreplace")
+    return io.TextIOWrapper(io.BufferedWriter(raw), encoding="utf-8", errors="backslashreplace", newline="\n")

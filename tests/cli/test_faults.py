@@ -2,17 +2,19 @@
 
 import errno
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
+from fpgasec.cli import check
+from fpgasec.cli.main import expand_wildcards
 from fpgasec.resources import shipped
 
 GATEWAY = shipped("models") / "gateway.fsml"
 COMMAND = [sys.executable, "-m", "fpgasec"]
-posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX pipes")
 
 
 def status_unread(*arguments):
@@ -24,7 +26,6 @@ def status_unread(*arguments):
         os.close(writer)
 
 
-@posix_only
 @pytest.mark.parametrize(
     ("arguments", "status"),
     [
@@ -39,13 +40,12 @@ def test_a_closed_pipe_does_not_change_the_status(arguments, status):
     assert status_unread(*arguments) == status
 
 
-@posix_only
 def test_a_closed_pipe_loses_no_file(tmp_path):
     assert status_unread("check", GATEWAY, "--sarif", tmp_path / "out.sarif") == 0
     assert (tmp_path / "out.sarif").exists()
 
 
-@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
 def test_standard_output_on_a_full_disk_is_an_error():
     with Path("/dev/full").open("wb") as full:
         finished = subprocess.run([*COMMAND, "check", GATEWAY], stdout=full, stderr=subprocess.PIPE)
@@ -97,3 +97,19 @@ def test_a_forgotten_output_name_overwrites_no_model(command, fpgasec, tmp_path)
     refused = fpgasec(*command.split(), *models)
     assert (refused.status, models[0].read_text()) == (2, text)
     assert ".fsml is for models" in refused.err
+
+
+def test_a_pipe_gets_utf_8_with_lf_line_ends(fpgasec):
+    for arguments in (("solve", GATEWAY), ("solve", GATEWAY, "--json"), ("check", GATEWAY)):
+        piped = subprocess.run([*COMMAND, *arguments], capture_output=True).stdout
+        assert piped == fpgasec(*arguments).out.encode() and b"\r" not in piped
+
+
+def test_wildcards_are_expanded_in_arguments_only(tmp_path, monkeypatch, fpgasec):
+    monkeypatch.chdir(tmp_path)
+    for name in ("b.fsml", "a[1].fsml", "a1.fsml"):
+        shutil.copy(GATEWAY, name)
+    words = ["--sarif", "*.fsml", "?.fsml", "a[1]*", "none*", "a*.fsml"]
+    expanded = ["--sarif", "*.fsml", "b.fsml", "a[1].fsml", "none*", "a1.fsml", "a[1].fsml"]
+    assert expand_wildcards(check.command, words) == expanded
+    assert fpgasec("check", "*.fsml").out.count(": ok") == (3 if os.name == "nt" else 0)

@@ -1,7 +1,6 @@
 import json
 import shutil
 import signal
-import threading
 from pathlib import Path
 
 import pytest
@@ -105,7 +104,7 @@ def test_an_open_requirement_exits_with_3(fpgasec, monkeypatch):
 
 def test_ctrl_c_shows_what_there_is(fpgasec, monkeypatch):
     def search(task, limits, on_progress):
-        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        signal.raise_signal(signal.SIGINT)
         assert limits.stop.wait(30)
         return Outcome(None, 41.0)
 
