@@ -22,9 +22,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("paths", nargs="+", type=Path, help="models, and folders to search for them")
     parser.add_argument("--seconds", type=float, default=0.2, help="the time limit of each search")
-    parser.add_argument(
-        "--slow", type=float, default=20, help="also list commands that take so long"
-    )
+    parser.add_argument("--slow", type=float, default=20, help="also list commands that take so long")
     parser.add_argument("--only", nargs="+", metavar="COMMAND", help="leave out the other commands")
     options = parser.parse_args()
     models = [each for path in options.paths for each in sorted(path.rglob("*.fsml")) or [path]]

@@ -1,16 +1,19 @@
 """`fpgasec analyse`."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from fpgasec.cli import options
 from fpgasec.cli.interrupt import stop_on_interrupt
-from fpgasec.cli.outputs import REPORT_FORMS, Outputs, deliver_report, output_options
-from fpgasec.cli.progress import RUNS, live_progress
+from fpgasec.cli.outputs import REPORT_FORMS, Outputs, deliver_report, output_options, show_proofs
+from fpgasec.cli.progress import RUNS, live_progress, progress_hidden
 from fpgasec.cli.studying import resume_option, scheduler_option
 from fpgasec.files import write_whole
+
+if TYPE_CHECKING:
+    from fpgasec.results.report import Report
 
 
 @click.command()
@@ -67,12 +70,20 @@ def command(file: Path | None, outputs: Outputs, policy: Path | None, **settings
     with stop_on_interrupt() as stop, live_progress(RUNS) as on_progress:
         from fpgasec.run.analysis import analyse
 
-        report = analyse(design, **settings, on_progress=on_progress, stop=stop)
+        def on_solved(solved: "Report") -> None:
+            # A run can still improve on an attack that is not proved.
+            if all(scenario.proved for scenario in solved.scenarios) and not solved.interrupted:
+                with progress_hidden():
+                    show_proofs(outputs, solved)
+                shown.append(solved)
+
+        shown: list[Report] = []
+        report = analyse(design, **settings, on_progress=on_progress, on_solved=on_solved, stop=stop)
     try:
         if policy:
             from fpgasec.report.policy import render_policy
 
             write_whole(policy, render_policy(report))
     finally:
-        deliver_report(outputs, report, file.parent)
+        deliver_report(outputs, report, file.parent, proofs_shown=bool(shown))
     return report.exit_status

@@ -4,21 +4,20 @@ import bisect
 import itertools
 import math
 from collections.abc import Iterable, Sequence
-from typing import TypeVar, cast
+from typing import cast
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from fpgasec.learn.run import Job, Learned
-from fpgasec.mdp.replay import Attack, ReplayError, replay
+from fpgasec.mdp.replay import ReplayError, replay
 from fpgasec.mdp.table import Task
-from fpgasec.model.scenario import is_below, verdict
+from fpgasec.model.scenario import is_below
 from fpgasec.results.attack import Step
-from fpgasec.results.describe import describe_steps
-from fpgasec.results.report import ScenarioResult
+from fpgasec.results.describe import describe_path, describe_steps
+from fpgasec.results.migration import replay_run
+from fpgasec.results.report import Bounds, ScenarioResult
 from fpgasec.results.runs import Ignorance, LearnerName, Policy, Run, Settings
 from fpgasec.results.spread import spread_of
-
-Attacker = TypeVar("Attacker", Run, Policy)
 
 
 def describe_run(job: Job, learned: Learned) -> Run:
@@ -74,7 +73,7 @@ def _describe_policy(task: Task, learned: Learned) -> Policy:
         attack = replay(task, actions)
         return Policy(outcome="finishes", cost=attack.cost, actions=describe_steps(task, attack))
     states = itertools.accumulate(actions, task.mdp.successor, initial=task.start)
-    steps = describe_steps(task, Attack(tuple(actions), tuple(states), math.inf))
+    steps = describe_path(task, actions, list(states))
     return Policy(outcome=learned.policy_outcome, cost=None, actions=steps)
 
 
@@ -88,19 +87,14 @@ def replayed_steps(task: Task, names: Iterable[str]) -> tuple[float, tuple[Step,
     return attack.cost, describe_steps(task, attack)
 
 
-def replayed_run(task: Task, run: Run) -> Run | None:
-    """A saved run with its attacks replayed, or None if one does not work at the cost that was saved."""
-
-    def replayed(saved: Attacker) -> Attacker | None:
-        if saved.cost is None:
-            return saved
-        attack = replayed_steps(task, (step.action for step in saved.actions))
-        if attack is None or is_below(*sorted((attack[0], saved.cost))):
+def replayed_run(task: Task, saved: Run) -> Run | None:
+    """A saved run with its steps replayed, or None if they do not work at the costs that were saved."""
+    run = replay_run(task, saved)
+    for attack in (run, run.policy) if run else ():
+        cost = math.fsum(step.expected_cost for step in attack.actions)
+        if attack.cost is not None and is_below(*sorted((cost, attack.cost))):
             return None
-        return replace(saved, cost=attack[0], actions=attack[1])
-
-    policy, checked = replayed(run.policy), replayed(run)
-    return replace(checked, policy=policy) if checked and policy else None
+    return run
 
 
 def with_runs(scenario: ScenarioResult, runs: Sequence[Run]) -> ScenarioResult:
@@ -123,14 +117,11 @@ def with_attack(scenario: ScenarioResult, cost: float, steps: tuple[Step, ...]) 
         raise AssertionError(f"an attack in {scenario.name} is below the lower bound")
     if not is_below(cost, scenario.ceiling):
         return scenario
-    bound, require = min(scenario.floor, cost), scenario.require
-    required = math.inf if require is None or require.minimum_cost is None else require.minimum_cost
+    bounds = Bounds.between(scenario.floor, cost)
     return replace(
         scenario,
-        status="bounded" if is_below(bound, cost) else "optimal",
-        cost=cost,
-        lower_bound=bound,
+        **asdict(bounds),
         actions=steps,
         spread=spread_of((step.cost, step.success) for step in steps),
-        requirement=verdict(required, cost, bound) if require else None,
+        requirement=bounds.verdict(scenario.require) if scenario.require else None,
     )

@@ -6,6 +6,7 @@ import pytest
 from msgspec.structs import replace
 
 import fpgasec as api
+from fpgasec.run import learning
 from fpgasec.run.describe_runs import with_runs
 from fpgasec.run.learning import RunProgress
 from tests.learn.tasks import GATEWAY, ONE_BOX
@@ -113,3 +114,10 @@ def test_a_learned_attack_settles_what_the_solver_left_open(gateway):
     assert settled.runs[0].gap == pytest.approx(0.2)
     with pytest.raises(AssertionError, match="below the lower bound"):
         with_runs(replace(left_open, lower_bound=73.0), insider.runs)
+
+
+def test_the_proved_attack_is_shown_before_any_run_begins(fpgasec, gateway, monkeypatch, capsys):
+    seen, perform = [], learning.perform
+    monkeypatch.setattr(learning, "perform", lambda *a: seen.append(capsys.readouterr().out) or perform(*a))
+    rest = fpgasec("analyse", "--scenario", "Remote", "--episodes", 9, "--jobs", 1).out
+    assert "tamper_module(Ethernet via outside)" in seen[0] and seen[0] not in rest
