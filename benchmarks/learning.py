@@ -19,8 +19,8 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
-from fpgasec.learn.learners import new_learner
-from fpgasec.learn.memory import LOW
+from fpgasec.learn.tabular.learners import new_learner
+from fpgasec.learn.tabular.nodes import LOW
 from fpgasec.mdp.ground import ground, ground_scenario
 from fpgasec.mdp.table import Task
 from fpgasec.model.load import design_from_text
@@ -111,9 +111,9 @@ def pace(task: Task) -> Pace:
     while run.work < 3e8 and learner.make_room():
         learner.advance(int(run.work) + 10**7)
         steps += sum(max(length, ~length) for length in learner.take_lengths().tolist())
-    seconds, steps, index = time.perf_counter() - started, steps + run.length, learner.memory.directory
-    applicable = (learner.memory.words[index[index != 0] & LOW] & LOW).mean()
-    return Pace(seconds * 1e9 / steps, len(learner.memory.state), applicable, run.states / steps)
+    seconds, steps, index = time.perf_counter() - started, steps + run.length, learner.space.directory
+    applicable = (learner.space.words[index[index != 0] & LOW] & LOW).mean()
+    return Pace(seconds * 1e9 / steps, len(learner.space.state), applicable, run.states / steps)
 
 
 def wide(*_: Path) -> None:

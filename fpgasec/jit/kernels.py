@@ -1,43 +1,32 @@
-"""How every Numba kernel is compiled and cached.
+"""How every Numba kernel is compiled.
 
 Mark what Python calls with `@kernel`, and what only kernels call with `@helper` or `@inlined`. All run
-without the GIL, and check neither bounds nor division. A kernel is compiled at its first call, which it
-announces as a warning on the `fpgasec` logger: that goes to standard error unless logging is set up.
+without the GIL, and check neither bounds nor division. A kernel is compiled at its first call, and cached.
 
-Numba's own cache misses edits to callees and constants, writes beside the sources, and trusts what it reads.
-Here one self-checking file in the user's cache holds each kernel, named by a hash of all that went into it.
+Numba would optimise each helper and make machine code of it, and then do so again in each of its callers.
+Here a helper stays as it was translated, and LLVM works once, on the whole kernel.
 """
 
 import contextlib
-import functools
-import hashlib
-import inspect
-import logging
-import pickle
-import sys
+import pkgutil
 import threading
-from collections.abc import Callable, Iterator
-from pathlib import Path
-from types import CodeType, FunctionType, ModuleType
+from collections.abc import Callable, Iterator, Sequence
+from types import FunctionType, ModuleType, SimpleNamespace
 from typing import Any, TypeVar, cast
 
-import llvmlite
 import numba
+from llvmlite.binding import Linkage
 from numba.core import event
-from numba.core.caching import NullCache
-from numba.core.compiler import CompileResult
-from numba.core.runtime import rtsys
-from numba.core.serialize import dumps
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 
-from fpgasec.errors import InputError
-from fpgasec.files import write_whole
-from fpgasec.resources import cache_folder
+from fpgasec.jit.cache import Cache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Signature = tuple[Any, ...]
 
+_PASS = "numba:run_pass"
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-_CHECKSUM_BYTES = hashlib.sha256().digest_size
-_log = logging.getLogger("fpgasec")
 
 
 def kernel(function: Function) -> Function:
@@ -51,13 +40,76 @@ def lean_kernel(function: Function) -> Function:
 
 
 def helper(function: Function) -> Function:
-    """Compiled with the kernels that call it. Calling it from Python crashes: use its `py_func`."""
-    return cast(Function, numba.njit(function, no_cpython_wrapper=True, **_OPTIONS))
+    """Compiled with the kernels that call it, and never recursive. From Python, call its `py_func`."""
+    return cast(Function, numba.njit(function, **_HELPER_OPTIONS))
 
 
 def inlined(function: Function) -> Function:
     """A helper that is always inlined. LLVM does so, which compiles much faster than Numba's inlining."""
-    return cast(Function, numba.njit(function, no_cpython_wrapper=True, forceinline=True, **_OPTIONS))
+    return cast(Function, numba.njit(function, forceinline=True, **_HELPER_OPTIONS))
+
+
+def compile_plain(entry: Callable[..., Any], *modules: ModuleType) -> Any:
+    """A lean kernel of a plain function, with copies of these modules' functions as its helpers."""
+    compiled: dict[object, Any] = {}
+    for module in modules:
+        names = dict(vars(module))
+        for name, value in vars(module).items():
+            if isinstance(value, FunctionType):
+                if value not in compiled:
+                    mark = lean_kernel if value is entry else helper
+                    compiled[value] = mark(FunctionType(value.__code__, names))
+                names[name] = compiled[value]
+    return compiled[entry]
+
+
+def signature_of(*arguments: object) -> Signature:
+    return tuple(map(numba.typeof, arguments))
+
+
+def is_cached(entry: Any, signature: Signature) -> bool:
+    return signature in entry.overloads or entry._cache.path(signature, entry.targetctx).is_file()
+
+
+def entry_point(entry: Any, signature: Signature) -> Any:
+    """The kernel for arguments of just these types. It skips Numba's look at them, which can be slow."""
+    return entry.compile(signature)
+
+
+def address_of(entry: Any, signature: Signature) -> int:
+    """Where other kernels can call this one, with `intrinsics.call_at`."""
+    entry.compile(signature)
+    compiled = entry.overloads[signature]
+    return int(compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name))
+
+
+_compiling = threading.Lock()
+
+
+def compile_side_by_side(kernels: Sequence[tuple[Any, Signature]]) -> None:
+    """Compile the kernels that the cache lacks: the first here, and each other in a process of its own."""
+    with _compiling, contextlib.ExitStack() as workers:
+        missing = [each for each in kernels if not is_cached(*each)]
+        if len(missing) < 2:
+            return
+        from fpgasec.processes import Worker
+        from fpgasec.threads import POLL_SECONDS
+
+        elsewhere = []
+        for entry, signature in missing[1:]:
+            # What a worker fails to do is done here, at the kernel's first call.
+            with contextlib.suppress(OSError):
+                name = f"{entry.__module__}:{entry.__name__}"
+                elsewhere.append(workers.enter_context(Worker()).submit(_compile_named, name, signature))
+        entry_point(*missing[0])
+        for future in elsewhere:
+            while not future.done():
+                with contextlib.suppress(TimeoutError), event.trigger_event(_PASS):
+                    future.exception(POLL_SECONDS)
+
+
+def _compile_named(name: str, signature: Signature) -> None:
+    entry_point(pkgutil.resolve_name(name), signature)
 
 
 class CompilationStopped(BaseException):
@@ -67,7 +119,7 @@ class CompilationStopped(BaseException):
 @contextlib.contextmanager
 def compile_until(stop: threading.Event) -> Iterator[None]:
     """Once `stop` is set, compiling in this thread raises `CompilationStopped` at its next pass."""
-    with event.install_listener("numba:run_pass", _Stopper(stop)):
+    with event.install_listener(_PASS, _Stopper(stop)):
         yield
 
 
@@ -83,89 +135,51 @@ class _Stopper(event.Listener):  # type: ignore[misc]
         pass
 
 
+class _KernelLibrary(JITCodeLibrary):  # type: ignore[misc]
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        # LLVM may then change how a helper is called, and drops it once it is inlined everywhere.
+        for function in self._final_module.functions:
+            if function.linkage == Linkage.linkonce_odr and function.name.startswith("_ZN"):
+                function.linkage = Linkage.internal
+        super()._optimize_final_module()
+
+
+class _HelperLibrary(_KernelLibrary):
+    """Only ever linked into a kernel's, so it has no machine code, and no address to hold an environment."""
+
+    codegen = SimpleNamespace(set_env=lambda *_: None)
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+    def get_pointer_to_function(self, _: str) -> int:
+        return 0
+
+
+class _KernelCompiler(Compiler):  # type: ignore[misc]
+    library = _KernelLibrary
+
+    def define_pipelines(self) -> Any:
+        state = self.state
+        state.library = self.library(state.targetctx.codegen(), state.func_id.func_qualname)
+        state.library.enable_object_caching()
+        return super().define_pipelines()
+
+
+class _HelperCompiler(_KernelCompiler):
+    library = _HelperLibrary
+
+
+_HELPER_OPTIONS = _OPTIONS | {"no_cpython_wrapper": True, "pipeline_class": _HelperCompiler}
+
+
 def _cached(function: Function, **options: bool) -> Function:
-    dispatcher = numba.njit(function, **_OPTIONS, **options)
-    dispatcher._cache = _Cache(cast(FunctionType, function))
+    dispatcher = numba.njit(function, pipeline_class=_KernelCompiler, **_OPTIONS, **options)
+    dispatcher._cache = Cache(cast(FunctionType, function))
     return cast(Function, dispatcher)
-
-
-class _Cache(NullCache):  # type: ignore[misc]
-    def __init__(self, function: FunctionType) -> None:
-        self.function = function
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        try:
-            stored = self._path(signature, context).read_bytes()
-        except OSError:
-            stored = b""
-        checksum, payload = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
-        if hashlib.sha256(payload).digest() != checksum:
-            _say_once("Compiling to machine code. This takes some seconds, on a first run only.")
-            return None
-        # Numba would first load all that it needs to compile, which takes longer than the rest of start-up.
-        rtsys.initialize(context)
-        return CompileResult._rebuild(context, *pickle.loads(payload))
-
-    def save_overload(self, signature: Any, compiled: Any) -> None:
-        if compiled.library.has_dynamic_globals:
-            raise AssertionError(f"{self.function.__name__} holds an address, so it cannot be cached")
-        payload = dumps(compiled._reduce())
-        path = self._path(signature, compiled.target_context)
-        try:
-            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            write_whole(path, hashlib.sha256(payload).digest() + payload)
-        except (OSError, InputError):
-            _say_once(f"Cannot write to {path.parent}, so the next run will compile again.")
-
-    def _path(self, signature: Any, context: Any) -> Path:
-        tools = (sys.version, numba.__version__, llvmlite.__version__, context.codegen().magic_tuple())
-        switches = (numba.config.BOUNDSCHECK, numba.config.OPT)
-        parts = [repr((tools, switches)), _file_hash(__file__), *map(_describe_type, signature)]
-        parts += _ingredients(self.function, set())
-        key = hashlib.sha256("\n".join(parts).encode()).hexdigest()[:32]
-        return cache_folder() / "kernels" / f"{self.function.__name__}-{key}.bin"
-
-
-@functools.cache
-def _say_once(message: str) -> None:
-    _log.warning(message)
-
-
-@functools.cache
-def _file_hash(path: str) -> str:
-    return hashlib.sha256(Path(path).read_bytes()).hexdigest()
-
-
-def _describe_type(kind: Any) -> str:
-    """Numba's name for a named tuple leaves out the names of its fields."""
-    members = kind.types if isinstance(kind, numba.types.BaseTuple) else ()
-    return f"{kind} {getattr(kind, 'fields', '')} {[_describe_type(member) for member in members]}"
-
-
-def _ingredients(value: Any, seen: set[FunctionType]) -> Iterator[str]:
-    """The source files of a function and of all that it calls, and the constants that they read."""
-    value = getattr(value, "py_func", None) or getattr(value, "_defn", value)
-    if isinstance(value, FunctionType):
-        if value not in seen:
-            seen.add(value)
-            yield f"{value.__module__}.{value.__qualname__} {_file_hash(value.__code__.co_filename)}"
-            enclosed = [cell.cell_contents for cell in value.__closure__ or ()]
-            named = [value.__globals__[name] for name in _names(value.__code__) if name in value.__globals__]
-            for used in enclosed + named:
-                yield from _ingredients(used, seen)
-    elif isinstance(value, ModuleType):
-        if value.__name__.startswith("fpgasec"):
-            yield _file_hash(inspect.getfile(value))
-    elif isinstance(value, type):
-        yield f"{value.__qualname__} {getattr(value, '_fields', '')} {getattr(value, '__members__', '')}"
-    else:
-        with contextlib.suppress(AttributeError):
-            value = value.tolist()
-        yield repr(value)
-
-
-def _names(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _names(constant)

@@ -1,1 +1,1 @@
-"""Q-learning on the grounded table. It knows nothing of the solver or of its answers."""
+"""Learners on the grounded table. None of them sees an answer of the solver."""

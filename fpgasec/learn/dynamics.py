@@ -1,37 +1,46 @@
 """A task's guards and effects as arrays, and the kernel code that applies them to a state of any width.
 
-A state is an array of 64-bit words. It has the fields of the layout, then a bit for each slot that says
+A state is an array of 64-bit words. It has the variables of the layout, then a bit for each slot that says
 whether a stolen copy is there, so that every guard is a few masked comparisons.
 """
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fpgasec.jit.kernels import helper, inlined
-from fpgasec.mdp.layout import FIRST_SLOT_PLACE, LEAKED, NOWHERE, WORD_BITS
+from fpgasec.jit.structs import Struct
+from fpgasec.mdp.layout import FIRST_SLOT_PLACE, LEAKED, NOWHERE, WORD_BITS, Layout
 from fpgasec.mdp.table import Effect, Guard, Task
 from fpgasec.mdp.variables import Fact, Variable
 
 Words = NDArray[np.int64]
 Floats = NDArray[np.float64]
 Records = NDArray[Any]
+Guards = Mapping[int, Guard]
+"""The actions that a learner uses, each with the guard that it keeps to."""
 
 _WRITE, _MIRROR, _MOVE, _VACATE = range(4)
-_SPANS = ("all_of", "any_of", "tests_end", "edits", "edits_end")
-_PRICES = ("cost", "success", "expected_cost", "own_value", "onward_share")
-_ACTION = np.dtype([*((name, "f8") for name in _PRICES), *((name, "u4") for name in _SPANS)], align=True)
-_TEST = np.dtype([("word", "u4"), ("equal", "?"), ("mask", "u8"), ("value", "u8")], align=True)
-_EDIT = np.dtype([("kind", "u4"), ("at", "u4"), ("mask", "u8"), ("value", "u8")], align=True)
-
+_WORD = (1 << WORD_BITS) - 1
 _Test = tuple[int, bool, int, int]
-_Edit = tuple[int, int, int, int]
+_NEVER: _Test = (0, False, 0, 0)
 
 
-class Dynamics(NamedTuple):
+def record_type(**names: str) -> np.dtype[np.void]:
+    """A NumPy record, from the names of the fields of each type: `f8="cost success", u4="slot"`."""
+    return np.dtype([(name, kind) for kind, each in names.items() for name in each.split()], align=True)
+
+
+_ACTION = record_type(
+    f8="cost success expected_cost own_value onward_share", u4="tests tests_end edits edits_end"
+)
+_TEST = record_type(u4="clause_end word", b1="equal", u8="mask value")
+_EDIT = record_type(u4="kind at", u8="mask value")
+
+
+class Dynamics(Struct):
     """`actions` has a row for each action in use, and a last one whose guard is the goal.
 
     Repeating an action until it succeeds is worth its `own_value`, plus `onward_share` of the next state's.
@@ -46,100 +55,113 @@ class Dynamics(NamedTuple):
     carrying: int
 
 
-def state_words(task: Task) -> int:
-    return -(-(task.mdp.layout.bits + len(task.mdp.design.slots)) // WORD_BITS)
+def carrying(layout: Layout, place: int, slots: int = 1) -> Variable:
+    """The bit that says whether a copy is in a slot's place, or those of several slots in a row."""
+    if place < FIRST_SLOT_PLACE:
+        raise AssertionError("the learners can only test and move the copies that are in a slot")
+    return Variable("copy", place, "carrying", layout.bits + place - FIRST_SLOT_PLACE, slots, (False, True))
+
+
+def is_absence(fact: Fact) -> bool:
+    """Whether a fact says only what is not so. An estimate may pass over such a demand."""
+    return not fact.equal or (not fact.variable.parts and fact.meaning is False)
+
+
+def available(task: Task) -> Guards:
+    return {action: guard for action, guard in enumerate(task.guards) if task.success[action]}
 
 
 def pack_state(task: Task, state: int) -> Words:
     layout = task.mdp.layout
-    for place in {field.read(state) for field in layout.copy} - {NOWHERE, LEAKED}:
-        state |= 1 << layout.bits + place - FIRST_SLOT_PLACE
-    return np.frombuffer(state.to_bytes(8 * state_words(task), "little"), "<i8").astype(np.int64)
+    for place in {copy.read(state) for copy in layout.copy} - {NOWHERE, LEAKED}:
+        state = carrying(layout, place).write(state, 1)
+    words = -(-(layout.bits + len(layout.held)) // WORD_BITS)
+    return np.frombuffer(state.to_bytes(8 * words, "little"), "<i8").astype(np.int64)
 
 
-def actions_in_use(task: Task, thrifty: bool) -> list[int]:
-    """The available actions. A thrifty attacker takes no secret that the goal does not ask for."""
-    wanted = {fact.variable for clause in task.goal.clauses for fact in clause}
-    unwanted = {copy for copy in task.mdp.layout.copy if thrifty and copy not in wanted}
-    return [
-        action
-        for action, effect in enumerate(task.mdp.effects)
-        if task.success[action] and not any(field in unwanted for field, _ in effect.writes)
-    ]
+def pack_dynamics(task: Task, guards: Guards) -> Dynamics:
+    layout, gamma = task.mdp.layout, task.scenario.learning.gamma
+    tests: list[tuple[int, ...]] = []
+    edits: list[tuple[int, ...]] = []
 
+    def spans(guard: Guard, effect: Effect) -> tuple[int, ...]:
+        first_test, first_edit = len(tests), len(edits)
+        for clause in _clauses(layout, guard):
+            tests.extend([(len(tests) + len(clause), *test) for test in clause])
+        edits.extend(_edits(layout, effect))
+        return first_test, len(tests), first_edit, len(edits)
 
-def pack_dynamics(task: Task, used: Sequence[int], thrifty: bool) -> Dynamics:
-    """A thrifty attacker also takes no secret twice and wipes no copy, which no cheapest attack needs to."""
-    packer = _Packer(task, thrifty)
-    gamma = task.scenario.learning.gamma
     rows = []
-    for action in used:
+    for action, guard in guards.items():
         cost, success = task.cost[action], task.success[action]
-        leaving = 1 - gamma + gamma * success
-        prices = (cost, success, cost / success, -cost / leaving, gamma * success / leaving)
-        rows.append((*prices, *packer.add(task.guards[action], task.mdp.effects[action])))
-    rows.append((*(0.0 for _ in _PRICES), *packer.add(task.goal, Effect())))
-    copies = task.mdp.layout.copy
+        leaving = 1 - gamma + gamma * success or 1.0
+        prices = (cost, success, task.expected_cost(action), -cost / leaving, gamma * success / leaving)
+        rows.append((*prices, *spans(guard, task.mdp.effects[action])))
+    rows.append((0.0,) * 5 + spans(task.goal, Effect()))
     return Dynamics(
         actions=np.array(rows, _ACTION),
-        tests=np.array(packer.tests, _TEST),
-        edits=np.array(packer.edits, _EDIT),
-        copies=np.array([field.offset for field in copies], np.uint32),
-        place_mask=(1 << max((field.width for field in copies), default=0)) - 1,
-        carrying=packer.carrying(NOWHERE).offset,
+        tests=np.array(tests, _TEST),
+        edits=np.array(edits, _EDIT),
+        copies=np.array([copy.offset for copy in layout.copy], np.uint32),
+        place_mask=(1 << layout.place_width) - 1,
+        carrying=layout.bits - FIRST_SLOT_PLACE,
     )
 
 
-class _Packer:
-    def __init__(self, task: Task, thrifty: bool) -> None:
-        self.bits = task.mdp.layout.bits
-        self.copies = set(task.mdp.layout.copy)
-        self.thrifty = thrifty
-        self.tests: list[_Test] = []
-        self.edits: list[_Edit] = []
-        slots = len(task.mdp.design.slots) if task.scenario.goal.quantifier == "any" else 0
-        self.one_is_enough = _merged((self.carrying(FIRST_SLOT_PLACE + slot), 0) for slot in range(slots))
-
-    def carrying(self, place: int) -> Variable:
-        return Variable("held", place, "carrying", self.bits + place - FIRST_SLOT_PLACE, 1)
-
-    def add(self, guard: Guard, effect: Effect) -> tuple[int, ...]:
-        all_of, edits = len(self.tests), len(self.edits)
-        taken = [(field, place) for field, place in effect.writes if field in self.copies]
-        equal = [(check.variable, check.value) for check in guard.facts if check.equal]
-        if guard.carrying is not None:
-            equal.append((self.carrying(guard.carrying), 1))
-        if self.thrifty:
-            equal += [(field, NOWHERE) for field, _ in taken]
-            equal += [(self.carrying(place), 0) for place, to in effect.moves if to == NOWHERE]
-        masked = _merged(equal) + (self.one_is_enough if self.thrifty and taken else [])
-        self.tests += [(word, True, mask, value) for word, mask, value in masked]
-        self.tests += [_test(check) for check in guard.facts if not check.equal]
-        any_of = len(self.tests)
-        [choice] = guard.choices or [()]
-        self.tests += map(_test, choice)
-
-        arrivals = [(self.carrying(place), 1) for _, place in taken if place != LEAKED]
-        self.edits += [(_VACATE, field.offset, 0, 0) for field, _ in taken]
-        self.edits += [(_WRITE, *write) for write in _merged([*effect.writes, *arrivals])]
-        self.edits += [(_MIRROR, origin.offset, 0, field.offset) for origin, field in effect.mirrors]
-        self.edits += [(_MOVE, place, 0, to) for place, to in effect.moves]
-        return all_of, any_of, len(self.tests), edits, len(self.edits)
+def _clauses(layout: Layout, guard: Guard) -> Iterator[list[_Test]]:
+    """The guard's clauses, with one test for as many facts of a word as it can stand for."""
+    demanded = [(fact.variable, fact.value) for fact in guard.facts if fact.equal]
+    if guard.carrying is not None:
+        demanded.append((carrying(layout, guard.carrying), 1))
+    yield from ([(word, True, mask, value)] for word, mask, value in _by_word(demanded))
+    if not _agree(demanded):
+        yield [_NEVER]
+    for clause in (*((fact,) for fact in guard.facts if not fact.equal), *guard.choices):
+        # A choice among single bits fails only where each of them has its other value.
+        failing = [(bit, value ^ equal) for bit, value, equal in clause if bit.width == 1]
+        if _agree(failing):
+            tests = [(word, False, mask, value) for word, mask, value in _by_word(failing)]
+            for variable, value, equal in (fact for fact in clause if fact.variable.width != 1):
+                word, shift = divmod(variable.offset, WORD_BITS)
+                tests.append((word, equal, (1 << variable.width) - 1 << shift, value << shift))
+            yield tests or [_NEVER]
 
 
-def _merged(pairs: Iterable[tuple[Variable, int]]) -> list[tuple[int, int, int]]:
-    """One (word, mask, value) for all the fields of each word."""
-    words: defaultdict[int, list[int]] = defaultdict(lambda: [0, 0])
-    for field, value in pairs:
-        word, shift = divmod(field.offset, WORD_BITS)
-        words[word][0] |= (1 << field.width) - 1 << shift
-        words[word][1] |= value << shift
-    return [(word, mask, value) for word, (mask, value) in words.items()]
+def _agree(values: list[tuple[Variable, int]]) -> bool:
+    state = _written(values)[1]
+    return all(variable.read(state) == value for variable, value in values)
 
 
-def _test(check: Fact) -> _Test:
-    [(word, mask, value)] = _merged([(check.variable, check.value)])
-    return word, check.equal, mask, value
+def _written(values: list[tuple[Variable, int]]) -> tuple[int, int]:
+    """The bits that these variables take, and a state in which they have these values."""
+    mask = state = 0
+    for variable, value in values:
+        mask, state = mask | (1 << variable.width) - 1 << variable.offset, variable.write(state, value)
+    return mask, state
+
+
+def _by_word(values: list[tuple[Variable, int]]) -> Iterator[tuple[int, int, int]]:
+    """One (word, mask, value) for all the variables of each word."""
+    mask, state = _written(values)
+    while mask:
+        word = (mask.bit_length() - 1) // WORD_BITS
+        yield word, mask >> word * WORD_BITS, state >> word * WORD_BITS & _WORD
+        mask &= (1 << word * WORD_BITS) - 1
+
+
+def _edits(layout: Layout, effect: Effect) -> Iterator[tuple[int, int, int, int]]:
+    plain = [(variable, value) for variable, value in effect.writes if variable.role != "copy"]
+    yield from ((_WRITE, *write) for write in _by_word(plain))
+    for copy, place in effect.writes:
+        if copy.role == "copy":
+            arrival = [(carrying(layout, place), 1)] if place >= FIRST_SLOT_PLACE else []
+            yield _VACATE, copy.offset, 0, 0
+            yield from ((_WRITE, *write) for write in _by_word([(copy, place), *arrival]))
+    for origin, variable in effect.mirrors:
+        if (origin.width, variable.width) != (1, 1):
+            raise AssertionError(f"the learners can only mirror single bits, not {origin} to {variable}")
+        yield _MIRROR, origin.offset, 0, variable.offset
+    yield from ((_MOVE, carrying(layout, place).owner, 0, to) for place, to in effect.moves)
 
 
 @inlined
@@ -160,12 +182,14 @@ def copy_words(source: Words, start: Any, target: Words, to: Any, count: Any) ->
 
 @inlined
 def applies(action: Any, tests: Records, state: Words) -> bool:
-    for row in range(action.all_of, action.tests_end):
-        test = tests[row]
-        passes = (np.uint64(state[test.word] & test.mask) == test.value) == test.equal
-        if passes == (row >= action.any_of):
-            return bool(passes)
-    return bool(action.any_of == action.tests_end)
+    row = np.uint64(action.tests)
+    while row < action.tests_end:
+        test, row = tests[row], row + np.uint64(1)
+        if (np.uint64(state[test.word] & test.mask) == test.value) == test.equal:
+            row = np.uint64(test.clause_end)
+        elif row == test.clause_end:
+            return False
+    return True
 
 
 @inlined

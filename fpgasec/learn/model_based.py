@@ -14,8 +14,8 @@ import numpy as np
 
 from fpgasec.evidence.records import Counts
 from fpgasec.evidence.regimes import choose_regimes, features_of, fit, posterior, sample_of
+from fpgasec.learn.lengths import EpisodeLengths
 from fpgasec.learn.run import Advance, Ignorance, Job, Learned, Shortest, Stopped
-from fpgasec.learn.tally import Tally
 from fpgasec.mdp.replay import Attack, ReplayError, replay
 from fpgasec.mdp.table import Task
 from fpgasec.results.wording import counted, number
@@ -65,7 +65,7 @@ class _Attacker:
                 options.append(replay(replace(belief, start=state), tail, skip_needless=True))
         return list(min(options, key=lambda option: option.cost).actions) if options else []
 
-    def episode(self, tally: Tally) -> bool:
+    def episode(self, lengths: EpisodeLengths) -> bool:
         """Whether it reached the goal."""
         task, state, done, paid, attempts, due = self.task, self.task.start, [], 0.0, 0, REFIT_AFTER
         rest = self.plan(state, [])
@@ -84,7 +84,7 @@ class _Attacker:
         is_finished = task.is_goal(state)
         if is_finished:
             self.finished.append((replay(task, done), attempts, paid))
-        tally.add(np.array([attempts if is_finished else ~attempts]))
+        lengths.add(np.array([attempts if is_finished else ~attempts]))
         return is_finished
 
     @property
@@ -109,14 +109,14 @@ def _in_words(ignorance: Ignorance, is_proved: bool) -> str:
 
 def learn(job: Job, stop: threading.Event, on_advance: Callable[[Advance], None] | None = None) -> Learned:
     """The run is that of the attacker with K regimes. One with a single regime plays beside it."""
-    started, episodes, tally = time.perf_counter(), job.episodes or EPISODES, Tally()
+    started, episodes, lengths = time.perf_counter(), job.episodes or EPISODES, EpisodeLengths()
     mixed, pooled = _Attacker(job, False, stop), _Attacker(job, True, stop)
     stopped: Stopped = "episodes"
     for played in range(1, episodes + 1):
-        if not mixed.episode(tally):
+        if not mixed.episode(lengths):
             stopped = "interrupted" if stop.is_set() else "no_finish"
             break
-        pooled.episode(Tally())
+        pooled.episode(EpisodeLengths())
         if on_advance:
             on_advance(Advance(played, played / episodes, min(each[0].cost for each in mixed.finished)))
     informed = find_cheapest(job.task, mixed.limits)
@@ -125,7 +125,7 @@ def learn(job: Job, stop: threading.Event, on_advance: Callable[[Advance], None]
     _, episode, attack = min(((a.cost, n, a) for n, (a, _, _) in numbered), default=(0.0, None, None))
     return Learned(
         stopped=stopped,
-        tally=tally,
+        lengths=lengths,
         seconds=time.perf_counter() - started,
         attack=attack,
         attack_episode=episode,

@@ -22,13 +22,13 @@ from fpgasec.results.spread import spread_of
 
 def describe_run(job: Job, learned: Learned) -> Run:
     """The run as reports show it. It has no `gap` yet, since a run knows nothing of the solver."""
-    task, attack, shortest, tally = job.task, learned.attack, learned.shortest, learned.tally
-    settings, histogram = learned.settings or task.scenario.learning, tally.histogram()
+    task, attack, shortest, lengths = job.task, learned.attack, learned.shortest, learned.lengths
+    settings, histogram = learned.settings or task.scenario.learning, lengths.histogram()
     return Run(
         epsilon=learned.settings.epsilon[0] if learned.settings else job.epsilon,
-        episodes=tally.episodes,
-        steps=tally.steps,
-        cut_off=tally.episodes - sum(count for _, count in histogram),
+        episodes=lengths.episodes,
+        steps=lengths.steps,
+        cut_off=lengths.episodes - sum(count for _, count in histogram),
         seconds=round(learned.seconds, 6),
         stopped=learned.stopped,
         cost=attack.cost if attack else None,
@@ -41,7 +41,7 @@ def describe_run(job: Job, learned: Learned) -> Run:
         median_length=_median(histogram),
         longest_length=histogram[-1][0] if histogram else None,
         histogram=histogram,
-        curve=tally.curve(),
+        curve=lengths.curve(),
         policy=_describe_policy(task, learned),
         states=learned.states,
         table_bytes=learned.table_bytes,

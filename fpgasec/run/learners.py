@@ -19,13 +19,13 @@ from fpgasec.syntax.limits import MAX_EPISODES, MAX_SEED
 
 class Learner(NamedTuple):
     module: str
-    """It has a `learn` like that of `fpgasec.learn.run`, and is imported on use."""
+    """It has a `learn` like that of `fpgasec.learn.tabular.run`, and is imported on use."""
     runs: int | None = None
     """In each scenario. None means one for each epsilon."""
 
 
 LEARNERS = {
-    "table": Learner("fpgasec.learn.run"),
+    "table": Learner("fpgasec.learn.tabular.run"),
     "dqn": Learner("fpgasec.learn.neural.dqn"),
     "actor-critic": Learner("fpgasec.learn.neural.actor_critic", runs=1),
     "model-based": Learner("fpgasec.learn.model_based", runs=1),

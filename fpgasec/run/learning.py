@@ -9,9 +9,8 @@ from contextlib import suppress
 from functools import partial
 
 from fpgasec.jit.kernels import CompilationStopped, compile_until
-from fpgasec.learn.company import Company
-from fpgasec.learn.learners import is_textbook
-from fpgasec.learn.run import Advance, Job, Learned
+from fpgasec.learn.run import Advance, Job, Learned, is_textbook
+from fpgasec.learn.tabular.shared_threads import SharedThreads
 from fpgasec.mdp.table import Mdp
 from fpgasec.results.runs import Run
 from fpgasec.run.describe_runs import describe_run, replayed_run
@@ -73,8 +72,8 @@ class Runs:
         pieces = [first]
         sharers = [job for job in self._waiting() if job.learner == "table" and is_textbook(job.task)]
         if len(sharers) > threads:
-            company = Company(sharers, threads, self._stop, self._tell, self._describe_and_end)
-            pieces += [partial(self._until_stopped, company.work)] * threads
+            shared = SharedThreads(sharers, threads, self._stop, self._tell, self._describe_and_end)
+            pieces += [partial(self._until_stopped, shared.work)] * threads
             side_by_side(pieces, threads, self._stop)
             pieces = []
         pieces += [partial(self._until_stopped, partial(self._perform_alone, job)) for job in self._waiting()]

@@ -6,10 +6,9 @@ import statistics
 
 import pytest
 
-from fpgasec.learn import limits
 from fpgasec.learn.dynamics import pack_state
-from fpgasec.learn.estimate import estimate_once
-from fpgasec.learn.learners import new_learner
+from fpgasec.learn.tabular import limits
+from fpgasec.learn.tabular.learners import new_learner
 from fpgasec.mdp.replay import replay
 from tests.learn.tasks import GATEWAY, MEMORY, PAPER, ladder, run_of, task_of
 from tests.oracle import Oracle
@@ -45,9 +44,7 @@ def test_the_estimate_is_optimistic_and_the_optimum_is_found(size, seed):
     attack = replay(task, [names.index(step.action) for step in run.actions])
     for done, state in enumerate(attack.states[:-1]):
         to_come = math.fsum(map(task.expected_cost, attack.actions[done:]))
-        assert estimate_once(learner.dynamics, learner.relaxed, pack_state(task, state)) <= to_come * (
-            1 + 1e-9
-        )
+        assert learner.guide.estimator(pack_state(task, state)) <= to_come * (1 + 1e-9)
 
 
 @pytest.mark.parametrize(

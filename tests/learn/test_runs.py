@@ -10,10 +10,9 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from fpgasec.jit import machine
-from fpgasec.learn import limits
+from fpgasec.learn.lengths import EpisodeLengths
 from fpgasec.learn.run import Job
-from fpgasec.learn.tally import Tally
+from fpgasec.learn.tabular import limits
 from fpgasec.run.learning import perform
 from tests.learn.tasks import (
     BOTH_LEARNERS,
@@ -137,7 +136,7 @@ def test_a_stop_ends_the_run_after_one_stretch(settings):
 
 
 def test_the_curve_has_the_means_of_its_stretches():
-    lengths, tally = np.random.default_rng(0).integers(1, 99, 4321), Tally()
+    lengths, tally = np.random.default_rng(0).integers(1, 99, 4321), EpisodeLengths()
     for part in np.split(np.where(lengths > 90, ~lengths, lengths), [1, 1, 999, 1003, 4000]):
         tally.add(part)
     ends, means = zip(*tally.curve(), strict=True)
@@ -146,13 +145,11 @@ def test_the_curve_has_the_means_of_its_stretches():
     assert sum(count for _, count in tally.histogram()) == np.count_nonzero(lengths <= 90)
 
 
-@pytest.mark.parametrize(("free", "expected"), [(100, (8, 10)), (35, (3, 10)), (6, (1, 6))])
-def test_no_more_runs_go_at_once_than_fit(free, expected, monkeypatch):
-    monkeypatch.setattr(machine, "free_memory", lambda: free)
-    assert machine.fit(jobs=8, memory=10) == expected
-
-
 def test_the_learner_imports_nothing_of_the_solver():
-    code = "import sys, fpgasec.learn.run; print(*sys.modules)"
+    code = "import sys, fpgasec.learn.tabular.run; print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
-    assert "fpgasec.learn.guided" in modules and "fpgasec.search" not in modules and "highspy" not in modules
+    assert (
+        "fpgasec.learn.tabular.guided" in modules
+        and "fpgasec.search" not in modules
+        and "highspy" not in modules
+    )

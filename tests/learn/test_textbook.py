@@ -5,9 +5,8 @@ import random
 import numpy as np
 import pytest
 
-from fpgasec.learn.dynamics import state_words
-from fpgasec.learn.learners import first_draw_counter, new_learner
-from fpgasec.learn.memory import CELLS, DEAD_END, LOW
+from fpgasec.learn.tabular.learners import first_draw_counter, new_learner
+from fpgasec.learn.tabular.nodes import CELLS, DEAD_END, LOW
 from fpgasec.mdp.generate import generate_module
 from tests.learn.tasks import GATEWAY, MEMORY, ONE_BOX, PAPER, ladder, task_of
 from tests.random_designs import MEDIUM, random_design
@@ -53,9 +52,9 @@ def kernel_q_learning(task):
         assert learner.make_room()
         learner.advance(int(learner.status.work) + 5000)
         lengths += learner.take_lengths().tolist()
-    memory, status, actions, table = learner.memory, learner.status, task.mdp.design.actions, {}
+    memory, status, actions, table = learner.space, learner.status, task.mdp.design.actions, {}
     for node in (entry & LOW for entry in memory.directory.tolist() if entry):
-        packed = memory.words[node - state_words(task) : node].astype("<i8").tobytes()
+        packed = memory.words[node - len(memory.state) : node].astype("<i8").tobytes()
         state = int.from_bytes(packed, "little") % 2**task.mdp.layout.bits
         assert state not in table
         count, cells = int(memory.words[node]) & LOW, memory.words[node + CELLS :]
@@ -86,7 +85,7 @@ def test_q_values_agree_after_they_have_settled():
 
 
 def test_q_values_agree_on_states_of_several_words():
-    assert state_words(task_of(ladder("shell16x4"))) > 4
+    assert task_of(ladder("shell16x4")).mdp.layout.words > 4
     assert_equal_learning(ladder("shell16x4"), "Mixed", episodes=2, max_steps=350)
 
 

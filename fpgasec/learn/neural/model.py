@@ -13,11 +13,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fpgasec.jit.kernels import helper, lean_kernel
+from fpgasec.jit.structs import Struct
 from fpgasec.learn.dynamics import (
     Dynamics,
     Records,
     Words,
-    actions_in_use,
     applies,
     copy_words,
     is_goal,
@@ -25,10 +25,10 @@ from fpgasec.learn.dynamics import (
     pack_state,
     succeed,
 )
-from fpgasec.learn.estimate import estimate, estimate_once
+from fpgasec.learn.estimate.estimator import Estimator, estimate, new_estimator
 from fpgasec.learn.observation import observe, pack_features
-from fpgasec.learn.relaxation import Relaxation, relax
 from fpgasec.learn.stepping import STAY
+from fpgasec.learn.thrift import thrift_is_safe, thrifty
 from fpgasec.mdp.table import Task
 
 Singles = NDArray[np.float32]
@@ -37,6 +37,7 @@ Flags = NDArray[np.bool_]
 _MOST_REGRET = 1e6
 _FINEST_UNIT = 0.01
 _DEAD_END_MARGIN = 10
+_WORK_A_MODULE = 200
 
 
 class Views(NamedTuple):
@@ -51,25 +52,44 @@ class Views(NamedTuple):
     end_value: Singles
 
 
+class _World(Struct):
+    """What the kernel needs of a model. `after` is a scratch state."""
+
+    dynamics: Dynamics
+    estimator: Estimator
+    features: Records
+    after: Words
+    unit: float
+    dead_end: float
+
+
 class Model:
-    """Actions are numbered by their place in `used`. Regrets are in units of a typical move's cost."""
+    """Actions are numbered by their place in `used`. Regrets are in units of a typical move's cost.
+
+    `size` is in proportion to the work of a move, which takes an estimate for each action.
+    """
 
     def __init__(self, task: Task) -> None:
-        self.task = task
-        self.used = actions_in_use(task, thrifty=True)
+        guards = thrifty(task)
+        self.task, self.used = task, list(guards)
         self.costs = np.array([task.expected_cost(action) for action in self.used])
         self.start = pack_state(task, task.start)
-        self.features = pack_features(task, thrifty=True)
-        self._dynamics = pack_dynamics(task, self.used, thrifty=True)
-        self._relaxed = relax(task, dict(zip(self.used, self.costs.tolist(), strict=True)))
-        least = estimate_once(self._dynamics, self._relaxed, self.start)
+        # A thrifty attacker who must get every copy out has no need to know which of them lies where.
+        tells_copies_apart = task.scenario.goal.verb == "reach" or not thrift_is_safe(task)
+        self.features = pack_features(task, with_places=tells_copies_apart)
+        estimator = new_estimator(task, guards)
+        estimator.link()
+        least = estimator(self.start)
+        self.size = len(self.used) * max(
+            len(task.mdp.design.modules), int(estimator.work[0]) // _WORK_A_MODULE
+        )
         least = least if 0 < least < math.inf else 1.0
         affordable = self.costs[self.costs <= least].tolist() or [least]
         finest = _FINEST_UNIT * least / len(task.scenario.goal.targets)
         self.unit = max(statistics.geometric_mean(affordable), finest)
         self.costs_in_units = np.minimum(self.costs / self.unit, _MOST_REGRET).astype(np.float32)
-        self._dead_end = -least / self.unit - _DEAD_END_MARGIN
-        self._scratch = self.start.copy()
+        dynamics, dead_end = pack_dynamics(task, guards), -least / self.unit - _DEAD_END_MARGIN
+        self._world = _World(dynamics, estimator, self.features, self.start.copy(), self.unit, dead_end)
 
     def starts(self, count: int) -> Words:
         return np.tile(self.start, (count, 1))
@@ -86,39 +106,27 @@ class Model:
             np.ones(count, np.bool_),
             np.zeros(count, np.float32),
         )
-        scales = (self.unit, self._dead_end)
-        _move(self._dynamics, self._relaxed, self.features, scales, self._scratch, states, actions, views)
+        _move(self._world, states, actions, views)
         return views
 
 
 @lean_kernel
-def _move(
-    dynamics: Dynamics,
-    relaxed: Relaxation,
-    features: Records,
-    scales: tuple[float, float],
-    scratch: Words,
-    states: Words,
-    actions: Words,
-    views: Views,
-) -> None:
-    unit, dead_end = scales
+def _move(world: _World, states: Words, actions: Words, views: Views) -> None:
     for row in range(len(states)):
         state = states[row]
         if actions[row] != STAY:
-            succeed(dynamics, dynamics.actions[actions[row]], state)
-        observe(features, state, views.observation[row])
-        if not is_goal(dynamics, state):
-            views.ended[row] = not _weigh_actions(dynamics, relaxed, unit, scratch, state, views.regret[row])
-            views.end_value[row] = dead_end * views.ended[row]
+            succeed(world.dynamics, world.dynamics.actions[actions[row]], state)
+        observe(world.features, state, views.observation[row])
+        if not is_goal(world.dynamics, state):
+            views.ended[row] = not _weigh_actions(world, state, views.regret[row])
+            views.end_value[row] = world.dead_end * views.ended[row]
 
 
 @helper
-def _weigh_actions(
-    dynamics: Dynamics, relaxed: Relaxation, unit: float, after: Words, state: Words, regret: Any
-) -> bool:
+def _weigh_actions(world: _World, state: Words, regret: Any) -> bool:
     """Whether any action is left, without those that change nothing or put the goal out of reach."""
-    before, found = estimate(dynamics, relaxed, state)[0], False
+    dynamics, after = world.dynamics, world.after
+    before, found = estimate(world.estimator, state), False
     for index in range(len(regret)):
         action = dynamics.actions[index]
         if before == np.inf or not applies(action, dynamics.tests, state):
@@ -129,8 +137,8 @@ def _weigh_actions(
         for word in range(len(state)):
             changes |= state[word] ^ after[word]
         if changes:
-            left = 0.0 if is_goal(dynamics, after) else estimate(dynamics, relaxed, after)[0]
+            left = 0.0 if is_goal(dynamics, after) else estimate(world.estimator, after)
             if left < np.inf:
-                wasted = (action.expected_cost + (left - before)) / unit
+                wasted = (action.expected_cost + (left - before)) / world.unit
                 regret[index], found = max(-_MOST_REGRET, min(wasted, _MOST_REGRET)), True
     return found

@@ -9,15 +9,14 @@ from typing import ClassVar
 import numpy as np
 import torch
 
-from fpgasec.learn.learners import PolicyOutcome, first_draw_counter
 from fpgasec.learn.neural.model import Model, Singles, Views
 from fpgasec.learn.neural.walkers import Record, longest_episode
-from fpgasec.learn.run import Advance, Job, Learned, Stopped
+from fpgasec.learn.run import Advance, Job, Learned, PolicyOutcome, Stopped, first_draw_counter
 from fpgasec.mdp.replay import replay
 from fpgasec.model.scenario import Learning
 
 FULL_BUDGET_SIZE = 5_000
-"""In actions times modules, with which the work of a move grows. Larger designs get fewer moves."""
+"""Where a `Model.size` is larger, a run gets fewer moves."""
 _MOVES_AFTER_A_STOP = 200
 """An interrupted run still shows its policy, where that is soon followed to its end."""
 
@@ -62,9 +61,8 @@ def train(
     torch.set_num_threads(1)
     record = new_record(job, job.episodes or max(1, int(min(kind.EPISODES * job.effort, 2.0**62))))
     agent, model = kind(job, record), record.model
-    size = len(model.used) * len(job.task.mdp.design.modules)
     longer = max(1, (job.episodes or 0) / kind.EPISODES)
-    budget = kind.MOVES * job.effort * longer / max(1, size / FULL_BUDGET_SIZE)
+    budget = kind.MOVES * job.effort * longer / max(1, model.size / FULL_BUDGET_SIZE)
     started = time.perf_counter()
     stopped = _ends_at_the_start(record)
     while not (stopped := stopped or _reason_to_stop(agent, job, record, budget, stop)):
@@ -78,7 +76,7 @@ def train(
         record.keep_if_cheapest(replay(job.task, actions))
     return Learned(
         stopped=stopped,
-        tally=record.tally(),
+        lengths=record.lengths(),
         seconds=seconds,
         attack=record.attack,
         attack_episode=record.attack_episode,

@@ -6,9 +6,9 @@ from collections import deque
 import numpy as np
 
 from fpgasec.learn.dynamics import Words
+from fpgasec.learn.lengths import EpisodeLengths
 from fpgasec.learn.neural.model import Flags, Model, Views
 from fpgasec.learn.run import Shortest
-from fpgasec.learn.tally import Tally
 from fpgasec.mdp.replay import Attack, replay
 from fpgasec.model.scenario import is_below
 
@@ -26,8 +26,8 @@ class Record:
         self.attack: Attack | None = None
         self.attack_episode: int | None = None
         self.shortest: Shortest | None = None
-        self._tally = Tally()
-        self._lengths: list[int] = []
+        self._lengths = EpisodeLengths()
+        self._unlogged: list[int] = []
         self._success = np.array([model.task.success[action] for action in model.used])
 
     @property
@@ -42,9 +42,9 @@ class Record:
         length = int(self.random.geometric(self._success[trail]).clip(1, _MOST_ATTEMPTS).sum())
         cost = float(self.model.costs[trail].sum()) if finished else math.inf
         self.recent.append(cost)
-        self._lengths.append(length if finished else ~length)
-        if len(self._lengths) == RECENT:
-            self.tally()
+        self._unlogged.append(length if finished else ~length)
+        if len(self._unlogged) == RECENT:
+            self.lengths()
         if finished and (not self.shortest or length < self.shortest.length):
             self.shortest = Shortest(length, self.episodes, cost)
         if cost < self.best_cost:
@@ -54,10 +54,10 @@ class Record:
         if not self.attack or is_below(attack.cost, self.attack.cost):
             self.attack, self.attack_episode = attack, self.episodes
 
-    def tally(self) -> Tally:
-        self._tally.add(np.array(self._lengths, np.int64))
-        self._lengths.clear()
-        return self._tally
+    def lengths(self) -> EpisodeLengths:
+        self._lengths.add(np.array(self._unlogged, np.int64))
+        self._unlogged.clear()
+        return self._lengths
 
     def _without_loops(self, trail: Words) -> Attack:
         walked = replay(self.model.task, [self.model.used[move] for move in trail])

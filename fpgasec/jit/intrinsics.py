@@ -6,12 +6,10 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
-from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.cpython.unsafe.numbers import trailing_zeros as trailing_zeros
 from numba.extending import intrinsic
 
 from fpgasec.jit.kernels import inlined
-from fpgasec.learn.dynamics import Floats
 
 LANES = 16
 """`greatest` reads this many values at once, so the array must go on that far beyond the last."""
@@ -21,7 +19,7 @@ _INT32, _INT64 = ir.IntType(32), ir.IntType(64)
 
 
 @inlined
-def greatest(values: Floats, first: Any, count: Any, changed: Any, new: float) -> tuple[float, int, int]:
+def greatest(values: Any, first: Any, count: Any, changed: Any, new: float) -> tuple[float, int, int]:
     """The greatest of one or more values, the position of the first that has it, and how many do.
 
     `new` stands in for the value at position `changed`. Storing it first would stall the wide read.
@@ -39,9 +37,7 @@ def greatest(values: Floats, first: Any, count: Any, changed: Any, new: float) -
 
 
 @inlined
-def _greatest_lane(
-    values: Floats, first: Any, count: Any, changed: Any, new: float
-) -> tuple[float, int, int]:
+def _greatest_lane(values: Any, first: Any, count: Any, changed: Any, new: float) -> tuple[float, int, int]:
     """The other values are compared among themselves first, so that this need not wait for `new`."""
     is_here = np.uint64(changed) < LANES
     own, new = np.int64(is_here) << (changed & 63), new if is_here else -np.inf
@@ -129,16 +125,17 @@ def moved_to(_typing: Any, array: Any, address: Any) -> Any:
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def items_of(_typing: Any, items: Any) -> Any:
-    """A pointer to a tuple's items, for this call. Indexing the tuple itself copies a whole item."""
-    pointer = types.CPointer(items.dtype)
+def call_at(_typing: Any, address: Any, struct_address: Any, array: Any) -> Any:
+    """Call a kernel that takes a `Struct` and an array and returns a float, without compiling it in."""
 
     def emit(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        return builder.bitcast(
-            cgutils.alloca_once_value(builder, *arguments), context.get_value_type(pointer)
-        )
+        parameters = (types.voidptr, array)
+        kind = context.call_conv.get_function_type(types.float64, parameters)
+        callee = builder.inttoptr(arguments[0], kind.as_pointer())
+        values = (builder.inttoptr(arguments[1], context.get_value_type(types.voidptr)), arguments[2])
+        return context.call_conv.call_function(builder, callee, types.float64, parameters, values)[1]
 
-    return pointer(items), emit
+    return types.float64(types.int64, types.int64, array), emit
 
 
 @intrinsic  # type: ignore[untyped-decorator]

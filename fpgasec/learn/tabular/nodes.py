@@ -1,6 +1,6 @@
-"""All that a run remembers between stretches: its table of Q values, its counters, and its attacks.
+"""The Q values of a run, in one array of 64-bit words, and the directory that finds a state's.
 
-The table is one array of 64-bit words. Each state met has a node there, named by its offset:
+Each state met has a node there, named by its offset:
 
     the state's words, head, greedy link, value, a Q for each action that applies, a link for each
 
@@ -11,20 +11,19 @@ plus their number. For the guided learner `value` stays as it began, `choice` ma
 the node, and links are whole words.
 """
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
+from fpgasec.jit.intrinsics import count_ones, moved_to, prefetch, prefetch_for_one_use, trailing_zeros
 from fpgasec.jit.kernels import helper, inlined, lean_kernel
-from fpgasec.learn.applicable import Applicable, turn_to
-from fpgasec.learn.dynamics import Dynamics, Floats, Records, Words, copy_words, is_goal
-from fpgasec.learn.vectors import count_ones, folded_product, moved_to, prefetch, prefetch_for_one_use
+from fpgasec.learn.dynamics import Words, copy_words, is_goal
+from fpgasec.learn.tabular.applicable import turn_to
+from fpgasec.learn.tabular.draws import RANDOM_STRIDE, draw_at
+from fpgasec.learn.tabular.workspace import Workspace
 from fpgasec.mdp.layout import WORD_BITS
-from fpgasec.model.scenario import RELATIVE_TOLERANCE
 
 LOW = 0xFFFF_FFFF
-HALF_DRAWS = 1 << 32
 GREEDY_LINK, VALUE, CELLS = 1, 2, 3
 WORD_BYTES = 8
 LINE = 8
@@ -36,76 +35,6 @@ GOAL = 1 << 32
 """The head of a goal's node. That of a dead end is 0."""
 DEAD_END = -1e200
 """The value of a dead end: below any attack, but finite, so that updates never make a NaN."""
-MOST_STEPS = 1 << 62
-
-_REALS = ("epsilon", "gamma", "rate", "reward", "cheapest_attempt", "best_cost", "shortest_cost")
-_RULES = ("exploring_draws", "step_shift")
-_SETTINGS = ("informed", "exploring_attempts", "episode_limit", "max_steps", "most_moves", "pause_at")
-_TABLE = ("start", "link_bytes", "link_mask", "words_used", "word_limit", "states")
-_WALK = ("node", "choice", "link", "hashed", "length", "moves", "work", "granted", "left")
-_COUNTS = ("last_finish", "episodes", "steps", "logged")
-_RECORDS = ("best_moves", "best_episode", "shortest", "shortest_episode")
-_WHEREABOUTS = ("position", "next_run", "words_at")
-STATUS = np.dtype(
-    [
-        *((name, "f8") for name in _REALS),
-        ("random", "u8"),
-        *((name, "i8") for name in _RULES + _SETTINGS + _TABLE + _WALK + _COUNTS + _RECORDS + _WHEREABOUTS),
-    ]
-)
-
-
-class Memory(NamedTuple):
-    """`values` is `words` read as floats. `directory` finds a node by hash, and `state` is a scratch state.
-
-    `trail` has the links by which this episode has moved, and `best` those of the cheapest attack so far.
-    `lengths` logs the episodes of this stretch, with the bits inverted for one that was cut off.
-    """
-
-    status: Records
-    words: Words
-    values: Floats
-    directory: Words
-    state: Words
-    applicable: Applicable
-    trail: Words
-    best: Words
-    lengths: Words
-
-
-RANDOM_STRIDE = np.uint64(0xA076_1D64_78BD_642F)
-"""The next draw is that at a counter which has been advanced by this."""
-
-
-@inlined
-def draw_at(counter: Any) -> Any:
-    """The output function of Wang Yi's wyrand."""
-    return folded_product(counter, counter ^ np.uint64(0xE703_7ED1_A0B4_28DB))
-
-
-@inlined
-def fraction(draw: Any) -> Any:
-    """A draw as a number from 0 up to 1."""
-    return np.int64(draw >> np.uint64(11)) * 2.0**-53
-
-
-@inlined
-def uniform(run: Any) -> Any:
-    """The run's next draw, as a `fraction`."""
-    run.random += RANDOM_STRIDE
-    return fraction(draw_at(run.random))
-
-
-@inlined
-def pick(draw: Any, count: Any) -> Any:
-    """One of `count`, by the high half of a draw."""
-    return np.int64((draw >> np.uint64(32)) * np.uint64(count) >> np.uint64(32))
-
-
-@inlined
-def explores(draw: Any, exploring_draws: Any) -> Any:
-    """By the low half of a draw, of which there are `HALF_DRAWS`."""
-    return np.int64(draw) & LOW < exploring_draws
 
 
 @inlined
@@ -120,8 +49,8 @@ def link_at(run: Any, words: Words, node: Any, count: Any, position: Any) -> Any
 
 
 @inlined
-def load_state(memory: Memory, node: Any, state: Words) -> None:
-    copy_words(memory.words, node - len(state), state, 0, len(state))
+def load_state(space: Workspace, node: Any, state: Words) -> None:
+    copy_words(space.words, node - len(state), state, 0, len(state))
 
 
 @inlined
@@ -156,9 +85,9 @@ def probe(directory: Words, hashed: Any, place: Any) -> Any:
 
 
 @inlined
-def locate(memory: Memory, hashed: Any) -> tuple[Any, Any]:
+def locate(space: Workspace, hashed: Any) -> tuple[Any, Any]:
     """The scratch state's place in the directory, and its entry there: `hash << 32 | node`, or no node."""
-    words, directory, state = memory.words, memory.directory, memory.state
+    words, directory, state = space.words, space.directory, space.state
     place = probe(directory, hashed, hashed)
     while directory[place]:
         node = directory[place] & LOW
@@ -173,18 +102,18 @@ def locate(memory: Memory, hashed: Any) -> tuple[Any, Any]:
 
 
 @helper
-def add_node(dynamics: Dynamics, memory: Memory, place: Any, entry: Any, value: float) -> Any:
+def add_node(space: Workspace, place: Any, entry: Any, value: float) -> Any:
     """Give the scratch state a node, with every Q at `value`, where `locate` found none."""
-    run, words, values, state = memory.status[0], memory.words, memory.values, memory.state
+    run, words, values, state = space.status[0], space.words, space.values, space.state
     node, count = run.words_used + len(state), 0
     copy_words(state, 0, words, node - len(state), len(state))
-    reached = is_goal(dynamics, state)
+    reached = is_goal(space.dynamics, state)
     if not reached and value > DEAD_END:
-        run.work += 4 * turn_to(state, dynamics, memory.applicable)
-        for actions in memory.applicable.actions:
+        run.work += 4 * turn_to(state, space.dynamics, space.applicable)
+        for actions in space.applicable.actions:
             count += count_ones(actions)
         address, width = link_address(run, node, count, 0), run.link_bytes
-        for word, actions in enumerate(memory.applicable.actions):
+        for word, actions in enumerate(space.applicable.actions):
             while actions:
                 moved_to(words, address)[0] = word * WORD_BITS + trailing_zeros(actions) << 32
                 actions, address = actions & actions - 1, address + width
@@ -193,7 +122,7 @@ def add_node(dynamics: Dynamics, memory: Memory, place: Any, entry: Any, value: 
     values[node + VALUE] = value if count or reached else DEAD_END
     for cell in range(node + CELLS, node + CELLS + count):
         values[np.uint64(cell)] = value
-    memory.directory[place] = entry | node
+    space.directory[place] = entry | node
     run.words_used = node + CELLS + count + (count * run.link_bytes + WORD_BYTES - 1) // WORD_BYTES
     for ahead in range(run.words_used, 2 * run.words_used - node, LINE):
         prefetch(words, ahead)  # The next node is likely to be as large.
@@ -215,29 +144,3 @@ def rehash(old: Words, new: Words) -> None:
             while new[place]:
                 place = probe(new, entry >> 32, place + 1)
             new[place] = entry
-
-
-@inlined
-def trail_cost(actions: Records, trail: Words, moves: Any) -> float:
-    cost = 0.0
-    for move in range(moves):
-        cost += actions[np.uint64(trail[move] >> 32)].expected_cost
-    return cost
-
-
-@inlined
-def log_episode(run: Any, lengths: Words, length: Any, finished: Any, cost: float) -> None:
-    lengths[run.logged] = length if finished else ~length
-    run.logged += 1
-    run.episodes += 1
-    if finished:
-        run.last_finish = run.work
-        if length < run.shortest:
-            run.shortest, run.shortest_episode, run.shortest_cost = length, run.episodes, cost
-
-
-@inlined
-def keep_if_cheapest(run: Any, memory: Memory, moves: Any, cost: float) -> None:
-    if cost < run.best_cost * (1 - RELATIVE_TOLERANCE):
-        run.best_cost, run.best_moves, run.best_episode = cost, moves, run.episodes
-        copy_words(memory.trail, 0, memory.best, 0, moves)

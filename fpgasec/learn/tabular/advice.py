@@ -7,15 +7,26 @@ advice with a stretch of it left out, and perhaps with one action shunned.
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from fpgasec.jit.kernels import helper
-from fpgasec.learn.dynamics import Dynamics, Records, Words, applies, copy_words, is_goal, succeed
-from fpgasec.learn.memory import Memory, keep_if_cheapest, load_state, trail_cost, uniform
-from fpgasec.learn.relaxation import Relaxation
-from fpgasec.learn.values import initial_value, state_value, worth
+from fpgasec.jit.structs import Struct
+from fpgasec.learn.dynamics import (
+    Records,
+    Words,
+    applies,
+    copy_words,
+    is_goal,
+    record_type,
+    succeed,
+)
+from fpgasec.learn.estimate.estimator import Estimator
+from fpgasec.learn.tabular.draws import uniform
+from fpgasec.learn.tabular.nodes import load_state
+from fpgasec.learn.tabular.values import initial_value, state_value, worth
+from fpgasec.learn.tabular.workspace import Workspace, keep_if_cheapest, trail_cost
 from fpgasec.model.scenario import RELATIVE_TOLERANCE
 
 PLAIN_SHARE_AT_FIRST = 0.75
@@ -34,28 +45,23 @@ FRESH_START = 500
 NEVER = 1 << 30
 NONE = -1
 
-_PLAN = np.dtype(
-    [
-        *((name, "f8") for name in ("cost", "lowest_cost")),
-        *(
-            (name, "i8")
-            for name in ("length", "stale", "shortening", "plain_work", "began_at", "choices", "shunned")
-        ),
-        *((name, "?") for name in ("varying", "by_share")),
-    ],
-    align=True,
+_PLAN = record_type(
+    f8="cost lowest_cost",
+    i8="length stale shortening plain_work began_at choices shunned",
+    b1="varying by_share",
 )
-_MOVE = np.dtype([("node", "i8"), ("cell", "i8"), ("kept", "?")], align=True)
-_ADVICE = np.dtype([("action", "u4"), ("again", "u4"), ("regret", "f8")])
+_MOVE = record_type(i8="node cell", b1="kept")
+_ADVICE = record_type(u4="action again", f8="regret")
 
 
-class Guide(NamedTuple):
+class Guide(Struct):
     """`plan` has the counters. `moves` goes with the trail, and `before` is a scratch state for shortening.
 
     The `regret` of a piece of `advice` is how much of its cost the estimate takes for waste. `turn` has, for
     each action, where the advice next has it, and `again` where it has it after that.
     """
 
+    estimator: Estimator
     plan: Records
     moves: Records
     advice: Records
@@ -63,59 +69,62 @@ class Guide(NamedTuple):
     before: Words
 
 
-def new_guide(dynamics: Dynamics, words: int, most_choices: int) -> Guide:
+def new_guide(space: Workspace, estimator: Estimator, most_choices: int) -> Guide:
     plan = np.zeros(1, _PLAN)
     plan["cost"] = plan["lowest_cost"] = np.inf
     plan["shortening"] = NONE
     return Guide(
+        estimator=estimator,
         plan=plan,
         moves=np.zeros(most_choices, _MOVE),
         advice=np.zeros(most_choices, _ADVICE),
-        turn=np.zeros(len(dynamics.actions), np.int64),
-        before=np.zeros(words, np.int64),
+        turn=np.zeros(len(space.dynamics.actions), np.int64),
+        before=np.zeros(len(space.state), np.int64),
     )
 
 
-def advise_best(memory: Memory, guide: Guide) -> None:
+def advise_best(space: Workspace, guide: Guide) -> None:
     """Have the kernel take the best attack as its advice next, in place of what it was doing."""
-    moves = int(memory.status["best_moves"][0])
-    memory.trail[:moves] = memory.best[:moves]
-    memory.status["moves"] = guide.plan["shortening"] = moves
+    moves = int(space.status["best_moves"][0])
+    space.trail[:moves] = space.best[:moves]
+    space.status["moves"] = guide.plan["shortening"] = moves
     guide.plan["cost"] = guide.plan["lowest_cost"] = np.inf
     guide.plan["stale"] = 0
 
 
 @helper
-def shorten(dynamics: Dynamics, memory: Memory, guide: Guide) -> None:
+def shorten(space: Workspace, guide: Guide) -> None:
     """Leave out one move, and those that then no longer apply, if the goal is reached all the same."""
-    run, plan, state, trail = memory.status[0], guide.plan[0], memory.state, memory.trail
+    run, plan, state, trail = space.status[0], guide.plan[0], space.state, space.trail
     copy_words(guide.before, 0, state, 0, len(state))
     for move in range(plan.shortening + 1, run.moves):
-        action = dynamics.actions[np.uint64(trail[move] >> 32)]
-        guide.moves[move].kept = applies(action, dynamics.tests, state) and not is_goal(dynamics, state)
+        action = space.dynamics.actions[np.uint64(trail[move] >> 32)]
+        guide.moves[move].kept = applies(action, space.dynamics.tests, state) and not is_goal(
+            space.dynamics, state
+        )
         if guide.moves[move].kept:
-            succeed(dynamics, action, state)
-    run.work += (10 + len(dynamics.copies) // 4) * (run.moves - plan.shortening)
-    if is_goal(dynamics, state):
+            succeed(space.dynamics, action, state)
+    run.work += (10 + len(space.dynamics.copies) // 4) * (run.moves - plan.shortening)
+    if is_goal(space.dynamics, state):
         kept = plan.shortening
         for move in range(plan.shortening + 1, run.moves):
             trail[kept] = trail[move]
             kept += guide.moves[move].kept
         run.moves = kept
     else:
-        succeed(dynamics, dynamics.actions[trail[plan.shortening] >> 32], guide.before)
+        succeed(space.dynamics, space.dynamics.actions[trail[plan.shortening] >> 32], guide.before)
         plan.shortening += 1
 
 
 @helper
-def consider_as_advice(dynamics: Dynamics, relaxed: Relaxation, memory: Memory, guide: Guide) -> None:
+def consider_as_advice(space: Workspace, guide: Guide) -> None:
     """Take the shortened trail if it is no dearer than the advice or, while variations last, not by much."""
-    run, plan = memory.status[0], guide.plan[0]
-    cost = trail_cost(dynamics.actions, memory.trail, run.moves)
+    run, plan = space.status[0], guide.plan[0]
+    cost = trail_cost(space.dynamics.actions, space.trail, run.moves)
     if run.rate:
-        keep_if_cheapest(run, memory, run.moves, cost)
+        keep_if_cheapest(run, space, run.moves, cost)
     leeway = RELATIVE_TOLERANCE
-    if _is_unconfirmed(memory):
+    if _is_unconfirmed(space):
         leeway -= LEEWAY * math.log1p(-uniform(run)) / max(run.best_moves, 1)
         plan.stale += 1
     if cost < plan.lowest_cost * (1 - RELATIVE_TOLERANCE):
@@ -124,34 +133,34 @@ def consider_as_advice(dynamics: Dynamics, relaxed: Relaxation, memory: Memory, 
         plan.length, plan.cost, plan.lowest_cost = 0, np.inf, np.inf
     elif cost <= plan.cost + cost * leeway:
         plan.length, plan.cost = run.moves, cost
-        weigh = _is_unconfirmed(memory)
-        load_state(memory, run.start, memory.state)
-        before = initial_value(dynamics, relaxed, memory) if weigh else 0.0
+        weigh = _is_unconfirmed(space)
+        load_state(space, run.start, space.state)
+        before = initial_value(space, guide.estimator) if weigh else 0.0
         for move in range(run.moves):
             advice = guide.advice[move]
-            advice.action = memory.trail[move] >> 32
+            advice.action = space.trail[move] >> 32
             if weigh:
-                action = dynamics.actions[advice.action]
-                succeed(dynamics, action, memory.state)
-                after = initial_value(dynamics, relaxed, memory)
+                action = space.dynamics.actions[advice.action]
+                succeed(space.dynamics, action, space.state)
+                after = initial_value(space, guide.estimator)
                 advice.regret, before = max(0.0, before - worth(action, after)), after
 
 
 @helper
-def _is_unconfirmed(memory: Memory) -> bool:
+def _is_unconfirmed(space: Workspace) -> bool:
     """Whether the start's value is a bound on the cost, and still leaves room for a cheaper attack."""
-    run = memory.status[0]
+    run = space.status[0]
     is_bound = run.informed and run.gamma == 1 and run.rate > 0
-    return bool(is_bound and -state_value(memory, run.start) < run.best_cost * (1 - RELATIVE_TOLERANCE))
+    return bool(is_bound and -state_value(space, run.start) < run.best_cost * (1 - RELATIVE_TOLERANCE))
 
 
 @helper
-def plan_episode(dynamics: Dynamics, memory: Memory, guide: Guide) -> None:
-    run, plan = memory.status[0], guide.plan[0]
+def plan_episode(space: Workspace, guide: Guide) -> None:
+    run, plan = space.status[0], guide.plan[0]
     if run.episodes and not plan.varying:
         plan.plain_work += run.work - plan.began_at
     plain_due = min(PLAIN_SHARE_AT_FIRST * run.work, PLAIN_HEAD_START + PLAIN_SHARE_LATER * run.work)
-    plan.varying = (not run.episodes or plan.plain_work > plain_due) and _is_unconfirmed(memory)
+    plan.varying = (not run.episodes or plan.plain_work > plain_due) and _is_unconfirmed(space)
     plan.began_at, plan.choices, plan.shortening, plan.shunned = run.work, 0, NONE, NONE
     run.node, run.length, run.moves = run.start, 0, 0
     gap_start = gap_end = 0.0
@@ -163,7 +172,7 @@ def plan_episode(dynamics: Dynamics, memory: Memory, guide: Guide) -> None:
         for turn in range(plan.length):
             if left >= 0:
                 plan.shunned = guide.advice[turn].action
-            left -= dynamics.actions[guide.advice[turn].action].expected_cost
+            left -= space.dynamics.actions[guide.advice[turn].action].expected_cost
     for action in range(len(guide.turn)):
         guide.turn[action] = NEVER
     for turn in range(plan.length - 1, -1, -1):

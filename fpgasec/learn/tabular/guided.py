@@ -12,31 +12,11 @@ from typing import Any
 import numpy as np
 
 from fpgasec.jit.kernels import helper, lean_kernel
-from fpgasec.learn.advice import NEVER, NONE, Guide, consider_as_advice, heed, plan_episode, shorten
-from fpgasec.learn.dynamics import Dynamics
-from fpgasec.learn.memory import (
-    CELLS,
-    DEAD_END,
-    GOAL,
-    HALF_DRAWS,
-    LEAST_NODE,
-    LOW,
-    MOST_STEPS,
-    RANDOM_STRIDE,
-    VALUE,
-    Memory,
-    draw_at,
-    explores,
-    has_room,
-    keep_if_cheapest,
-    load_state,
-    log_episode,
-    pick,
-    trail_cost,
-    uniform,
-)
-from fpgasec.learn.relaxation import Relaxation
-from fpgasec.learn.values import estimate_cell, load_successor, node_of_state, state_value, update
+from fpgasec.learn.tabular.advice import NEVER, NONE, Guide, consider_as_advice, heed, plan_episode, shorten
+from fpgasec.learn.tabular.draws import HALF_DRAWS, RANDOM_STRIDE, draw_at, explores, pick, uniform
+from fpgasec.learn.tabular.nodes import CELLS, DEAD_END, GOAL, LEAST_NODE, LOW, VALUE, has_room, load_state
+from fpgasec.learn.tabular.values import estimate_cell, load_successor, node_of_state, state_value, update
+from fpgasec.learn.tabular.workspace import MOST_STEPS, Workspace, keep_if_cheapest, log_episode, trail_cost
 from fpgasec.model.scenario import RELATIVE_TOLERANCE
 
 DEVIATIONS = 1.5
@@ -48,41 +28,37 @@ _SHUNNED_WASTE = 1e150
 
 
 @lean_kernel
-def learn_guided(
-    dynamics: Dynamics, relaxed: Relaxation, memory: Memory, guide: Guide, pause_at: int
-) -> None:
+def learn_guided(space: Workspace, guide: Guide) -> None:
     """Go on until the work reaches `pause_at`, the episodes end, or an array is full.
 
     At a rate of 0 nothing is learned: one episode is played, and left in the trail.
     """
-    run, plan = memory.status[0], guide.plan[0]
+    run, plan = space.status[0], guide.plan[0]
     if not run.states:
-        node_of_state(dynamics, relaxed, memory)
-        plan_episode(dynamics, memory, guide)
-    while run.work < pause_at and has_room(run, memory.directory):
+        node_of_state(space, guide.estimator)
+        plan_episode(space, guide)
+    while run.work < run.pause_at and has_room(run, space.directory):
         if plan.shortening == run.moves:
-            consider_as_advice(dynamics, relaxed, memory, guide)
-            plan_episode(dynamics, memory, guide)
+            consider_as_advice(space, guide)
+            plan_episode(space, guide)
         elif plan.shortening != NONE:
-            shorten(dynamics, memory, guide)
-        elif (
-            run.episodes == run.episode_limit or run.steps >= MOST_STEPS or run.logged == len(memory.lengths)
-        ):
+            shorten(space, guide)
+        elif run.episodes == run.episode_limit or run.steps >= MOST_STEPS or run.logged == len(space.lengths):
             break
         else:
-            if memory.words[run.node] & LOW:
-                _step(dynamics, relaxed, memory, guide)
+            if space.words[run.node] & LOW:
+                _step(space, guide)
             at_limit = run.length == run.max_steps or plan.choices == len(guide.moves)
-            if at_limit or not memory.words[run.node] & LOW:
+            if at_limit or not space.words[run.node] & LOW:
                 if not run.rate:
                     run.episode_limit = run.episodes
                     break
-                _end_episode(dynamics, memory, guide)
+                _end_episode(space, guide)
 
 
 @helper
-def _step(dynamics: Dynamics, relaxed: Relaxation, memory: Memory, guide: Guide) -> None:
-    run, plan, words = memory.status[0], guide.plan[0], memory.words
+def _step(space: Workspace, guide: Guide) -> None:
+    run, plan, words = space.status[0], guide.plan[0], space.words
     count = words[run.node] & LOW
     run.random += RANDOM_STRIDE
     draw = draw_at(run.random)
@@ -95,28 +71,28 @@ def _step(dynamics: Dynamics, relaxed: Relaxation, memory: Memory, guide: Guide)
     refreshes = 2 * count if run.rate == 1 else 0
     while True:
         if not exploring:
-            cell = _greedy(dynamics, memory, guide, draw, varying)
+            cell = _greedy(space, guide, draw, varying)
         run.work += 4 * count + 30
         known = words[cell + count] & LOW != 0
         if not known:
-            estimate_cell(dynamics, relaxed, memory, cell)
+            estimate_cell(space, guide.estimator, cell)
         if exploring or not run.informed:
             break
         if known:
             # The successor may have been learned about since, which can make another action the greedy one.
-            before, refreshes = memory.values[cell], refreshes - 1
+            before, refreshes = space.values[cell], refreshes - 1
             if refreshes >= 0 and words[cell + count] & LOW >= LEAST_NODE:
-                update(dynamics, memory, run.node, cell)
+                update(space, run.node, cell)
                 run.work += 40
-            if not memory.values[cell] < before:
+            if not space.values[cell] < before:
                 break
     plan.choices += 1
     index = words[cell + count] >> 32
-    pointless = memory.values[cell] <= DEAD_END or dynamics.actions[index].expected_cost > run.best_cost
+    pointless = space.values[cell] <= DEAD_END or space.dynamics.actions[index].expected_cost > run.best_cost
     if exploring and run.informed and pointless:
         return
 
-    success = dynamics.actions[index].success
+    success = space.dynamics.actions[index].success
     failures = np.floor(math.log1p(-uniform(run)) / math.log1p(-success)) if success < 1 else 0.0
     allowed = run.max_steps - run.length
     if exploring or not known:
@@ -127,26 +103,26 @@ def _step(dynamics: Dynamics, relaxed: Relaxation, memory: Memory, guide: Guide)
     run.length += np.int64(failures) + 1
 
     if words[cell + count] & LOW < LEAST_NODE:
-        load_successor(dynamics, memory, words[cell + count])
-        words[cell + count] = index << 32 | node_of_state(dynamics, relaxed, memory)
-    update(dynamics, memory, run.node, cell)
+        load_successor(space, words[cell + count])
+        words[cell + count] = index << 32 | node_of_state(space, guide.estimator)
+    update(space, run.node, cell)
     heed(guide, index)
     words[run.node] = visited
     move = guide.moves[run.moves]
-    memory.trail[run.moves], move.node, move.cell = words[cell + count], run.node, cell
+    space.trail[run.moves], move.node, move.cell = words[cell + count], run.node, cell
     run.node, run.moves = words[cell + count] & LOW, run.moves + 1
 
 
 @helper
-def _greedy(dynamics: Dynamics, memory: Memory, guide: Guide, draw: Any, varying: bool) -> Any:
+def _greedy(space: Workspace, guide: Guide, draw: Any, varying: bool) -> Any:
     """Of the cells with the greatest Q, the one that the advice has soonest, or else any.
 
     A variation looks at what each action wastes against the state's first value, in full or as a share of its
     cost. The share leads out of places where the estimate is far too low. Advice is forgiven its regret.
     """
-    run, plan, words, values = memory.status[0], guide.plan[0], memory.words, memory.values
+    run, plan, words, values = space.status[0], guide.plan[0], space.words, space.values
     first, count = run.node + CELLS, words[run.node] & LOW
-    level = values[run.node + VALUE] if varying else state_value(memory, run.node)
+    level = values[run.node + VALUE] if varying else state_value(space, run.node)
     level -= abs(level) * RELATIVE_TOLERANCE
     overdue = plan.choices > OVERDUE * plan.length + 10
     by_share, shunned = overdue or plan.by_share, plan.shunned if varying and not overdue else NONE
@@ -160,27 +136,27 @@ def _greedy(dynamics: Dynamics, memory: Memory, guide: Guide, draw: Any, varying
             waste -= guide.advice[np.uint64(turn)].regret
         waste = max(waste, _SHUNNED_WASTE if index == shunned else 0.0)
         if varying and by_share:
-            waste /= dynamics.actions[index].expected_cost
+            waste /= space.dynamics.actions[index].expected_cost
         if (waste < least) | (waste == least) & (turn < soonest):
             chosen, soonest, least = cell, turn, waste
     return chosen
 
 
 @helper
-def _end_episode(dynamics: Dynamics, memory: Memory, guide: Guide) -> None:
-    run = memory.status[0]
+def _end_episode(space: Workspace, guide: Guide) -> None:
+    run = space.status[0]
     for move in range(run.moves - 1, -1, -1):
-        update(dynamics, memory, guide.moves[move].node, guide.moves[move].cell)
+        update(space, guide.moves[move].node, guide.moves[move].cell)
     run.work += 40 * run.moves
     run.steps += run.length
-    finished, cost = memory.words[run.node] == GOAL, trail_cost(dynamics.actions, memory.trail, run.moves)
-    log_episode(run, memory.lengths, run.length, finished, cost)
+    finished, cost = space.words[run.node] == GOAL, trail_cost(space.dynamics.actions, space.trail, run.moves)
+    log_episode(run, space.lengths, run.length, finished, cost)
     run.length = 0
     if finished:
         # Shortening takes quadratic time, and a rambling episode seldom repays it.
         promising = run.best_cost == np.inf or run.moves < 3 * run.best_moves + 20
         guide.plan[0].shortening = 0 if promising else run.moves
-        load_state(memory, run.start, guide.before)
-        keep_if_cheapest(run, memory, run.moves, cost)
+        load_state(space, run.start, guide.before)
+        keep_if_cheapest(run, space, run.moves, cost)
     else:
-        plan_episode(dynamics, memory, guide)
+        plan_episode(space, guide)

@@ -5,9 +5,9 @@ import threading
 import pytest
 from msgspec.structs import replace
 
-from fpgasec.learn import limits
-from fpgasec.learn.company import Company
 from fpgasec.learn.run import Job
+from fpgasec.learn.tabular import limits
+from fpgasec.learn.tabular.shared_threads import MOST_TOGETHER, SharedThreads
 from fpgasec.model.load import design_from_text
 from fpgasec.run.analysis import analyse
 from fpgasec.run.describe_runs import describe_run
@@ -20,12 +20,12 @@ def timeless(run):
     return replace(run, seconds=0, gap=None)
 
 
-def in_company(jobs, threads, stop=None, on_advance=lambda job, advance: None):
+def in_shared_threads(jobs, threads, stop=None, on_advance=lambda job, advance: None):
     ended, stop = {}, stop or threading.Event()
-    company = Company(
+    shared = SharedThreads(
         jobs, threads, stop, on_advance, lambda job, ran: ended.update({job: describe_run(job, ran)})
     )
-    side_by_side([company.work] * threads, threads, stop)
+    side_by_side([shared.work] * threads, threads, stop)
     return ended
 
 
@@ -41,7 +41,7 @@ def test_unlike_runs_end_as_they_would_alone(threads, monkeypatch):
     jobs.append(Job(tasks[0], 1, MEMORY, effort=1e-4))
     alone = {job: timeless(perform(job)) for job in jobs}
     monkeypatch.setattr(limits, "STRETCH", 30011)
-    assert {job: timeless(run) for job, run in in_company(jobs, threads).items()} == alone
+    assert {job: timeless(run) for job, run in in_shared_threads(jobs, threads).items()} == alone
     assert len({run.stopped for run in alone.values()}) > 1
 
 
@@ -59,13 +59,15 @@ def test_a_run_that_outgrows_its_share_is_done_again_alone():
 
 def test_a_stop_ends_those_under_way_and_begins_no_more():
     stop, task = threading.Event(), task_of(PAPER, episodes=10**9, **TEXTBOOK)
-    jobs = [Job(task, 0, MEMORY + index) for index in range(9)]
-    ended = in_company(jobs, 1, stop, lambda job, advance: stop.set())
-    assert [(job, run.stopped) for job, run in ended.items()] == [(job, "interrupted") for job in jobs[:3]]
+    jobs = [Job(task, 0, MEMORY, effort) for effort in range(1, 10)]
+    ended = in_shared_threads(jobs, 1, stop, lambda job, advance: stop.set())
+    assert {job: run.stopped for job, run in ended.items()} == dict.fromkeys(
+        jobs[:MOST_TOGETHER], "interrupted"
+    )
 
 
 def test_a_fault_in_one_thread_leaves_no_other_waiting():
     task = task_of(PAPER, episodes=10**9, **TEXTBOOK)
     jobs = [Job(task, position, MEMORY) for position in range(3)]
     with pytest.raises(ZeroDivisionError):
-        in_company(jobs, 2, on_advance=lambda job, advance: 1 / job.position)
+        in_shared_threads(jobs, 2, on_advance=lambda job, advance: 1 / job.position)

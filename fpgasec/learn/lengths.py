@@ -3,13 +3,12 @@
 from collections import Counter
 
 import numpy as np
-
-from fpgasec.learn.dynamics import Words
+from numpy.typing import NDArray
 
 CURVE_POINTS = 1000
 
 
-class Tally:
+class EpisodeLengths:
     def __init__(self) -> None:
         self.episodes = 0
         self.steps = 0
@@ -17,7 +16,7 @@ class Tally:
         self._stretch = 1
         self._sums = np.zeros(CURVE_POINTS, np.int64)
 
-    def add(self, logged: Words) -> None:
+    def add(self, logged: NDArray[np.int64]) -> None:
         """Add lengths as the kernels log them: with the bits inverted for an episode that was cut off."""
         if not len(logged):
             return

@@ -1,6 +1,4 @@
-"""One-step ε-greedy Q-learning (Watkins, 1989), from a table of zeros, with ties broken at random:
-
-    Q(s, a) += rate * (r + gamma * max Q(s', ·) - Q(s, a))
+"""One-step ε-greedy Q-learning (Watkins, 1989), from a table of zeros, with ties broken at random.
 
 A step is bound by cache misses and mispredicted branches. So each node keeps its greatest Q and the link of
 its greedy action, which are found again after an update without a branch. A run that is alone fetches the
@@ -12,36 +10,30 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fpgasec.jit.intrinsics import greatest, moved_to, prefetch
 from fpgasec.jit.kernels import inlined, lean_kernel
-from fpgasec.learn.dynamics import Dynamics, Floats, succeed
-from fpgasec.learn.memory import (
+from fpgasec.jit.structs import struct_at
+from fpgasec.learn.dynamics import Floats, Words, succeed
+from fpgasec.learn.tabular.draws import RANDOM_STRIDE, draw_at, explores, fraction, pick
+from fpgasec.learn.tabular.nodes import (
     CELLS,
     GOAL,
     GREEDY_LINK,
     LEAST_NODE,
     LOW,
-    RANDOM_STRIDE,
     VALUE,
-    Memory,
     add_node,
-    draw_at,
-    explores,
     fetch_node,
     fetch_node_sparingly,
-    fraction,
     has_room,
     hash_of,
-    keep_if_cheapest,
     link_address,
     link_at,
     load_state,
     locate,
-    log_episode,
-    pick,
     probe,
-    trail_cost,
 )
-from fpgasec.learn.vectors import greatest, items_of, moved_to, prefetch
+from fpgasec.learn.tabular.workspace import Workspace, keep_if_cheapest, log_episode, trail_cost
 
 # In place of the node in a walk's link: how far the search for a successor has come, or that there is none.
 _UNKNOWN, _HASHED, _FETCHED, NO_ATTEMPT = range(4)
@@ -50,10 +42,16 @@ _UNKNOWN, _HASHED, _FETCHED, NO_ATTEMPT = range(4)
 _at = np.uint64
 
 
+@inlined
+def q_learning_update(q: float, reward: float, best_next_q: float, rate: float, gamma: float) -> float:
+    """The new Q(s, a). All else in this module chooses the action, or finds and stores these numbers."""
+    return q + rate * (reward + gamma * best_next_q - q)
+
+
 class _Walk(NamedTuple):
     """What each step changes of a run's status. Its `choice` in `node` has led along `link`.
 
-    So many ordinary steps are `left` before a limit may be memory. The run's other counts catch up then.
+    So many ordinary steps are `left` before a limit may be reached. The run's other counts catch up then.
     """
 
     node: Any
@@ -65,44 +63,43 @@ class _Walk(NamedTuple):
 
 
 @lean_kernel
-def learn_alone(dynamics: Dynamics, memory: Memory) -> None:
+def learn_alone(space: Workspace) -> None:
     """Go on until the work reaches `pause_at`, the episodes end, or an array is full."""
-    run, words = memory.status[0], memory.words
-    while _attend(dynamics, memory, waits=True):
+    run, words = space.status[0], space.words
+    while _attend(space, waits=True):
         walk = _load(run)
         fetch_node(words, walk.link & LOW)
-        while _is_ordinary(memory, walk):
+        while _is_ordinary(space, walk):
             prefetch(words, words[_at((walk.link & LOW) + GREEDY_LINK)] & LOW)
-            walk = _attempt(dynamics, memory, _update(dynamics, memory, walk, 0.0)[0])
+            walk = _attempt(space, _update(space, walk, 0.0)[0])
             fetch_node(words, walk.link & LOW)
         _store(run, walk)
 
 
 @lean_kernel
-def learn_together(runs: tuple[tuple[Dynamics, Memory], ...]) -> None:
-    """Go round the ring of runs, by their `next_run`, until one of them would stop if it were alone."""
-    ring, position = items_of(runs), 0
+def learn_together(first: Workspace, addresses: Words) -> None:
+    """Go round the runs at these addresses until one of them would stop if it were alone."""
+    position = 0
     while True:
-        dynamics, memory = ring[position]
-        run = memory.status[0]
-        if _is_ordinary(memory, _load(run)):
-            _store(run, _take_turn(dynamics, memory, _load(run)))
-        # Read again, so that an ordinary turn loads only the few arrays that it needs.
-        elif not _attend(ring[run.position][0], ring[run.position][1], waits=False):
+        space = struct_at(first, addresses[_at(position)])
+        run = space.status[0]
+        if _is_ordinary(space, _load(run)):
+            _store(run, _take_turn(space, _load(run)))
+        elif not _attend(space, waits=False):
             break
-        fetch_node_sparingly(memory.words, run.link & LOW)
-        position = run.next_run
-    for _, memory in runs:
-        _catch_up(memory.status[0])
+        fetch_node_sparingly(space.words, run.link & LOW)
+        position = 0 if position + 1 == len(addresses) else position + 1
+    for address in addresses:
+        _catch_up(struct_at(first, address).status[0])
 
 
 @inlined
-def _take_turn(dynamics: Dynamics, memory: Memory, walk: _Walk) -> _Walk:
+def _take_turn(space: Workspace, walk: _Walk) -> _Walk:
     """Ordinary steps, while the next node is likely to be in the cache. Q settles only on beaten paths."""
     while True:
-        walk, has_changed = _update(dynamics, memory, walk, 0.0)
-        walk = _attempt(dynamics, memory, walk)
-        if (has_changed and walk.link & LOW != walk.node) or not _is_ordinary(memory, walk):
+        walk, has_changed = _update(space, walk, 0.0)
+        walk = _attempt(space, walk)
+        if (has_changed and walk.link & LOW != walk.node) or not _is_ordinary(space, walk):
             return walk
 
 
@@ -117,42 +114,42 @@ def _store(run: Any, walk: _Walk) -> None:
 
 
 @inlined
-def _is_ordinary(memory: Memory, walk: _Walk) -> Any:
+def _is_ordinary(space: Workspace, walk: _Walk) -> Any:
     """Whether the attempt led to a known node, and the episode goes on. The words below any node are 0."""
-    return walk.left > 0 and memory.words[_at(walk.link & LOW)] & LOW != 0
+    return walk.left > 0 and space.words[_at(walk.link & LOW)] & LOW != 0
 
 
 @inlined
-def _update(dynamics: Dynamics, memory: Memory, walk: _Walk, reward: float) -> tuple[_Walk, bool]:
+def _update(space: Workspace, walk: _Walk, reward: float) -> tuple[_Walk, bool]:
     """Learn from the attempt that was made, and move to where it led. True if its Q has changed."""
-    run, words, values = memory.status[0], memory.words, memory.values
+    run, words, values = space.status[0], space.words, space.values
     node, choice, link, random, moves, left = walk
     count, after = words[_at(node)] & LOW, link & LOW
-    earned = reward - dynamics.actions[_at(link >> 32)].cost
+    earned = reward - space.dynamics.actions[_at(link >> 32)].cost
     old = values[_at(node + CELLS + choice)]
-    new = old + run.rate * (earned + run.gamma * values[_at(after + VALUE)] - old)
+    new = q_learning_update(old, earned, values[_at(after + VALUE)], run.rate, run.gamma)
     if new != old:
         top, position, ties = greatest(values, node + CELLS, count, choice, new)
         values[_at(node + CELLS + choice)], values[_at(node + VALUE)] = new, top
         words[_at(node)] = (position if ties == 1 else count + ties) << 32 | count
         words[_at(node + GREEDY_LINK)] = link_at(run, words, node, count, position)
-    memory.trail[_at(moves)] = link
+    space.trail[_at(moves)] = link
     return _Walk(after, choice, link, random, moves + (after != node), left - 1), new != old
 
 
 @inlined
-def _attempt(dynamics: Dynamics, memory: Memory, walk: _Walk) -> _Walk:
+def _attempt(space: Workspace, walk: _Walk) -> _Walk:
     """Choose an action in the walk's node, and draw whether it succeeds."""
-    run, words, node, random = memory.status[0], memory.words, walk.node, walk.random + RANDOM_STRIDE
+    run, words, node, random = space.status[0], space.words, walk.node, walk.random + RANDOM_STRIDE
     count, choice, link = words[_at(node)] & LOW, words[_at(node)] >> 32, words[_at(node + GREEDY_LINK)]
     draw = draw_at(random)
     if explores(draw, run.exploring_draws):
         choice = pick(draw, count)
         link = link_at(run, words, node, count, choice)
     elif choice >= count:
-        choice = _tied(memory.values, node, pick(draw, choice - count))
+        choice = _tied(space.values, node, pick(draw, choice - count))
         link = link_at(run, words, node, count, choice)
-    success = dynamics.actions[_at(link >> 32)].success
+    success = space.dynamics.actions[_at(link >> 32)].success
     if success < 1:
         random += RANDOM_STRIDE
         if fraction(draw_at(random)) >= success:
@@ -171,32 +168,28 @@ def _tied(values: Floats, node: Any, skip: Any) -> Any:
 
 
 @inlined
-def _attend(dynamics: Dynamics, memory: Memory, waits: bool) -> bool:
+def _attend(space: Workspace, waits: bool) -> bool:
     """A turn that is not ordinary, or False at a pause. Unless it `waits`, a new link takes several."""
-    run, words = memory.status[0], memory.words
+    run, words = space.status[0], space.words
     _catch_up(run)
     if run.work >= run.pause_at:
         return False
     if run.link == NO_ATTEMPT:
         if not run.states:
-            _node_of_state(dynamics, memory, hash_of(memory.state))
+            _node_of_state(space, hash_of(space.state))
         run.work += 1 << run.step_shift
-    elif run.link & LOW >= LEAST_NODE or _find_successor(dynamics, memory, waits):
-        _store(
-            run,
-            _update(dynamics, memory, _load(run), run.reward if words[_at(run.link & LOW)] == GOAL else 0.0)[
-                0
-            ],
-        )
+    elif run.link & LOW >= LEAST_NODE or _find_successor(space, waits):
+        reward = run.reward if words[_at(run.link & LOW)] == GOAL else 0.0
+        _store(run, _update(space, _load(run), reward)[0])
         _catch_up(run)
     else:
         return True
     if not words[_at(run.node)] & LOW or run.length == run.max_steps:
-        _end_episode(dynamics, memory)
+        _end_episode(space)
     elif run.moves == run.most_moves:
         run.pause_at = 0
     if words[_at(run.node)] & LOW:
-        _store(run, _attempt(dynamics, memory, _load(run)))
+        _store(run, _attempt(space, _load(run)))
     room = min(run.max_steps - run.length, run.most_moves - run.moves) - 1
     run.left = run.granted = min(room, run.pause_at - run.work >> run.step_shift)
     return True
@@ -210,21 +203,21 @@ def _catch_up(run: Any) -> None:
 
 
 @inlined
-def _find_successor(dynamics: Dynamics, memory: Memory, waits: bool) -> bool:
+def _find_successor(space: Workspace, waits: bool) -> bool:
     """True once the run's link is whole."""
-    run, words, directory = memory.status[0], memory.words, memory.directory
+    run, words, directory = space.status[0], space.words, space.directory
     stage = run.link & LOW
     if stage == _UNKNOWN:
-        load_state(memory, run.node, memory.state)
-        succeed(dynamics, dynamics.actions[_at(run.link >> 32)], memory.state)
-        run.hashed = hash_of(memory.state)
+        load_state(space, run.node, space.state)
+        succeed(space.dynamics, space.dynamics.actions[_at(run.link >> 32)], space.state)
+        run.hashed = hash_of(space.state)
         prefetch(directory, run.hashed & len(directory) - 1)
     elif stage == _HASHED:
         fetch_node_sparingly(words, (directory[probe(directory, run.hashed, run.hashed)] & LOW) - 1)
     if stage != _FETCHED and not waits:
         run.link += 1
         return False
-    after, head = _node_of_state(dynamics, memory, run.hashed), words[_at(run.node)]
+    after, head = _node_of_state(space, run.hashed), words[_at(run.node)]
     run.link = run.link & ~LOW | after
     moved_to(words, link_address(run, run.node, head & LOW, run.choice))[0] |= after
     if words[_at(run.node + GREEDY_LINK)] >> 32 == run.link >> 32:
@@ -233,23 +226,23 @@ def _find_successor(dynamics: Dynamics, memory: Memory, waits: bool) -> bool:
 
 
 @inlined
-def _node_of_state(dynamics: Dynamics, memory: Memory, hashed: Any) -> Any:
-    place, entry = locate(memory, hashed)
+def _node_of_state(space: Workspace, hashed: Any) -> Any:
+    place, entry = locate(space, hashed)
     if entry & LOW:
         return entry & LOW
-    node = add_node(dynamics, memory, place, entry, 0.0)
-    memory.status[0].pause_at *= has_room(memory.status[0], memory.directory)
+    node = add_node(space, place, entry, 0.0)
+    space.status[0].pause_at *= has_room(space.status[0], space.directory)
     return node
 
 
 @inlined
-def _end_episode(dynamics: Dynamics, memory: Memory) -> None:
-    run = memory.status[0]
-    finished = memory.words[_at(run.node)] == GOAL
+def _end_episode(space: Workspace) -> None:
+    run = space.status[0]
+    finished = space.words[_at(run.node)] == GOAL
     notable = finished and (run.length < run.shortest or run.moves * run.cheapest_attempt < run.best_cost)
-    cost = trail_cost(dynamics.actions, memory.trail, run.moves) if notable else np.inf
-    log_episode(run, memory.lengths, run.length, finished, cost)
-    keep_if_cheapest(run, memory, run.moves, cost)
+    cost = trail_cost(space.dynamics.actions, space.trail, run.moves) if notable else np.inf
+    log_episode(run, space.lengths, run.length, finished, cost)
+    keep_if_cheapest(run, space, run.moves, cost)
     run.node, run.length, run.moves = run.start, 0, 0
-    if run.episodes == run.episode_limit or run.logged == len(memory.lengths):
+    if run.episodes == run.episode_limit or run.logged == len(space.lengths):
         run.pause_at = 0

@@ -6,9 +6,9 @@ weighs more than one on a small design.
 
 import math
 
-from fpgasec.learn.dynamics import actions_in_use, pack_dynamics, pack_state
-from fpgasec.learn.estimate import estimate_once
-from fpgasec.learn.relaxation import relax
+from fpgasec.learn.dynamics import pack_state
+from fpgasec.learn.estimate.estimator import new_estimator
+from fpgasec.learn.thrift import thrifty
 from fpgasec.mdp.table import Task
 from fpgasec.model.scenario import Learning
 
@@ -55,10 +55,11 @@ def exploring_attempts(task: Task) -> int:
 
 def _rarest_needed(task: Task) -> float:
     """The lowest success among the actions that are cheap enough to be part of a good attack."""
-    costs = {action: task.expected_cost(action) for action in actions_in_use(task, thrifty=True)}
-    if all(task.success[action] == 1 for action in costs):
+    guards = thrifty(task)
+    if all(task.success[action] == 1 for action in guards):
         return 1.0
-    dynamics = pack_dynamics(task, [], thrifty=True)
-    least = estimate_once(dynamics, relax(task, costs), pack_state(task, task.start))
-    plausible = (action for action, cost in costs.items() if cost <= _PLAUSIBLE_COST * least < math.inf)
+    least = new_estimator(task, guards)(pack_state(task, task.start))
+    plausible = (
+        action for action in guards if task.expected_cost(action) <= _PLAUSIBLE_COST * least < math.inf
+    )
     return min((task.success[action] for action in plausible), default=1.0)

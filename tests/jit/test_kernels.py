@@ -6,7 +6,7 @@ import threading
 
 import pytest
 
-from fpgasec.jit import kernels
+from fpgasec.jit import cache, kernels
 
 CALLEE = """
 from fpgasec.jit.kernels import helper
@@ -31,14 +31,14 @@ def start(tmp_path, monkeypatch, caplog):
     """Import the kernel anew and call it. Gives its result, and what was said."""
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
-    monkeypatch.setattr(kernels, "cache_folder", lambda: tmp_path / "cache")
+    monkeypatch.setattr(cache, "cache_folder", lambda: tmp_path / "cache")
 
     def first_call(constants="STEP = 1", callee=CALLEE):
         for name, text in {"constants": constants, "callee": callee, "caller": CALLER}.items():
             (tmp_path / f"scratch_{name}.py").write_text(text)
             sys.modules.pop(f"scratch_{name}", None)
         importlib.invalidate_caches()
-        for forget in (kernels._say_once.cache_clear, kernels._file_hash.cache_clear, caplog.clear):
+        for forget in (cache._say_once.cache_clear, cache._file_hash.cache_clear, caplog.clear):
             forget()
         return importlib.import_module("scratch_caller").twice(0), caplog.text
 

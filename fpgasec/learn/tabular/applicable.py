@@ -4,17 +4,16 @@ Only a guard that reads a changed bit is tested again. An action changes few bit
 work follows the actions that apply, and not all that there are.
 """
 
-from typing import NamedTuple
-
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
+from fpgasec.jit.intrinsics import trailing_zeros
 from fpgasec.jit.kernels import helper
+from fpgasec.jit.structs import Struct
 from fpgasec.learn.dynamics import Dynamics, Words, applies
 from fpgasec.mdp.layout import WORD_BITS
 
 
-class Applicable(NamedTuple):
+class Applicable(Struct):
     """`actions` has a bit for each action that applies in `state`, but for those with a bit in `stale`.
 
     The guards that read a bit of the state are those from its `first_reader` to the next bit's. They are
@@ -32,7 +31,7 @@ class Applicable(NamedTuple):
 def new_applicable(dynamics: Dynamics, state_words: int) -> Applicable:
     count = len(dynamics.actions) - 1
     words = count // WORD_BITS + 1
-    tests = dynamics.tests[: dynamics.actions["all_of"][count]]
+    tests = dynamics.tests[: dynamics.actions["tests"][count]]
     mask_bits = np.unpackbits(tests["mask"].astype("<u8").view(np.uint8), bitorder="little")
     rows, shifts = np.divmod(np.flatnonzero(mask_bits), WORD_BITS)
     readers = np.searchsorted(dynamics.actions["tests_end"], rows, side="right")

@@ -1,0 +1,1 @@
+"""Optimistic estimates of the cost still to come, from one state."""

@@ -1,0 +1,56 @@
+"""The estimate that suits a task: by distances where the task has a topology, and by landmarks otherwise.
+
+Other kernels call it at its address, so it is compiled once for all of them, and beside them.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from fpgasec.jit.intrinsics import call_at
+from fpgasec.jit.kernels import Signature, address_of, inlined, signature_of
+from fpgasec.jit.structs import Struct
+from fpgasec.learn.dynamics import Floats, Guards, Words
+from fpgasec.learn.estimate.distances import estimate_by_distances
+from fpgasec.learn.estimate.landmarks import estimate_by_landmarks, read_rules
+from fpgasec.learn.estimate.topology import read_topology
+from fpgasec.mdp.table import Task
+
+
+class Estimator(Struct):
+    """After an estimate, `work` has what it took, and `slack` at least how much each action adds to it."""
+
+    _kernel: Callable[[Any, Words], float]
+    _data: Struct
+    kernel_at: int
+    data_at: int
+    slack: Floats
+    work: Words
+
+    def __call__(self, state: Words) -> float:
+        return self._kernel(self._data, state)
+
+    @property
+    def kernel(self) -> tuple[Any, Signature]:
+        return self._kernel, signature_of(self._data, self.work)
+
+    def link(self) -> None:
+        """Let kernels call `estimate`."""
+        self.kernel_at = address_of(*self.kernel)
+
+
+def new_estimator(task: Task, guards: Guards, counts_actions: bool = False) -> Estimator:
+    """For the guards of a thrifty attacker. With `counts_actions`, each action costs 1."""
+    costs = {action: 1.0 if counts_actions else task.expected_cost(action) for action in guards}
+    if topology := read_topology(task, costs):
+        no_slack = np.zeros(len(costs))
+        return Estimator(estimate_by_distances, topology, 0, topology.address, no_slack, topology.work)
+    rules = read_rules(task, guards, costs)
+    return Estimator(estimate_by_landmarks, rules, 0, rules.address, rules.slack, rules.work)
+
+
+@inlined
+def estimate(estimator: Estimator, state: Words) -> float:
+    """A cost that no thrifty attack from the state is below. It is infinite only where there is none."""
+    return float(call_at(estimator.kernel_at, estimator.data_at, state))

@@ -1,0 +1,1 @@
+"""Q-learning with a table: the textbook learner, and the guided one."""
