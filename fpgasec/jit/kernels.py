@@ -68,7 +68,7 @@ def signature_of(*arguments: object) -> Signature:
 
 
 def is_cached(entry: Any, signature: Signature) -> bool:
-    return signature in entry.overloads or entry._cache.path(signature, entry.targetctx).is_file()
+    return signature in entry.overloads or entry._cache._path(signature, entry.targetctx).is_file()
 
 
 def entry_point(entry: Any, signature: Signature) -> Any:
