@@ -1,12 +1,12 @@
 """`fpgasec calibrate`."""
 
-import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from fpgasec.cli import options
+from fpgasec.cli.outputs import print_outline
 from fpgasec.errors import InputError
 from fpgasec.files import check_outputs, write_whole
 from fpgasec.results.wording import printable
@@ -29,7 +29,8 @@ def command(file: Path, records: Path, names: tuple[str, ...], output: Path) -> 
 
     RECORDS is a CSV file with the columns action, successes and attempts, or with action and outcome. OUT is
     a copy of the model with two more scenarios: one with the posterior means, and one with the posteriors,
-    for 'sweep'. Each assumption that the records contradict is flagged.
+    for 'sweep'. Each assumption that the records contradict is flagged. An action gets harder only where its
+    own records contradict its value.
     """
     from fpgasec.evidence.records import read_records
 
@@ -42,19 +43,12 @@ def command(file: Path, records: Path, names: tuple[str, ...], output: Path) -> 
 
     from fpgasec.evidence.calibration import calibrate
     from fpgasec.evidence.writing import calibrated_model
-    from fpgasec.report.calibration import summary
-    from fpgasec.report.console import make_console, print_lines
+    from fpgasec.report.calibration import document
 
     calibration = calibrate(design, scenario, counts)
-    copy = calibrated_model(design, calibration, records, output)
-    write_whole(output, copy.text)
-    closing = [
-        "",
-        f"Wrote {output}. Next:",
-        f"  fpgasec solve {shlex.quote(str(output))} --scenario {copy.means}",
-        f"  fpgasec sweep {shlex.quote(str(output))} --scenario {copy.uncertain}",
-    ]
-    print_lines(make_console(), [*summary(design, calibration), *closing])
+    model = calibrated_model(design, calibration, records, output)
+    write_whole(output, model.text)
+    print_outline(document(design, calibration, model, output))
 
 
 def _tested(design: "Design", names: tuple[str, ...]) -> "Scenario":

@@ -18,20 +18,26 @@ from fpgasec.cli.progress import SEARCHES, live_progress
 @options.time_limit_option
 @options.memory_option("For all searches together.")
 @options.jobs_option
-@output_options("json", "markdown")
+@output_options("json", "html", "markdown")
 def command(old: Path, new: Path, outputs: Outputs, **settings: Any) -> int:
-    """Say which attacks got cheaper between two models.
+    """Say which attacks got cheaper between two models, and what was edited.
 
-    Compares each scenario's goal, and each secret alone. Exits with 1 if anything got cheaper, or a
-    requirement is newly violated, lowered or removed. Otherwise it exits with 3 if it cannot tell, since
-    bounds overlap or a scenario was removed.
+    Compares each scenario's goal, and each secret alone. OLD and NEW may also be results saved as .json.
+    Exits with 1 if anything got cheaper, or a requirement is newly violated, lowered, removed or moved to a
+    goal that does not cover the old one. Otherwise it exits with 3 if it cannot tell, since bounds overlap,
+    a scenario was removed or the unit changed.
     """
-    from fpgasec.report.diff import diff_document
+    from fpgasec.model.design import Design
+    from fpgasec.report.diff import document
+    from fpgasec.results.saved import read_report
     from fpgasec.studies.diff import diff
 
-    designs = options.open_model(old), options.open_model(new)
-    outputs.check([old, new, *options.source_paths(*designs)])
+    sides = [
+        read_report(path) if path.suffix.lower() == ".json" else options.open_model(path)
+        for path in (old, new)
+    ]
+    outputs.check([old, new, *options.source_paths(*(side for side in sides if isinstance(side, Design)))])
     with stop_on_interrupt() as stop, live_progress(SEARCHES) as on_progress:
-        result = diff(*designs, **settings, on_progress=on_progress, stop=stop)
-    outputs.deliver(result, lambda: diff_document(result))
+        result = diff(*sides, **settings, on_progress=on_progress, stop=stop)
+    outputs.deliver(result, lambda: document(result))
     return result.exit_status

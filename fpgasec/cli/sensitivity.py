@@ -15,7 +15,7 @@ def command(**arguments: Any) -> int:
     For each numeric rule: the derivatives of the cheapest cost, the range over which the attack stays the
     cheapest, and the value at which the verdict flips. Exits as 'solve' does.
     """
-    from fpgasec.report.studies.sensitivity import outline
+    from fpgasec.report.studies.sensitivity import document
     from fpgasec.studies.sensitivity import sensitivity
 
-    return run_study("Sensitivity", sensitivity, outline, **arguments).exit_status
+    return run_study(sensitivity, document, **arguments).exit_status

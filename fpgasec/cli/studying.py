@@ -1,6 +1,6 @@
 """What `harden`, `sensitivity` and `sweep` share, and the options for long work, which `analyse` has too."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -12,7 +12,7 @@ from fpgasec.cli.outputs import Outputs, output_options
 from fpgasec.cli.progress import STUDY, live_progress
 
 if TYPE_CHECKING:
-    from fpgasec.report.studies.outline import Part
+    from fpgasec.report.outline import Document
     from fpgasec.results.studies import Study
 
 Result = TypeVar("Result", bound="Study")
@@ -42,20 +42,17 @@ def study_options(command: options.Command) -> options.Command:
 
 
 def run_study(
-    kind: str,
     study: Callable[..., Result],
-    outline: Callable[[Result], Iterable["Part"]],
+    document: Callable[[Result], "Document"],
     file: Path | None,
     outputs: Outputs,
     **settings: Any,
 ) -> Result:
-    """`kind` is the title of its page."""
+    """Run a study on the model, and deliver its result in the forms that were asked for."""
     file = options.find_model(file)
     design = options.open_model(file)
     outputs.check([file, *options.source_paths(design)])
     with stop_on_interrupt() as stop, live_progress(STUDY) as on_progress:
         result = study(design, **settings, on_progress=on_progress, stop=stop)
-    from fpgasec.report.studies.outline import study_document
-
-    outputs.deliver(result, lambda: study_document(kind, result, outline(result)))
+    outputs.deliver(result, lambda: document(result))
     return result

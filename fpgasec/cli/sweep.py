@@ -25,11 +25,11 @@ def command(samples: int | None, seed: int | None, **arguments: Any) -> int:
     Draws once for each '~' rule and sample. Exits with 1 when a requirement is violated in some draw, and
     otherwise with 3 when one is undecided within the limits.
     """
-    from fpgasec.report.studies.sweep import outline
+    from fpgasec.report.studies.sweep import document
     from fpgasec.studies.sweep import sweep
 
     given = {name: value for name, value in (("samples", samples), ("seed", seed)) if value is not None}
     if given and arguments["vary"]:
         click.echo("warning: --vary runs a grid, so --samples and --seed have no effect", err=True)
     arguments.update(given)
-    return run_study("Sweep", sweep, outline, **arguments).exit_status
+    return run_study(sweep, document, **arguments).exit_status

@@ -1,88 +1,126 @@
-"""A comparison of two designs, on a terminal and as Markdown. Secrets that did not change share a row."""
+"""The report of `diff`."""
 
 from collections import Counter
 from collections.abc import Iterator
+from textwrap import shorten
 
 from fpgasec.errors import ExitStatus
-from fpgasec.report import phrases
-from fpgasec.report.outline import Cell, Document, Part, Section, Steps, Table, Tone, Words
-from fpgasec.studies.diff import Change, Comparison, Diff, ScenarioComparison, SecretComparison
+from fpgasec.report.outline import Cell, Document, Lines, Part, Section, Steps, Table, Tone, Words
+from fpgasec.report.phrases import cost_words, headed
+from fpgasec.studies.diff import Comparison, Diff, ScenarioComparison, Trend
 from fpgasec.syntax.diagnostics import listed
 
-_COLUMNS = ("<Scenario", "<Attack on", ">Old", ">New", "<Change", "<")
-_WORDS: dict[Change, str] = {
-    "cheaper": "cheaper",
-    "undecided": "cannot tell",
-    "dearer": "dearer",
-    "added": "added",
-    "removed": "removed",
-    "same": "same",
+_LONGEST_EDIT = 400
+_MOST_EDITS = 200
+_TRENDS: dict[Trend, Words] = {
+    "cheaper": Words("cheaper", "bad"),
+    "undecided": Words("cannot tell", "warn"),
+    "not compared": Words("not compared", "warn"),
+    "dearer": Words("dearer", "good"),
+    "added": Words("added"),
+    "removed": Words("removed"),
+    "same": Words("same", "note"),
 }
-_TONES: dict[str, Tone] = {"cheaper": "bad", "cannot tell": "warn", "dearer": "good", "same": "note"}
 
 
-def diff_document(diff: Diff) -> Document:
-    parts: list[Part] = []
-    for scenario in diff.scenarios:
-        if _shows_attack(scenario):
-            parts.append(Section(_attack_heading(scenario), [Steps(scenario.actions)]))
-        for secret in filter(_shows_attack, scenario.secrets):
-            parts.append(
-                Section(_attack_heading(scenario, secret), [Words(", ".join(secret.actions), "code")])
-            )
-    rows: list[list[Cell]] = [
-        [*cells, Words(change, _TONES.get(change, "")), note] for *cells, change, note in _rows(diff)
+def document(diff: Diff) -> Document:
+    costs = [f">{headed(side, diff.unit if not diff.unit_changed else None)}" for side in ("Old", "New")]
+    table = Table(["<Scenario", "<Attack on", *costs, "<Change", "<Note"], [*_rows(diff)])
+    parts = [
+        Section("Changes in the cheapest attacks", [table, _conclusion(diff)], "conclusion"),
+        Section("Changes in the model", [*_edits(diff)]),
+        *(section for scenario in diff.scenarios for section in _new_attacks(scenario)),
     ]
-    parts.append(Section("Summary", [Table(_COLUMNS, rows), _conclusion(diff)], "conclusion"))
-    return Document("Comparison", "Changes in the cheapest attacks", None, parts)
+    return Document("Comparison", diff.design, None, parts, [diff.old, diff.new], diff.unit)
 
 
-def _shows_attack(comparison: ScenarioComparison | SecretComparison) -> bool:
-    is_violation = isinstance(comparison, ScenarioComparison) and comparison.setback == "newly violated"
-    return (comparison.change != "same" or is_violation) and bool(comparison.actions)
+def _edits(diff: Diff) -> Iterator[Part]:
+    rows: list[list[Cell]] = [
+        [
+            edit.change,
+            Lines(
+                [
+                    Words(shorten(edit.text, _LONGEST_EDIT, placeholder=" …"), "code"),
+                    Words(edit.because or "", "quote"),
+                ]
+            ),
+            listed(edit.scenarios, most=3) if edit.scenarios else "the design",
+            Words(edit.place or "", "note"),
+        ]
+        for edit in diff.edits
+    ]
+    if rows:
+        yield Table(["<Change", "<Statement", "<In", "<Place"], rows, _MOST_EDITS, "change")
+    if not diff.edits_complete:
+        yield Words(
+            "Results saved by 0.1.0 do not list their rules, so changed costs and successes are not shown.",
+            "warn",
+        )
+    elif not rows:
+        yield "Nothing changed that the verdict of a scenario on both sides rests on."
 
 
-def _attack_heading(scenario: ScenarioComparison, secret: SecretComparison | None = None) -> str:
-    target = f" on {secret.name} alone" if secret else ""
-    return f"{scenario.name}: the new attack{target} ({_WORDS[(secret or scenario).change]})"
+def _new_attacks(scenario: ScenarioComparison) -> Iterator[Section]:
+    if scenario.actions and (scenario.change != "same" or scenario.setback == "newly violated"):
+        title = f"{scenario.name}: the new attack ({_TRENDS[scenario.change].text})"
+        yield Section(title, [Steps(scenario.actions)])
+    for secret in scenario.secrets:
+        if secret.actions and secret.change != "same":
+            title = f"{scenario.name}: the new attack on {secret.name} alone ({_TRENDS[secret.change].text})"
+            yield Section(title, [Words(", ".join(secret.actions), "code")], "detail")
 
 
-def _rows(diff: Diff) -> Iterator[list[str]]:
+def _rows(diff: Diff) -> Iterator[list[Cell]]:
+    """Secrets that did not change share a row."""
     for scenario in diff.scenarios:
         notes = ["the goal changed"] * scenario.goal_changed
-        if scenario.setback or scenario.requirement in ("violated", "undecided"):
+        if scenario.setback == "goal changed":
+            notes = ["requirement removed: it now guards another goal"]
+        elif scenario.setback or scenario.requirement in ("violated", "undecided"):
             notes.append(f"requirement {scenario.setback or scenario.requirement}")
-        yield [scenario.name, "the goal", *_figures(scenario), "; ".join(notes)]
+        yield [
+            scenario.name,
+            "the goal",
+            *_figures(scenario),
+            Words("; ".join(notes), "bad" if scenario.setback else ""),
+        ]
         yield from (
             ["", each.name, *_figures(each), ""] for each in scenario.secrets if each.change != "same"
         )
         if same := [each.name for each in scenario.secrets if each.change == "same"]:
-            yield ["", listed(same, most=3), "", "", "same", ""]
+            yield ["", listed(same, most=3), "", "", _TRENDS["same"], ""]
 
 
-def _figures(comparison: Comparison) -> list[str]:
+def _figures(comparison: Comparison) -> list[Cell]:
     old, new = comparison.old, comparison.new
-    return [
-        *(
-            phrases.cost_words(side, beside=other.cost if other else None) if side else ""
-            for side, other in ((old, new), (new, old))
-        ),
-        _WORDS[comparison.change],
-    ]
+    costs = (
+        cost_words(side, beside=other.cost if other else None) if side else ""
+        for side, other in ((old, new), (new, old))
+    )
+    return [*costs, _TRENDS[comparison.change]]
 
 
-def _conclusion(diff: Diff) -> str:
+def _conclusion(diff: Diff) -> Words:
     counts = Counter(diff.changes())
-    tally = ", ".join(f"{counts[change]:,} {word}" for change, word in _WORDS.items() if counts[change])
+    tally = ", ".join(
+        f"{counts[change]:,} {words.text}" for change, words in _TRENDS.items() if counts[change]
+    )
     if diff.interrupted:
-        return f"Interrupted, so the comparison is not complete ({tally})."
-    if counts["cheaper"]:
-        return f"An attack got cheaper ({tally})."
-    if diff.loses_a_requirement:
-        return f"A requirement is newly violated, lowered or removed ({tally})."
-    if diff.loses_a_scenario:
-        return f"A scenario was removed, so it cannot tell ({tally}). --scenario compares only those named."
-    if diff.exit_status == ExitStatus.UNDECIDED:
-        return f"Bounds overlap, so it cannot tell ({tally}). A longer --time-limit may settle it."
-    unmatched = " What was added or removed is not compared." if counts["added"] or counts["removed"] else ""
-    return f"No attack got cheaper ({tally}).{unmatched}"
+        text = f"Interrupted, so the comparison is not complete ({tally})."
+    elif counts["cheaper"]:
+        text = f"An attack got cheaper ({tally})."
+    elif diff.loses_a_requirement:
+        text = f"A requirement is newly violated, lowered or removed, or guards another goal ({tally})."
+    elif diff.loses_a_scenario:
+        text = f"A scenario was removed, so it cannot tell ({tally}). --scenario compares only those named."
+    elif diff.unit_changed:
+        text = f"The unit of costs changed, so it cannot tell ({tally})."
+    elif diff.exit_status == ExitStatus.UNDECIDED:
+        text = f"Bounds overlap, so it cannot tell ({tally}). A longer --time-limit may settle it."
+    else:
+        unmatched = (
+            " What was added or removed is not compared." if counts["added"] or counts["removed"] else ""
+        )
+        text = f"No attack got cheaper ({tally}).{unmatched}"
+    tones: dict[ExitStatus, Tone] = {ExitStatus.DONE: "good", ExitStatus.VIOLATED: "bad"}
+    return Words(text, tones.get(diff.exit_status, "warn"))

@@ -17,6 +17,7 @@ class Study(Struct, frozen=True, kw_only=True):
     format: Literal[1]
     design: str
     title: str | None
+    unit: str | None
     provenance: Provenance
     searches: int
     interrupted: bool
@@ -30,13 +31,14 @@ class Study(Struct, frozen=True, kw_only=True):
         return ExitStatus.UNDECIDED if "undecided" in found else ExitStatus.DONE
 
 
-class Standing(Bounds, frozen=True, kw_only=True):
-    """A scenario's cheapest attack, and the verdict on its requirement."""
+class ScenarioCost(Bounds, frozen=True, kw_only=True):
+    """A scenario's cheapest attack, and the verdict on its requirement. With `~` rules, `at_medians`."""
 
     name: str
     require: Require | None
     requirement: Verdict | None
     actions: tuple[Step, ...]
+    at_medians: bool
 
 
 class Offer(Struct, frozen=True, kw_only=True):
@@ -55,10 +57,27 @@ class FrontPoint(Bounds, frozen=True, kw_only=True):
     weakest: str
 
 
+class Purchase(Struct, frozen=True, kw_only=True):
+    """Some mitigations, and the verdict under them for each scenario with a requirement.
+
+    It is `proved` when no affordable set meets more requirements, or as many for less.
+    """
+
+    mitigations: tuple[str, ...]
+    price: Cost
+    requirements: dict[str, Verdict]
+    proved: bool
+
+
+ClosureKind = Literal[
+    "link", "transfer", "route", "bitstream", "side-channel link", "side channel", "residue link", "residue"
+]
+
+
 class Closure(Struct, frozen=True, kw_only=True):
     """One thing to close, the `block` that closes it, and what each scenario's cheapest attack then costs."""
 
-    kind: Literal["transfer", "side-channel link", "route", "bitstream"]
+    kind: ClosureKind
     selector: str
     block: str
     costs: dict[str, Bounds]
@@ -72,6 +91,7 @@ class Hardening(Study, frozen=True, kw_only=True):
     "undecided" when no set was found and none is ruled out. No set that does cost less than
     `price_lower_bound`. `scenarios` is with the set in place or, where there is none, with every mitigation;
     `before` is the model as written. `front` needs a budget, and `ranking` a model without mitigations.
+    `most_met` is the affordable set that meets the most requirements, if `mitigations` meet fewer.
     """
 
     status: Literal["optimal", "bounded", "none", "undecided"]
@@ -80,8 +100,9 @@ class Hardening(Study, frozen=True, kw_only=True):
     price_lower_bound: Cost | None
     budget: Cost | None
     offers: tuple[Offer, ...]
-    before: tuple[Standing, ...]
-    scenarios: tuple[Standing, ...]
+    before: tuple[ScenarioCost, ...]
+    scenarios: tuple[ScenarioCost, ...]
+    most_met: Purchase | None
     front: tuple[FrontPoint, ...]
     front_complete: bool
     ranking: tuple[Closure, ...]
@@ -110,6 +131,7 @@ class RuleSensitivity(Struct, frozen=True, kw_only=True):
 
     rule: Line
     value: float
+    is_median: bool
     left_derivative: float | None
     right_derivative: float | None
     derivatives_proved: bool
@@ -121,8 +143,14 @@ class RuleSensitivity(Struct, frozen=True, kw_only=True):
     low: Swing
     high: Swing
 
+    @property
+    def swing(self) -> float:
+        """The length of the tornado's bar."""
+        low, high = self.low.ceiling, self.high.ceiling
+        return 0.0 if low == high else abs(high - low)
 
-class ScenarioSensitivity(Standing, frozen=True, kw_only=True):
+
+class ScenarioSensitivity(ScenarioCost, frozen=True, kw_only=True):
     """`rules` has the widest swing first."""
 
     rules: tuple[RuleSensitivity, ...]
@@ -156,8 +184,8 @@ class Draw(Bounds, frozen=True, kw_only=True):
 class Failure(Struct, frozen=True, kw_only=True):
     """The draws that violate a requirement, as a count and a `chance`, and those that may.
 
-    `interval` is the 95% Clopper-Pearson interval, widened as if the undecided draws could go either way. A
-    grid has none, since its cells are not random.
+    `interval` is the 95% Clopper-Pearson interval, widened as if the undecided draws could go either way.
+    There is none where nothing is random: in a grid, or where the prices are the same in every draw.
     """
 
     violated: int

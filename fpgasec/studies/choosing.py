@@ -1,4 +1,4 @@
-"""Which mitigations to buy. The master proposes a set, and the attacker re-plans against it."""
+"""Which mitigations to buy. The master problem proposes a set, and the attacker re-plans against it."""
 
 import math
 import time
@@ -9,24 +9,24 @@ from typing import Literal, NamedTuple
 
 from fpgasec.model.scenario import RELATIVE_TOLERANCE, is_below
 from fpgasec.results.wording import number
-from fpgasec.search.outcome import Outcome
-from fpgasec.studies.asking import Inquiry, Searches, together
-from fpgasec.studies.defence import Chosen, Defence
-from fpgasec.studies.describe import between
-from fpgasec.studies.master import Master, Needs, OutOfTime, stops_known_attacks
+from fpgasec.studies.master import Master, Minimums, OutOfTime, stops_known_attacks
+from fpgasec.studies.queries import Answer, Routine, Searcher, together
+from fpgasec.studies.subproblem import Chosen, Subproblem
 
 _MOST_UNDECIDED = 4
 _GAIN = 1 + 3 * RELATIVE_TOLERANCE
-"""The next point's need, over this point's cost. `is_below` forgives one tolerance of it, and a proved cost
-may be one more above the true cost, which leaves one for the gain to be real.
+"""The next point's minimum, over this point's cost. `is_below` forgives one tolerance of it, and a proved
+cost may be one more above the true cost, which leaves one for the gain to be real.
 """
 
 
 class Point(NamedTuple):
+    """A set, the scenario that is weakest under it, and what is known of the cheapest attack in any."""
+
     chosen: Chosen
     price: float
-    weakest: Defence
-    outcome: Outcome
+    weakest: Subproblem
+    answer: Answer
 
 
 @dataclass(slots=True)
@@ -38,44 +38,38 @@ class Choice:
     front_complete: bool = False
 
 
-def meet_requirements(needs: Needs, master: Master, searches: Searches) -> Inquiry[Choice]:
-    """The cheapest set under which no attack is below its scenario's need."""
-    with_everything = yield from _verdict(master.everything, needs)
-    if with_everything == "violated":
-        return Choice("none")
-    propose, aims, least_price, undecided = master.cheapest, needs, 0.0, 0
+def meet_requirements(minimums: Minimums, master: Master, searcher: Searcher) -> Routine[Choice]:
+    """The cheapest set under which no attack is below its scenario's minimum."""
+    aims, least_price, undecided, is_hurried = minimums, 0.0, 0, False
     while undecided < _MOST_UNDECIDED:
         try:
-            chosen = propose(aims)
+            chosen = master.frugal(aims) if is_hurried else master.cheapest(aims)
         except OutOfTime:
-            propose = master.frugal
+            is_hurried = True
             continue
         least_price = least_price if undecided else master.least_price
         if chosen is None:
             break
-        searches.tell(f"trying a set at a price of {number(master.price(chosen))}")
-        verdict = yield from _verdict(chosen, needs)
-        if verdict == "met":
+        searcher.announce(f"trying a set at a price of {number(master.price(chosen))}")
+        if (yield from _is_enough(chosen, minimums)):
             return _found(chosen, least_price, master)
-        if verdict == "undecided":
+        if stops_known_attacks(chosen, minimums):
             undecided += 1
             master.rule_out(chosen)
-            aims = {
-                each: max(aims[each], _provable(each, chosen, need, master)) for each, need in needs.items()
-            }
-    if with_everything == "met":
+            aims = {each: max(aims[each], _provable(each, chosen, minimums[each], master)) for each in aims}
+    if (yield from _is_enough(master.everything, minimums)):
         return _found(master.everything, least_price, master)
-    if not stops_known_attacks(master.everything, needs):
+    if not stops_known_attacks(master.everything, minimums):
         return Choice("none")
     return Choice("undecided", None, least_price)
 
 
-def _provable(defence: Defence, chosen: Chosen, need: float, master: Master) -> float:
-    """What attacks must cost for a search to prove the need, if its bound lags as far as under `chosen`."""
-    if not is_below(floor := defence.floor(chosen), need):
-        return need
-    enough = defence.best_known(chosen)[0] * need / floor if floor else math.inf
-    return min(enough, defence.best_known(master.everything)[0])
+def _provable(scenario: Subproblem, chosen: Chosen, minimum: float, master: Master) -> float:
+    """What attacks must cost for a search to prove the minimum, if its bound lags as under `chosen`."""
+    _, cost, floor = scenario.known(chosen)
+    if not is_below(floor, minimum):
+        return minimum
+    return min(cost * minimum / floor if floor else math.inf, scenario.known(master.everything).cost)
 
 
 def _found(chosen: Chosen, least_price: float, master: Master) -> Choice:
@@ -83,60 +77,98 @@ def _found(chosen: Chosen, least_price: float, master: Master) -> Choice:
     return Choice("bounded", chosen, least_price) if least_price < price else Choice("optimal", chosen, price)
 
 
-def _verdict(chosen: Chosen, needs: Needs) -> Inquiry[str]:
-    if stops_known_attacks(chosen, needs):
-        yield from together(defence.decide(chosen, need) for defence, need in needs.items())
-    if not stops_known_attacks(chosen, needs):
-        return "violated"
-    return "undecided" if any(is_below(each.floor(chosen), need) for each, need in needs.items()) else "met"
+def _is_enough(chosen: Chosen, minimums: Minimums) -> Routine[bool]:
+    """Whether the set is proved to meet every minimum."""
+    if stops_known_attacks(chosen, minimums):
+        yield from together(each.decide(chosen, minimum) for each, minimum in minimums.items())
+    return all(each.verdict(chosen, minimum) == "met" for each, minimum in minimums.items())
 
 
-def spend(budget: float, defences: Sequence[Defence], master: Master, searches: Searches) -> Inquiry[Choice]:
+def meet_most(
+    minimums: Minimums, budget: float, master: Master, searcher: Searcher
+) -> Routine[tuple[Chosen, bool]]:
+    """The cheapest of the affordable sets that meet the most minimums, and whether that is proved."""
+    searcher.announce("finding the set that meets the most requirements")
+    while True:
+        chosen, is_exact = _most_by_known_attacks(minimums, budget, master, searcher.settings.time_limit)
+        claimed = {
+            each: least for each, least in minimums.items() if each.verdict(chosen, least) != "violated"
+        }
+        is_enough = yield from _is_enough(chosen, claimed)
+        if stops_known_attacks(chosen, claimed) or not is_exact:
+            return chosen, is_enough and is_exact
+
+
+def _most_by_known_attacks(
+    minimums: Minimums, budget: float, master: Master, seconds: float
+) -> tuple[Chosen, bool]:
+    """Branch on a requirement that the cheapest set for those demanded so far fails: demand or drop it.
+
+    Returns the best set, and whether the time was enough to try every branch.
+    """
+    deadline, best, best_merit = time.monotonic() + seconds, Chosen(), (0, 0.0)
+    branches: list[tuple[Minimums, set[Subproblem], Chosen]] = [({}, set(), best)]
+    with suppress(OutOfTime):
+        while branches and time.monotonic() <= deadline:
+            demanded, dropped, chosen = branches.pop()
+            failed = [each for each, least in minimums.items() if each.verdict(chosen, least) == "violated"]
+            if (merit := (len(minimums) - len(failed), -master.price(chosen))) > best_merit:
+                best, best_merit = chosen, merit
+            scenario = next((each for each in failed if each not in dropped), None)
+            if scenario and (len(minimums) - len(dropped), merit[1]) > best_merit:
+                more = {**demanded, scenario: minimums[scenario]}
+                dearer = master.afresh().cheapest(more, budget)
+                branches.append((demanded, dropped | {scenario}, chosen))
+                branches += [] if dearer is None else [(more, dropped, dearer)]
+        return best, not branches
+    return best, False
+
+
+def trace_front(
+    budget: float, scenarios: Sequence[Subproblem], master: Master, searcher: Searcher
+) -> Routine[Choice]:
     """The front from its cheap end: each point is the cheapest set that beats the one before."""
-    budget *= 1 + 1e-15  # A caller's own sum of prices may have been rounded down.
-    yield from together(defence.solve(master.everything) for defence in defences)
+    yield from together(each.solve(master.everything) for each in scenarios)
     front: list[Point] = []
     chosen: Chosen | None = frozenset()
-    need = next_price = 0.0
+    minimum = next_price = 0.0
     deadline = math.inf
     with suppress(OutOfTime):
         while chosen is not None and time.monotonic() < deadline:
-            searches.tell(f"tracing the front at a price of {number(master.price(chosen))}")
-            point = yield from _weakest(chosen, need, defences, master)
-            if not is_below(point.outcome.cost, need):
+            searcher.announce(f"tracing the front at a price of {number(master.price(chosen))}")
+            point = yield from _weakest(chosen, minimum, scenarios, master)
+            if not is_below(point.answer.cost, minimum):
                 front = [*(each for each in front if each.price < point.price), point]
-                need = point.outcome.cost * _GAIN or 1.0
-                if not point.outcome.proved and (need == math.inf or budget < point.price):
+                minimum = point.answer.cost * _GAIN or 1.0
+                if not point.answer.proved and (minimum == math.inf or budget < point.price):
                     break
-            chosen = (
-                master.cheapest(dict.fromkeys(defences, need))
-                if point.outcome.status != "unreachable"
-                else None
-            )
+            is_unreachable = point.answer.lower_bound == math.inf
+            chosen = None if is_unreachable else master.cheapest(dict.fromkeys(scenarios, minimum))
             next_price = math.inf if chosen is None else master.price(chosen)
             if budget < next_price:
                 # The answer is settled, so the rest of the front gets one time limit in all.
-                deadline = min(deadline, time.monotonic() + searches.settings.time_limit)
+                deadline = min(deadline, time.monotonic() + searcher.settings.time_limit)
     within = [point for point in front if point.price <= budget]
     best = within[-1]
-    is_proved = best.outcome.proved and budget < next_price
-    if not best.outcome.proved:
-        best = max(within, key=lambda point: (point.outcome.lower_bound, point.outcome.cost))
-    is_complete = chosen is None and all(point.outcome.proved for point in front)
+    is_proved = best.answer.proved and budget < next_price
+    if not best.answer.proved:
+        best = max(within, key=lambda point: (point.answer.lower_bound, point.answer.cost))
+    is_complete = chosen is None and all(point.answer.proved for point in front)
     return Choice("optimal" if is_proved else "bounded", best.chosen, None, front, is_complete)
 
 
-def _weakest(chosen: Chosen, need: float, defences: Sequence[Defence], master: Master) -> Inquiry[Point]:
-    """The cheapest attack over all scenarios, unless one below the need turns up first."""
+def _weakest(
+    chosen: Chosen, minimum: float, scenarios: Sequence[Subproblem], master: Master
+) -> Routine[Point]:
+    """The cheapest attack over all scenarios, unless one below the minimum turns up first."""
     level = None
     while True:
-        costs = {defence: defence.best_known(chosen)[0] for defence in defences}
-        weakest = min(defences, key=costs.__getitem__)
-        if costs[weakest] == level or is_below(costs[weakest], need):
-            floor = min(defence.floor(chosen) for defence in defences)
-            return Point(chosen, master.price(chosen), weakest, between(floor, costs[weakest]))
-        level = costs[weakest]
+        known = {each: each.known(chosen) for each in scenarios}
+        weakest = min(scenarios, key=lambda each: known[each].cost)
+        if known[weakest].cost == level or is_below(known[weakest].cost, minimum):
+            floor = min(each.lower_bound for each in known.values())
+            return Point(chosen, master.price(chosen), weakest, known[weakest]._replace(lower_bound=floor))
+        level = known[weakest].cost
         yield from together(
-            defence.solve(chosen) if defence is weakest else defence.decide(chosen, level)
-            for defence in defences
+            each.solve(chosen) if each is weakest else each.decide(chosen, level) for each in scenarios
         )

@@ -1,109 +1,159 @@
 """For a model without mitigations: the single things whose closing would raise the cheapest attack most."""
 
+import math
 import re
-from collections.abc import Iterable, Sequence
-from typing import Literal, NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple, assert_never
 
-from fpgasec.mdp.table import Task
-from fpgasec.model.actions import Action, Kind
+from fpgasec.mdp.replay import replay
+from fpgasec.model.actions import OUTSIDE, Action, Kind
 from fpgasec.model.design import Design
 from fpgasec.model.scenario import is_below
 from fpgasec.results.report import Bounds
 from fpgasec.results.structure import slot_name
-from fpgasec.results.studies import Closure
-from fpgasec.search.outcome import Outcome
-from fpgasec.studies.asking import Inquiry, Question, Searches, ask, together
-from fpgasec.studies.describe import bounds
-
-_AT_ONCE = 32
+from fpgasec.results.studies import Closure, ClosureKind
+from fpgasec.studies.queries import Answer, Query, Routine, Searcher, ask, ground_variant, replays, together
+from fpgasec.studies.subproblem import Chosen, Subproblem
 
 
 class _Candidate(NamedTuple):
-    kind: Literal["transfer", "side-channel link", "route", "bitstream"]
+    """A `deny` of the selector or, with a `link`, a `cut` of that (network, from, to)."""
+
+    kind: ClosureKind
     selector: str
+    link: tuple[int, int, int] | None = None
 
 
-def rank_closures(
-    tasks: Sequence[Task], bases: Sequence[Outcome], searches: Searches
-) -> Inquiry[list[Closure]]:
+def rank_closures(scenarios: Sequence[Subproblem], searcher: Searcher) -> Routine[list[Closure]]:
     """Best for the weakest scenario first, then for the next. Those that change nothing are left out."""
-    design = tasks[0].mdp.design
-    closed: dict[_Candidate, set[int]] = {}
+    design, bases = scenarios[0].mdp.design, {each: each.known(Chosen()) for each in scenarios}
+    denied: dict[_Candidate, list[int]] = {}
     for index, action in enumerate(design.actions):
-        if candidate := _candidate(design, action):
-            closed.setdefault(candidate, set()).add(index)
+        for candidate in _denials(design, action):
+            denied.setdefault(candidate, []).append(index)
     # Closing what no cheapest attack uses leaves that attack as it is.
-    used = {action for base in bases if base.attack for action in base.attack.actions}
-    candidates = [candidate for candidate, actions in closed.items() if actions & used]
-    searches.tell("closures", len(candidates))
+    used = {action for base in bases.values() for action in base.actions or ()}
+    candidates = [*dict.fromkeys(cut for each, base in bases.items() for cut in _cuts(each, base))]
+    candidates += [candidate for candidate, actions in denied.items() if not used.isdisjoint(actions)]
+    searcher.announce("closures", len(candidates))
 
-    def close(candidate: _Candidate) -> Inquiry[list[Outcome]]:
-        pairs = zip(tasks, bases, strict=True)
-        outcomes = yield from together(_without(*pair, closed[candidate], len(candidates)) for pair in pairs)
-        searches.advance()
-        return outcomes
+    def close(candidate: _Candidate) -> Routine[list[Answer]]:
+        answers = yield from together(
+            _without(each, denied.get(candidate, []), candidate.link, len(candidates)) for each in scenarios
+        )
+        searcher.advance()
+        return answers
 
-    results: list[list[Outcome]] = []
-    for start in range(0, len(candidates), _AT_ONCE):
-        results += yield from together(map(close, candidates[start : start + _AT_ONCE]))
+    results = yield from together(map(close, candidates))
     helpful = [
-        (candidate, outcomes)
-        for candidate, outcomes in zip(candidates, results, strict=True)
-        if any(_may_help(base, after) for base, after in zip(bases, outcomes, strict=True))
+        pair for pair in zip(candidates, results, strict=True) if any(map(_may_help, bases.values(), pair[1]))
     ]
-    helpful.sort(key=lambda each: _merit(each[1]), reverse=True)
+    helpful.sort(key=lambda pair: _merit(pair[1]), reverse=True)
     names: set[str] = set()
     return [
         Closure(
             kind=kind,
             selector=selector,
-            block=f"mitigation {_fresh_name(selector, names)} price 1 {{ deny {selector} }}",
-            costs={t.scenario.name: Bounds(**bounds(each)) for t, each in zip(tasks, outcomes, strict=True)},
+            block=_block("cut" if link else "deny", selector, names),
+            costs={
+                each.scenario.name: Bounds.between(answer.lower_bound, answer.cost)
+                for each, answer in zip(scenarios, answers, strict=True)
+            },
         )
-        for (kind, selector), outcomes in helpful
+        for (kind, selector, link), answers in helpful
     ]
 
 
-def _candidate(design: Design, action: Action) -> _Candidate | None:
-    match action:
-        case Action(kind=Kind.TRANSFER):
-            return _Candidate("transfer", action.name)
-        case Action(kind=Kind.TAMPER_MODULE):
-            return _Candidate("route", action.name)
-        case Action(kind=Kind.TAMPER_BITSTREAM, subject=module):
-            return _Candidate("bitstream", f"tamper_bitstream({design.modules[module].name})")
-        case Action(kind=Kind.EAVESDROP, subject=module, target=int(listener), via=int(channel)):
-            link = f"{slot_name(design, design.modules[module].slot)} -> {slot_name(design, listener)}"
-            return _Candidate(
-                "side-channel link", f"eavesdrop({link} via {design.side_channels[channel].name})"
-            )
-    return None
+def _denials(design: Design, action: Action) -> list[_Candidate]:
+    """What could be closed to deny this action. A placed module is closed in all its slots at once."""
+    match action.kind:
+        case Kind.TRANSFER:
+            return [_Candidate("transfer", action.name)]
+        case Kind.TAMPER_MODULE:
+            module = design.modules[action.subject]
+            return [
+                _Candidate("route", action.name.replace(f"({module.name} ", f"({module.placed_name} ", 1))
+            ]
+        case Kind.TAMPER_BITSTREAM:
+            return [
+                _Candidate("bitstream", f"tamper_bitstream({design.modules[action.subject].placed_name})")
+            ]
+        case Kind.EAVESDROP:
+            return _listening(design, action, "side-channel link", "side channel")
+        case Kind.RECOVER:
+            return _listening(design, action, "residue link", "residue")
+        case Kind.RECONFIGURE | Kind.EXTRACT | Kind.LEAK | Kind.ACQUIRE:
+            return []
+        case _:
+            assert_never(action.kind)
 
 
-def _without(task: Task, base: Outcome, actions: set[int], candidates: int) -> Inquiry[Outcome]:
-    if base.attack is None or actions.isdisjoint(base.attack.actions):
+def _listening(design: Design, action: Action, one_link: ClosureKind, whole: ClosureKind) -> list[_Candidate]:
+    assert action.via is not None and action.target is not None
+    channel = (design.residues if action.kind is Kind.RECOVER else design.side_channels)[action.via]
+    link = f"{slot_name(design, design.modules[action.subject].slot)} -> {slot_name(design, action.target)}"
+    candidates = [_Candidate(one_link, f"{action.kind}({link} via {channel.name})")]
+    return candidates + [_Candidate(whole, f"{action.kind}(via {channel.name})")] * (len(channel.links) > 1)
+
+
+def _cuts(scenario: Subproblem, base: Answer) -> Iterator[_Candidate]:
+    """The links over which the cheapest attack sends copies or takes control."""
+    if base.actions is None:
+        return
+    design, layout = scenario.mdp.design, scenario.mdp.layout
+    attack = replay(ground_variant(scenario.mdp, scenario.variant(())), base.actions)
+    for index, state in zip(attack.actions, attack.states, strict=False):
+        action, links = design.actions[index], []
+        if action.via is None or action.via == OUTSIDE:
+            continue
+        if action.kind is Kind.TRANSFER and action.target is not None:
+            links = [(action.subject, action.target)]
+        elif action.kind is Kind.TAMPER_MODULE:
+            slot, network = design.modules[action.subject].slot, design.networks[action.via]
+            links = [(a, b) for a, b in network.links if b == slot and layout.is_held(a).holds(state)]
+        # With a second held neighbour, no single cut stops the step.
+        for a, b in links if len(links) == 1 else ():
+            text = f"{design.slots[a].name} -> {design.slots[b].name} via {design.networks[action.via].name}"
+            yield _Candidate("link", text, (action.via, a, b))
+
+
+def _without(
+    scenario: Subproblem, denied: list[int], link: tuple[int, int, int] | None, candidates: int
+) -> Routine[Answer]:
+    """The cheapest attack with these actions denied and this link cut."""
+    base, variant = scenario.known(Chosen()), scenario.variant(())._replace(cut=link)
+    if base.actions is None:
         return base
+    if (
+        replays(ground_variant(scenario.mdp, variant), base.actions)
+        if link
+        else set(base.actions).isdisjoint(denied)
+    ):
+        return base
+    costs = scenario.costs(Chosen())
+    costs[denied] = math.inf
     # Where the scenario itself used up its time, all its closures share that much again.
-    outcome = yield from ask(Question(task.without(actions), share=1.0 if base.proved else 1 / candidates))
-    return Outcome(outcome.attack, max(outcome.lower_bound, base.lower_bound))
+    answer = yield from ask(Query(variant, costs, share=1.0 if base.proved else 1 / candidates))
+    return answer._replace(lower_bound=max(answer.lower_bound, base.lower_bound))
 
 
-def _may_help(base: Outcome, after: Outcome) -> bool:
+def _may_help(base: Answer, after: Answer) -> bool:
     """Beside an unproved attack, a dearer one from a shorter search is no sign of anything."""
     return is_below(base.cost, after.cost if base.proved else after.lower_bound)
 
 
-def _merit(outcomes: Iterable[Outcome]) -> tuple[list[float], list[float]]:
+def _merit(answers: Iterable[Answer]) -> tuple[list[float], list[float]]:
     """What is certain counts first. Rounding lets equal sums tie."""
-    pairs = [(each.cost if each.proved else each.lower_bound, each.cost) for each in outcomes]
+    pairs = [(each.cost if each.proved else each.lower_bound, each.cost) for each in answers]
     floors, costs = (sorted(float(f"{cost:.11g}") for cost in column) for column in zip(*pairs, strict=True))
     return floors, costs
 
 
-def _fresh_name(selector: str, taken: set[str]) -> str:
-    words = [word for word in re.split(r"[ ()]+", selector) if word not in ("", "->", "via")]
+def _block(verb: str, selector: str, taken: set[str]) -> str:
+    """A mitigation to paste, under a name that is not yet taken."""
+    words = [word for word in re.split(r"[ ()@]+", selector) if word not in ("", "->", "via")]
     name = "_".join(["No", *words])
     while name in taken:
         name += "_"
     taken.add(name)
-    return name
+    return f"mitigation {name} price 1 {{ {verb} {selector} }}"

@@ -1,32 +1,43 @@
-"""The cheapest cost along one dial.
+"""The cheapest cost f as a function of one parameter x.
 
-Each attack's cost is a line in the dial's position, and the cheapest cost is their lower envelope, which is
-concave. So an attack that is the cheapest at two positions is the cheapest between them. Each figure is read
-off the lines found so far, and then a search at that very position either confirms it or adds a line.
+Each attack's cost is a line in x, and f is their lower envelope, which is concave and never falls. The lines
+found so far bound it from above, and the chords between the points where it is proved bound it from below.
+Each figure is read off the lines. Where the chords do not confirm it, a search at that very x either does or
+adds a line.
 """
 
 import math
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from fpgasec.mdp.table import Task
-from fpgasec.model.scenario import is_below
-from fpgasec.search.outcome import Outcome
-from fpgasec.studies.asking import Inquiry, Question, Steps, ask, repriced
-from fpgasec.studies.describe import between
-from fpgasec.studies.dial import Dial
+from fpgasec.model.scenario import is_below, verdict
+from fpgasec.results.report import Bounds
+from fpgasec.studies.parameter import Parameter, above_zero
+from fpgasec.studies.price_classes import Floats, PriceClasses
+from fpgasec.studies.queries import Actions, Answer, Query, Routine, Variant, ask, cost_of
+
+_CLOSE = 1 - 1e-12
+"""Well inside the tolerance for equal costs, which the searches may have used up."""
 
 
-class _Line(NamedTuple):
+class CostLine(NamedTuple):
+    """An attack's cost as a function of x."""
+
     fixed: float
     slope: float
 
-    def at(self, position: float) -> float:
-        return max(0.0, self.fixed + self.slope * position) if self.slope else self.fixed
+    def at(self, x: float) -> float:
+        return max(0.0, self.fixed + self.slope * x) if self.slope else self.fixed
+
+    def undercuts(self, other: "CostLine", x: float) -> bool:
+        if x == math.inf:
+            return is_below(self.slope, other.slope)
+        return is_below(self.at(x), other.at(x))
 
 
 class Side(NamedTuple):
-    """On one side of the position: the cheapest cost's slope, and how far the attack stays cheapest."""
+    """On one side of the present x: the slope of f, and how far the present attack stays cheapest."""
 
     slope: float | None
     end: float
@@ -34,141 +45,187 @@ class Side(NamedTuple):
     end_proved: bool
 
 
+@dataclass(slots=True)
+class Baseline:
+    """A scenario at its present numbers, which all its curves share. `costs` are by price class."""
+
+    variant: Variant
+    classes: PriceClasses
+    costs: Floats
+    answer: Answer
+    attacks: dict[Actions, None] = field(default_factory=dict)
+    """All that were found, at any numbers."""
+
+    def best_known(self, costs: Floats) -> Actions | None:
+        """The cheapest known attack at these costs by action. The present one wins a tie."""
+        best, least = None, math.inf
+        for actions in self.attacks:
+            if is_below(cost := cost_of(actions, costs), least):
+                best, least = actions, cost
+        return best
+
+    def by_action(self, costs: Floats) -> Floats:
+        return self.classes.by_action(above_zero(costs))
+
+    def search(self, costs: Floats) -> Routine[Answer]:
+        """The cheapest attack at these costs by class. Nothing is searched unless the baseline is proved."""
+        if not self.answer.proved:
+            return Answer(None, math.inf, 0.0)
+        by_action = self.by_action(costs)
+        answer = yield from ask(Query(self.variant, by_action, self.best_known(by_action)))
+        if answer.actions is not None:
+            self.attacks[answer.actions] = None
+        return answer
+
+
 class Curve:
-    """`attacks` is shared by a scenario's curves. Where `base` is not proved, nothing more is searched."""
+    def __init__(self, baseline: Baseline, parameter: Parameter) -> None:
+        self.parameter, self._baseline = parameter, baseline
+        self.present = parameter.convert(parameter.rule.value)
+        self.least = min(parameter.least, self.present)
+        self._lines: dict[Actions, CostLine] = {}
+        answer = baseline.answer
+        self.own = None if answer.actions is None else self.line(answer.actions)
+        """Of the present attack."""
+        self._proved = {self.present: answer.cost} if answer.proved else {}
+        """f at some values of x."""
+        self.least_slope = 0.0
+        """Proved of every attack."""
 
-    def __init__(self, task: Task, base: Outcome, dial: Dial, attacks: dict[Steps, None]) -> None:
-        self._task, self._base, self._dial, self._attacks = task, base, dial, attacks
-        self._lines: dict[Steps, _Line] = {}
-        self.position = dial.convert(dial.rule.value)
-        self._own = self._line(base.attack.actions) if base.attack else None
-
-    def side(self, upwards: bool) -> Inquiry[Side]:
-        limit = math.inf if upwards else min(self._dial.least, self.position)
-        if self._own is None:
+    def side(self, upwards: bool) -> Routine[Side]:
+        limit = math.inf if upwards else self.least
+        if self.own is None:
             return (yield from self._side_without_attack(limit))
-        if limit == self.position:
-            return Side(None, limit, True, self._base.proved)
-        line = self._own
-        end, successor, end_proved = yield from self._reach(line, limit)
+        if limit == self.present:
+            return Side(None, limit, True, bool(self._proved))
+        line = self.own
+        end, successor, end_proved = yield from self._follow(line, limit)
         reach, proved = end, end_proved
         # Where attacks tie, the slope is that of the one that stays the cheapest on this side.
-        while reach == self.position and successor:
+        while reach == self.present and successor:
             line = successor
-            reach, successor, proved = yield from self._reach(line, limit)
+            reach, successor, proved = yield from self._follow(line, limit)
         return Side(line.slope, end, proved, end_proved)
 
-    def break_even(self, minimum: float) -> Inquiry[tuple[float | None, bool]]:
-        """The least position that meets the requirement, unless all or none do, and whether it is proved."""
-        if minimum == math.inf:
-            return (yield from self._break_even_of_reach())
-        searched = None
-        while True:
-            lines = [line for _, line in self._known()]
+    def break_even(self, minimum: float) -> Routine[tuple[float | None, bool]]:
+        """The least x that meets the requirement, unless all or none do, and whether that is proved."""
+        base, searched = self._baseline.answer, None
+        if not self.parameter.terms or (minimum == math.inf and self.parameter.rule.verb == "cost"):
+            return None, verdict(minimum, base.cost, base.lower_bound) != "undecided"
+        while minimum > 0:
+            lines = list(self._known())
             if any(not line.slope and is_below(line.fixed, minimum) for line in lines):
-                return None, True
-            if minimum <= 0 or not self._dial.slope.any():
-                return None, minimum <= 0 or self._base.verdict(minimum) != "undecided"
-            least = self._dial.least
+                break
+            least = self.parameter.least
             failing = [line for line in lines if is_below(line.at(least), minimum)]
-            position = max(((minimum - line.fixed) / line.slope for line in failing), default=least)
-            proved = yield from self._search(self._dial.costs(position))
-            if not proved or position == searched or not is_below(self._cheapest(position), minimum):
-                return position if failing else None, proved
-            searched = position
+            x = max(((minimum - line.fixed) / line.slope for line in failing), default=least)
+            proved = yield from self._confirm(x)
+            if not proved or x == searched or not is_below(self._cheapest(x), minimum):
+                return x if failing else None, proved
+            searched = x
+        return None, True
 
-    def cost_at(self, position: float, down: Side, up: Side) -> Inquiry[Outcome]:
-        side = up if position >= self.position else down
-        if self._own and side.end_proved and down.end <= position <= up.end:
-            return between(math.inf, self._own.at(position))
-        if self._base.status == "unreachable" and self.position < math.inf:
-            return self._base
-        if (yield from self._search(self._dial.costs(position))):
-            return between(math.inf, self._cheapest(position))
-        pairs = zip(self._dial.costs(position), self._dial.costs(self.position), strict=True)
-        share = min((new / old if old < math.inf else 0.0 for new, old in pairs if new < math.inf), default=1)
-        return between(share * self._base.lower_bound if share else 0.0, self._cheapest(position))
+    def cost_at(self, x: float) -> Routine[Bounds]:
+        if (yield from self._confirm(x)):
+            return Bounds.between(self._cheapest(x), self._cheapest(x))
+        # No attack's cost falls by a larger share than that of some action does.
+        before = self._baseline.costs
+        after = self.parameter.costs(before, x)
+        share = min([1.0, *(after[each] / before[each] for each in self.parameter.terms if x < math.inf)])
+        floor = float(share) * self._baseline.answer.lower_bound if share > 0 else 0.0
+        return Bounds.between(min(floor, self._cheapest(x)), self._cheapest(x))
 
-    def _line(self, steps: Steps) -> _Line:
-        if steps not in self._lines:
-            columns = self._dial.fixed, self._dial.slope
-            self._lines[steps] = _Line(*(math.fsum(column[list(steps)].tolist()) for column in columns))
-        return self._lines[steps]
-
-    def _known(self) -> Iterator[tuple[Steps, _Line]]:
-        """An attack that another curve found may need an action that only that curve's dial opens."""
-        return ((steps, line) for steps in self._attacks if (line := self._line(steps)).fixed < math.inf)
-
-    def _cheapest(self, position: float) -> float:
-        return min((line.at(position) for _, line in self._known()), default=math.inf)
-
-    def _search(self, costs: list[float]) -> Inquiry[bool]:
-        """Whether the attacks now known are proved to include a cheapest one at these costs."""
-        if not self._base.proved:
-            return False
-        totals = {steps: sum(costs[action] for action in steps) for steps in self._attacks}
-        known = min(
-            (steps for steps in totals if totals[steps] < math.inf), key=totals.__getitem__, default=None
-        )
-        outcome = yield from ask(Question(repriced(self._task, costs), known))
-        if outcome.attack:
-            self._attacks[outcome.attack.actions] = None
-        return outcome.proved
-
-    def _reach(self, line: _Line, limit: float) -> Inquiry[tuple[float, _Line | None, bool]]:
-        """How far towards `limit` a line stays the cheapest, which takes over, and whether it is proved."""
-        if line.at(limit) == 0 or not self._dial.slope.any() or (limit == math.inf and not line.slope):
-            return limit, None, self._base.proved
-        while True:
-            end, successor = self._first_crossing(line, limit)
-            if end == self.position:
-                return end, successor, self._base.proved
-            proved = yield from self._search(
-                self._dial.costs(end) if end < math.inf else self._dial.costs_far_out()
+    def line(self, actions: Actions) -> CostLine:
+        if actions not in self._lines:
+            terms, costs = self.parameter.terms, self._baseline.costs
+            groups = self._baseline.classes.class_of[list(actions)].tolist()
+            self._lines[actions] = CostLine(
+                math.fsum(terms[each].constant if each in terms else costs[each] for each in groups),
+                math.fsum(terms[each].factor for each in groups if each in terms),
             )
-            nearer, other = self._first_crossing(line, limit)
+        return self._lines[actions]
+
+    def first_crossing(self, line: CostLine, limit: float) -> tuple[float, CostLine | None]:
+        """How far towards `limit` no known attack undercuts the line, and which one then does."""
+        crossings = [
+            (self._crossing(line, other), other) for other in self._known() if other.undercuts(line, limit)
+        ]
+        nearest = min if limit > self.present else max
+        return nearest(crossings, key=lambda each: (each[0], each[1].slope), default=(limit, None))
+
+    def is_confirmed(self, x: float) -> bool:
+        """Whether the known attacks are proved to include a cheapest one at x."""
+        if x in self._proved or self._proved.get(self.present) == math.inf > self.present:
+            return True
+        below = max((each for each in self._proved if each < x), default=None)
+        if below is None:
+            return bool(self._proved) and (not self.parameter.terms or self._cheapest(x) == 0)
+        above = min((each for each in self._proved if x < each < math.inf), default=None)
+        floor = self._proved[below]
+        if above is not None and floor < math.inf:
+            floor += (self._proved[above] - floor) * ((x - below) / (above - below))
+        elif self.least_slope:
+            floor += self.least_slope * (x - below)
+        return floor >= self._cheapest(x) * _CLOSE
+
+    def note_proof(self, x: float) -> None:
+        """Record that the known attacks include a cheapest one at x."""
+        self._proved[x] = self._cheapest(x)
+
+    def _confirm(self, x: float) -> Routine[bool]:
+        if not self.is_confirmed(x):
+            answer = yield from self._baseline.search(self.parameter.costs(self._baseline.costs, x))
+            if not answer.proved:
+                return False
+            self.note_proof(x)
+        return True
+
+    def _known(self) -> Iterator[CostLine]:
+        """An attack that another curve found may need an action that only that curve's parameter opens."""
+        return (line for line in map(self.line, self._baseline.attacks) if line.fixed < math.inf)
+
+    def _cheapest(self, x: float) -> float:
+        return min((line.at(x) for line in self._known()), default=math.inf)
+
+    def _follow(self, line: CostLine, limit: float) -> Routine[tuple[float, CostLine | None, bool]]:
+        """How far towards `limit` a line stays the cheapest, which takes over, and whether it is proved."""
+        while True:
+            end, successor = self.first_crossing(line, limit)
+            if end == self.present:
+                return end, successor, bool(self._proved)
+            proved = yield from self._confirm(end) if end < math.inf else self._bound_slope(line.slope)
+            nearer, other = self.first_crossing(line, limit)
             if not proved:
                 return nearer, other, False
-            if not (other and _undercuts(other, line, end) and nearer != end):
+            if not (other and other.undercuts(line, end) and nearer != end):
                 return end, successor, True
 
-    def _first_crossing(self, line: _Line, limit: float) -> tuple[float, _Line | None]:
-        crossings = [
-            (self._crossing(line, other), other)
-            for _, other in self._known()
-            if _undercuts(other, line, limit)
-        ]
-        if limit > self.position:
-            return min(crossings, key=lambda each: (each[0], each[1].slope), default=(limit, None))
-        return max(crossings, key=lambda each: (each[0], each[1].slope), default=(limit, None))
+    def _bound_slope(self, slope: float) -> Routine[bool]:
+        """Find an attack with a lower slope or prove that there is none, and say whether that succeeded."""
+        if not is_below(self.least_slope, slope):
+            return bool(self._proved)
+        # Closing the rule's actions is the easier search, and mostly settles it.
+        if not (yield from self._confirm(math.inf)):
+            return False
+        if self._cheapest(math.inf) == math.inf:
+            self.least_slope = min(term.factor for term in self.parameter.terms.values())
+            if is_below(self.least_slope, slope):
+                answer = yield from self._baseline.search(self.parameter.slopes(self._baseline.costs))
+                if answer.proved and answer.actions is not None:
+                    self.least_slope = self.line(answer.actions).slope
+                return answer.proved
+        return True
 
-    def _crossing(self, line: _Line, other: _Line) -> float:
-        if not is_below(line.at(self.position), other.at(self.position)):
-            return self.position
+    def _crossing(self, line: CostLine, other: CostLine) -> float:
+        if line.slope == other.slope or not is_below(line.at(self.present), other.at(self.present)):
+            return self.present
         return (other.fixed - line.fixed) / (line.slope - other.slope)
 
-    def _side_without_attack(self, limit: float) -> Inquiry[Side]:
+    def _side_without_attack(self, limit: float) -> Routine[Side]:
         """Only raising a success from 0 can bring an unreachable goal within reach."""
-        proved = self._base.proved
-        if self.position == math.inf and limit < math.inf and self._dial.slope.any():
-            proved = yield from self._search(self._dial.costs(limit))
+        proved = bool(self._proved)
+        if self.present == math.inf and limit < math.inf:
+            proved = yield from self._confirm(limit)
             if self._cheapest(limit) < math.inf:
-                return Side(None, self.position, proved, proved)
+                return Side(None, self.present, proved, proved)
         return Side(None, limit, proved, proved)
-
-    def _break_even_of_reach(self) -> Inquiry[tuple[float | None, bool]]:
-        """For `require unreachable`, which only a success of 0 can decide."""
-        if self._dial.rule.verb == "cost" or not self._dial.slope.any():
-            return None, self._base.status != "unknown"
-        proved = True
-        for position in (self._dial.least, math.inf):
-            if self._cheapest(position) == math.inf:
-                proved &= yield from self._search(self._dial.costs(position))
-        flips = self._cheapest(self._dial.least) < math.inf == self._cheapest(math.inf)
-        return math.inf if flips else None, proved
-
-
-def _undercuts(line: _Line, other: _Line, position: float) -> bool:
-    if position == math.inf:
-        return is_below(line.slope, other.slope)
-    return is_below(line.at(position), other.at(position))

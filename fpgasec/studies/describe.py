@@ -1,52 +1,53 @@
 """The parts that the studies' results share."""
 
-import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
-from fpgasec.mdp.replay import Attack
-from fpgasec.mdp.table import Task
+from fpgasec.mdp.ground import ground_scenario
+from fpgasec.mdp.replay import replay
+from fpgasec.mdp.table import Mdp
 from fpgasec.model.design import Design
-from fpgasec.model.scenario import Rule, Scenario
+from fpgasec.model.pricing import rules_in_force
+from fpgasec.model.scenario import Scenario
+from fpgasec.results.attack import Step
 from fpgasec.results.describe import describe_steps
-from fpgasec.results.explain import describe_require
+from fpgasec.results.explain import describe_require, rests_on_medians
 from fpgasec.results.provenance import describe_provenance
-from fpgasec.search.outcome import Outcome
-from fpgasec.studies.asking import Searches
+from fpgasec.results.studies import ScenarioCost
+from fpgasec.studies.queries import Answer, Searcher
 
 
-def between(lower_bound: float, cost: float) -> Outcome:
-    """An outcome of which only the figures matter."""
-    attack = Attack((), (), float(cost)) if cost < math.inf else None
-    return Outcome(attack, float(min(lower_bound, cost)))
+def describe_cost(
+    mdp: Mdp, scenario: Scenario, answer: Answer, mitigations: Collection[int] = ()
+) -> ScenarioCost:
+    """Replay the answer's attack with these further mitigations in place, and judge the requirement."""
+    requirement, cost, rules = (
+        scenario.requirement,
+        answer.cost,
+        rules_in_force(mdp.design, scenario, mitigations),
+    )
+    steps: tuple[Step, ...] = ()
+    task = ground_scenario(mdp, scenario, mitigations=mitigations)
+    if answer.actions is not None:
+        attack = replay(task, answer.actions)
+        cost, steps = attack.cost, describe_steps(task, attack, rules)
+    floor = cost if answer.proved else answer.lower_bound
+    return ScenarioCost.between(
+        floor,
+        cost,
+        name=scenario.name,
+        require=describe_require(requirement) if requirement else None,
+        requirement=requirement.verdict(cost, floor) if requirement else None,
+        actions=steps,
+        at_medians=rests_on_medians(task, rules),
+    )
 
 
-def bounds(outcome: Outcome) -> dict[str, Any]:
-    """The fields of `Bounds`."""
-    floor = outcome.cost if outcome.proved else outcome.lower_bound
-    return {
-        "status": outcome.status,
-        "cost": outcome.cost if outcome.attack else None,
-        "lower_bound": floor if floor < math.inf else None,
-    }
-
-
-def standing(task: Task, outcome: Outcome, rules: Sequence[Rule] | None = None) -> dict[str, Any]:
-    """The fields of `Standing`. `rules` priced the task, where they are not the scenario's own."""
-    requirement = task.scenario.requirement
-    return bounds(outcome) | {
-        "name": task.scenario.name,
-        "require": describe_require(requirement) if requirement else None,
-        "requirement": outcome.verdict(requirement.minimum_cost) if requirement else None,
-        "actions": describe_steps(task, outcome.attack, rules) if outcome.attack else (),
-    }
-
-
-def heading(
+def study_fields(
     command: str,
     design: Design,
     scenarios: Sequence[Scenario],
-    searches: Searches,
+    searcher: Searcher,
     options: Iterable[object] = (),
     seed: int | None = None,
 ) -> dict[str, Any]:
@@ -57,7 +58,8 @@ def heading(
         "format": 1,
         "design": design.name,
         "title": design.title,
-        "provenance": describe_provenance(design, command, [*words, *searches.settings.options()], seed),
-        "searches": searches.count,
-        "interrupted": searches.stop.is_set(),
+        "unit": design.unit,
+        "provenance": describe_provenance(design, command, [*words, *searcher.settings.options()], seed),
+        "searches": searcher.count,
+        "interrupted": searcher.stop.is_set(),
     }

@@ -2,29 +2,46 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from typing import Any, Literal
+from typing import Any, Literal, assert_never
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from fpgasec.errors import ExitStatus
+from fpgasec.errors import ExitStatus, InputError
 from fpgasec.loading import select_scenarios
 from fpgasec.model.design import Design
 from fpgasec.model.scenario import is_below
 from fpgasec.results.attack import Step
-from fpgasec.results.report import Bounds, Provenance, Report, Require, ScenarioResult, SecretResult, Verdict
+from fpgasec.results.report import (
+    Bounds,
+    Goal,
+    Provenance,
+    Report,
+    Require,
+    ScenarioResult,
+    SecretResult,
+    Verdict,
+)
+from fpgasec.results.wording import printable
 from fpgasec.run.solving import solve
+from fpgasec.studies.edits import Edit, design_edits, goal_text, scenario_edits
+from fpgasec.syntax.diagnostics import quoted
 
-Change = Literal["cheaper", "dearer", "same", "undecided", "added", "removed"]
-Setback = Literal["newly violated", "newly undecided", "lowered", "removed"]
+Trend = Literal["cheaper", "dearer", "same", "undecided", "not compared", "added", "removed"]
+Setback = Literal["newly violated", "newly undecided", "lowered", "removed", "goal changed"]
 
 _NOTHING_KNOWN = Bounds(status="unknown", cost=None, lower_bound=0.0)
 
 
 class Comparison(Struct, frozen=True, kw_only=True):
-    """The change is "undecided" where the bounds overlap. The side that lacks the name is null."""
+    """The side that lacks the name is null.
+
+    The change is "undecided" where the bounds overlap, and "not compared" where a new goal may leave out
+    attacks that the old one counted.
+    """
 
     name: str
-    change: Change
+    change: Trend
     old: Bounds | None
     new: Bounds | None
 
@@ -46,13 +63,20 @@ class ScenarioComparison(Comparison, frozen=True, kw_only=True):
 
 
 class Diff(Struct, frozen=True, kw_only=True):
+    """The result of `diff`. Results of 0.1.0 do not hold their rules, so `edits_complete` is then false."""
+
     format: Literal[1]
+    design: str
+    unit: str | None
+    unit_changed: bool
     old: Provenance
     new: Provenance
     scenarios: tuple[ScenarioComparison, ...]
+    edits: tuple[Edit, ...]
+    edits_complete: bool
     interrupted: bool
 
-    def changes(self) -> list[Change]:
+    def changes(self) -> list[Trend]:
         return [each.change for scenario in self.scenarios for each in (scenario, *scenario.secrets)]
 
     @property
@@ -69,47 +93,75 @@ class Diff(Struct, frozen=True, kw_only=True):
             return ExitStatus.INTERRUPTED
         if "cheaper" in self.changes() or self.loses_a_requirement:
             return ExitStatus.VIOLATED
-        if "undecided" in self.changes() or self.loses_a_scenario or any(s.setback for s in self.scenarios):
+        is_open = "undecided" in self.changes() or any(each.setback for each in self.scenarios)
+        if is_open or self.loses_a_scenario or self.unit_changed:
             return ExitStatus.UNDECIDED
         return ExitStatus.DONE
 
 
-def diff(old: Design, new: Design, *, scenarios: str | Iterable[str] = (), **settings: Any) -> Diff:
-    """Solve both designs, with the `settings` of `solve`, and compare the results.
+def diff(
+    old: Design | Report, new: Design | Report, *, scenarios: str | Iterable[str] = (), **settings: Any
+) -> Diff:
+    """Solve both designs, with the `settings` of `solve`, and compare them. Either may be saved results.
 
     A scenario that is asked for by name must be in both.
     """
     names = [scenarios] if isinstance(scenarios, str) else list(scenarios)
-    select_scenarios(new, names)
-    before = solve(old, scenarios=names, each_secret=True, **settings)
-    return compare(before, solve(new, scenarios=names, each_secret=True, **settings))
+    sides = [_selected(side, names) for side in (old, new)]
+    before, after = (
+        side if isinstance(side, Report) else solve(side, scenarios=names, each_secret=True, **settings)
+        for side in sides
+    )
+    return compare(before, after)
+
+
+def _selected(side: Design | Report, names: list[str]) -> Design | Report:
+    """Check the names before anything is solved, and keep only those scenarios of saved results."""
+    if isinstance(side, Design):
+        select_scenarios(side, names)
+        return side
+    if missing := sorted(set(names) - {each.name for each in side.scenarios}):
+        raise InputError(
+            printable(f"error: the results of {side.provenance.file} have no scenario {quoted(missing[0])}")
+        )
+    return replace(side, scenarios=tuple(each for each in side.scenarios if not names or each.name in names))
 
 
 def compare(old: Report, new: Report) -> Diff:
-    """Scenarios and secrets are matched by name."""
+    """Compare two sets of results. Scenarios and secrets are matched by name."""
     before = {scenario.name: scenario for scenario in old.scenarios}
     after = {scenario.name: scenario for scenario in new.scenarios}
     scenarios = []
     for name in after | before:
         was, now = before.get(name), after.get(name)
+        change = _change(was, now)
+        if was and now and change != "cheaper" and not _covers(now.goal, was.goal):
+            change = "not compared"
         scenarios.append(
             ScenarioComparison(
                 name=name,
-                change=_change(was, now),
+                change=change,
                 old=_bounds(was),
                 new=_bounds(now),
-                goal_changed=bool(was and now and _aim(was) != _aim(now)),
+                goal_changed=bool(was and now and goal_text(was.goal) != goal_text(now.goal)),
                 requirement=now.requirement if now else None,
                 setback=_setback(was, now),
                 actions=now.actions if now else (),
                 secrets=tuple(_secrets(_cells(old, was), _cells(new, now))) if was and now else (),
             )
         )
+    pairs = [(before[name], now) for name, now in after.items() if name in before]
+    units = {old.structure.unit, new.structure.unit} - {None}
     return Diff(
         format=1,
+        design=new.design,
+        unit=new.structure.unit,
+        unit_changed=len(units) > 1,
         old=old.provenance,
         new=new.provenance,
         scenarios=tuple(scenarios),
+        edits=(*design_edits(old.structure, new.structure), *scenario_edits(pairs)),
+        edits_complete=all(each.statements is not None for pair in pairs for each in pair),
         interrupted=old.interrupted or new.interrupted,
     )
 
@@ -123,6 +175,8 @@ def _setback(was: ScenarioResult | None, now: ScenarioResult | None) -> Setback 
             return "removed"
         if is_below(_minimum(now.require), _minimum(was.require)):
             return "lowered"
+        if not _covers(now.goal, was.goal):
+            return "goal changed"
     return "newly undecided" if after == "undecided" and before in ("met", None) else None
 
 
@@ -130,8 +184,19 @@ def _minimum(require: Require) -> float:
     return math.inf if require.minimum_cost is None else require.minimum_cost
 
 
-def _aim(scenario: ScenarioResult) -> object:
-    return scenario.goal.verb, scenario.goal.quantifier, set(scenario.goal.targets)
+def _covers(new: Goal, old: Goal) -> bool:
+    """Whether every attack that reaches the old goal is sure to reach the new one."""
+    if new.verb != old.verb or not set(old.slots) <= set(new.slots):
+        return False
+    match old.quantifier:
+        case "all":
+            outcomes = [set(old.targets)]
+        case "any":
+            outcomes = [{target} for target in old.targets]
+        case _:
+            assert_never(old.quantifier)
+    is_met = set(new.targets).issubset if new.quantifier == "all" else set(new.targets).intersection
+    return all(map(is_met, outcomes))
 
 
 def _cells(report: Report, scenario: ScenarioResult) -> dict[str, Bounds]:
@@ -149,7 +214,7 @@ def _secrets(before: dict[str, Bounds], after: dict[str, Bounds]) -> Iterator[Se
         )
 
 
-def _change(old: Bounds | None, new: Bounds | None) -> Change:
+def _change(old: Bounds | None, new: Bounds | None) -> Trend:
     if old is None:
         return "added"
     if new is None:

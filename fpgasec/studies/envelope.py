@@ -17,16 +17,14 @@ from collections import deque
 import numpy as np
 from numpy.typing import NDArray
 
-from fpgasec.mdp.table import Task
-from fpgasec.search.outcome import Outcome
-from fpgasec.studies.asking import Inquiry, Question, Searches, Steps, repriced
-from fpgasec.studies.programs import Corners, Weights
-from fpgasec.studies.tariff import Floats
+from fpgasec.studies.linear_programs import Corners, Weights
+from fpgasec.studies.price_classes import Floats
+from fpgasec.studies.queries import Actions, Answer, Query, Routine, Searcher, Variant
 
 _CLOSE = 1e-11
 """Well inside the tolerance for equal costs, which the searches may have used up."""
 _SHARE_FOR_CORNERS = 0.15
-"""Of the draws: what is staked on corners, beyond the searches that they have saved."""
+"""Of the draws: how many searches corners may take, beyond those that they have saved."""
 _MOST_POINTS = 2000
 _LARGEST_ROUND = 256
 
@@ -37,8 +35,10 @@ class Envelope:
     Classes whose costs keep their ratio in every draw share one axis, on which the first draw is at 1.
     """
 
-    def __init__(self, task: Task, class_of: NDArray[np.intp], costs: Floats, searches: Searches) -> None:
-        self._task, self._class_of, self._costs, self._searches = task, class_of, costs, searches
+    def __init__(
+        self, variant: Variant, class_of: NDArray[np.intp], costs: Floats, searcher: Searcher
+    ) -> None:
+        self._variant, self._class_of, self._costs, self._searcher = variant, class_of, costs, searcher
         available = np.isfinite(costs[0])
         ratios = costs[:, available] / costs[0, available]
         mantissas, exponents = np.frexp(ratios * math.pi)
@@ -51,31 +51,38 @@ class Envelope:
         self._vectors: list[Floats] = []
         self._searched: set[bytes] = set()
         self._weights = Weights(len(firsts))
-        self._stake = _SHARE_FOR_CORNERS * len(costs) - 2 * len(firsts)
-        self.attacks: list[Steps] = []
-        self.best = np.full(len(costs), -1)
-        """By draw, a position in `attacks`, or -1."""
-        self.upper = np.full(len(costs), math.inf)
-        self.lower = np.zeros(len(costs))
+        self._corner_budget = _SHARE_FOR_CORNERS * len(costs) - 2 * len(firsts)
+        self._attacks: list[Actions] = []
+        self._best = np.full(len(costs), -1)
+        """By draw, a position in `_attacks`, or -1."""
+        self._upper = np.full(len(costs), math.inf)
+        self._lower = np.zeros(len(costs))
 
-    def settle(self, repeats: NDArray[np.intp]) -> Inquiry[None]:
+    def settle(self, repeats: NDArray[np.intp]) -> Routine[None]:
         """`repeats` says how many draws each row stands for, for the progress shown."""
         waiting = deque(range(len(self._draws)))
-        corners = Corners(self._draws) if self._stake > 0 and len(waiting) > 1 else None
-        while waiting and not self._searches.stop.is_set():
-            draws, points, settled = self._plan(waiting, corners if self._stake > 0 else None)
-            outcomes = yield [*map(self._about_draw, draws), *map(self._about_point, points)]
-            for point, outcome in zip([*self._draws[draws], *points], outcomes, strict=True):
-                self._learn(point, outcome)
-            for draw, outcome in zip(draws, outcomes, strict=False):
-                self.lower[draw] = max(self.lower[draw], outcome.lower_bound)
-            if not all(outcome.proved for outcome in outcomes):
+        corners = Corners(self._draws) if self._corner_budget > 0 and len(waiting) > 1 else None
+        while waiting and not self._searcher.stop.is_set():
+            draws, points, settled = self._plan(waiting, corners if self._corner_budget > 0 else None)
+            answers = yield [*map(self._about_draw, draws), *map(self._about_point, points)]
+            for point, answer in zip([*self._draws[draws], *points], answers, strict=True):
+                self._learn(point, answer)
+            for draw, answer in zip(draws, answers, strict=False):
+                self._lower[draw] = max(self._lower[draw], answer.lower_bound)
+            if not all(answer.proved for answer in answers):
                 corners = None
-            if any(outcome.status == "unreachable" for outcome in outcomes):
-                self.lower[:] = math.inf
+            if any(answer.lower_bound == math.inf for answer in answers):
+                self._lower[:] = math.inf
                 settled += waiting
                 waiting.clear()
-            self._searches.advance(int(repeats[draws + settled].sum()))
+            self._searcher.advance(int(repeats[draws + settled].sum()))
+
+    def answer(self, draw: int) -> Answer:
+        if self._best[draw] < 0:
+            return Answer(None, math.inf, float(self._lower[draw]))
+        actions = self._attacks[self._best[draw]]
+        cost = math.fsum(self._costs[draw, self._class_of[list(actions)]].tolist())
+        return Answer(actions, cost, float(self._lower[draw]))
 
     def _plan(
         self, waiting: deque[int], corners: Corners | None
@@ -92,59 +99,60 @@ class Envelope:
             rival = self._raise_bound(draw)
             if self._is_proved(draw):
                 settled.append(draw)
-                self._stake += 1
+                self._corner_budget += 1
                 continue
             corner = None
             if corners and rival is not None:
-                corner = corners.most_undercut(self._vectors, int(self.best[draw]), rival)
-            if corner is None or (name := _name(corner)) in self._searched:
+                corner = corners.most_undercut(self._vectors, int(self._best[draw]), rival)
+            if corner is None or (key := _rounded(corner)) in self._searched:
                 draws.append(draw)
             else:
                 postponed.append(draw)
-                points.setdefault(name, corner)
+                points.setdefault(key, corner)
         waiting.extendleft(reversed(postponed))
-        self._stake -= len(points)
+        self._corner_budget -= len(points)
         return draws, list(points.values()), settled
 
     def _is_proved(self, draw: int) -> bool:
-        return bool(self.lower[draw] >= self.upper[draw] * (1 - _CLOSE))
+        return bool(self._lower[draw] >= self._upper[draw] * (1 - _CLOSE))
 
     def _raise_bound(self, draw: int) -> Floats | None:
         """Returns the imaginary attack that keeps the bound from being higher."""
-        if self.best[draw] < 0 or self._is_proved(draw):
+        if self._best[draw] < 0 or self._is_proved(draw):
             return None
         bound, rival = self._weights.bound(self._draws[draw])
-        self.lower[draw] = max(self.lower[draw], bound)
+        self._lower[draw] = max(self._lower[draw], bound)
         return rival
 
-    def _about_draw(self, draw: int) -> Question:
-        known = self.attacks[self.best[draw]] if self.attacks else None
-        return Question(repriced(self._task, self._costs[draw][self._class_of].tolist()), known)
+    def _about_draw(self, draw: int) -> Query:
+        known = self._attacks[self._best[draw]] if self._attacks else None
+        return Query(self._variant, self._costs[draw][self._class_of], known)
 
-    def _about_point(self, point: Floats) -> Question:
-        known = self.attacks[int(np.argmin(np.array(self._vectors) @ point))]
-        return Question(repriced(self._task, (self._unit * point[self._axis_of]).tolist()), known)
+    def _about_point(self, point: Floats) -> Query:
+        known = self._attacks[int(np.argmin(np.array(self._vectors) @ point))]
+        return Query(self._variant, self._unit * point[self._axis_of], known)
 
-    def _learn(self, point: Floats, outcome: Outcome) -> None:
-        self._searched.add(_name(point))
-        if outcome.attack:
-            self._add_attack(outcome.attack.actions)
-        if 0 < outcome.lower_bound < math.inf and len(self._searched) <= _MOST_POINTS:
-            self._weights.add(point, outcome.lower_bound)
-            np.maximum(self.lower, (self._draws / point).min(axis=1) * outcome.lower_bound, out=self.lower)
+    def _learn(self, point: Floats, answer: Answer) -> None:
+        self._searched.add(_rounded(point))
+        if answer.actions is not None:
+            self.add_attack(answer.actions)
+        if 0 < answer.lower_bound < math.inf and len(self._searched) <= _MOST_POINTS:
+            self._weights.add(point, answer.lower_bound)
+            np.maximum(self._lower, (self._draws / point).min(axis=1) * answer.lower_bound, out=self._lower)
 
-    def _add_attack(self, actions: Steps) -> None:
-        if actions in self.attacks:
-            return
+    def add_attack(self, actions: Actions) -> None:
+        """Take note of an attack that replays, unless these draws close one of its actions."""
         steps = np.array(actions, dtype=np.intp)
+        if actions in self._attacks or np.isinf(self._unit[steps]).any():
+            return
         vector = np.bincount(self._axis_of[steps], self._unit[steps], self._draws.shape[1]).astype(float)
         costs = (self._draws * vector).sum(axis=1)
-        wins = costs < self.upper * (1 - _CLOSE)
-        self.best[wins], self.upper[wins] = len(self.attacks), costs[wins]
-        self.attacks.append(actions)
+        wins = costs < self._upper * (1 - _CLOSE)
+        self._best[wins], self._upper[wins] = len(self._attacks), costs[wins]
+        self._attacks.append(actions)
         self._vectors.append(vector)
 
 
-def _name(point: Floats) -> bytes:
+def _rounded(point: Floats) -> bytes:
     """The same for one corner that two programs found with different rounding."""
     return point.astype(np.float32).tobytes()

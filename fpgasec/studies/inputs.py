@@ -22,7 +22,7 @@ _ONE_NUMBER_OR_SEVERAL = re.compile(r"-?(\d+,\d+|\d{1,3}(,\d{3})+(\.\d+)?)%?")
 
 
 @dataclass(frozen=True, slots=True)
-class Plan:
+class Draws:
     """The value of some rules in each of so many draws. `added` rules follow each scenario's own."""
 
     size: int
@@ -32,11 +32,11 @@ class Plan:
     def rules(self, design: Design, scenario: Scenario) -> list[Rule]:
         return rules_in_force(design, replace(scenario, rules=scenario.rules + self.added))
 
-    def draw(self, index: int) -> dict[Rule, float]:
+    def values_in(self, index: int) -> dict[Rule, float]:
         return {rule: values[index] for rule, values in self.values.items()}
 
 
-def sample(design: Design, scenarios: Sequence[Scenario], samples: int, seed: int) -> Plan:
+def sample(design: Design, scenarios: Sequence[Scenario], samples: int, seed: int) -> Draws:
     """Each rule has a stream of its own, so a draw depends neither on `samples` nor on `scenarios`."""
     if not 1 <= samples <= MOST_SAMPLES:
         raise InputError(f"error: the number of samples must be from 1 to {MOST_SAMPLES:,}, not {samples}")
@@ -49,10 +49,10 @@ def sample(design: Design, scenarios: Sequence[Scenario], samples: int, seed: in
         if rule in wanted and rule.distribution:
             stream = random.Random(f"{seed} {ordinal}")
             values[rule] = [quantile(rule.distribution, stream.random()) for _ in range(samples)]
-    return Plan(samples, values)
+    return Draws(samples, values)
 
 
-def grid(design: Design, scenarios: Sequence[Scenario], options: Sequence[str]) -> Plan:
+def grid(design: Design, scenarios: Sequence[Scenario], options: Sequence[str]) -> Draws:
     """Every combination of the options' values. The last option changes fastest."""
     split = [_split(option) for option in options]
     if (size := math.prod(len(values) for _, values in split)) > MOST_SAMPLES:
@@ -60,14 +60,14 @@ def grid(design: Design, scenarios: Sequence[Scenario], options: Sequence[str]) 
     axes = dict(_axis(design, head, values) for head, values in split)
     _refuse_overrides(list(axes))
     columns = zip(*itertools.product(*axes.values()), strict=True)
-    plan = Plan(size, dict(zip(axes, map(list, columns), strict=True)), tuple(axes))
+    draws = Draws(size, dict(zip(axes, map(list, columns), strict=True)), tuple(axes))
     medians = {rule: rule.value for each in scenarios for rule in each.rules if rule.distribution}
     for scenario in scenarios:
-        rules = plan.rules(design, scenario)
+        rules = draws.rules(design, scenario)
         # A price is monotone in each number, so its extremes are at the corners.
         for corner in itertools.product(*(sorted({min(values), max(values)}) for values in axes.values())):
             check_prices(design, scenario, rules, medians | dict(zip(axes, corner, strict=True)))
-    return plan
+    return draws
 
 
 def _split(option: str) -> tuple[str, list[str]]:

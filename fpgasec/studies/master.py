@@ -1,8 +1,11 @@
 """The cheapest set of mitigations that stops every known attack, by best-first branch and bound.
 
 A branch has some mitigations chosen and some still open. Each attack that the chosen ones do not stop is a
-cut: the open ones must make up its shortfall. A linear program suggests a multiplier for each cut, and the
+constraint: the open ones must make up its shortfall. A linear program suggests a multiplier for each, and the
 branch's bound is computed here from those. It holds for any multipliers, so no solver is trusted.
+
+An attack that a need or a cut stops may come back with more steps, or by another route. That is a new attack
+and a new constraint, so a set is only ever ruled out by an attack that works against it.
 """
 
 import heapq
@@ -17,14 +20,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fpgasec.model.scenario import RELATIVE_TOLERANCE, is_below
-from fpgasec.studies.defence import Chosen, Defence, Effects
-from fpgasec.studies.programs import Covers
-from fpgasec.studies.tariff import Floats
+from fpgasec.studies.linear_programs import Covers
+from fpgasec.studies.price_classes import Floats
+from fpgasec.studies.subproblem import Chosen, Flags, Hindrances, Subproblem
 
-Needs = Mapping[Defence, float]
+Minimums = Mapping[Subproblem, float]
 """The least that an attack must cost, by scenario."""
 Indices = NDArray[np.intp]
-Flags = NDArray[np.bool_]
 
 _ROUNDING = 1e-12
 """More than the relative error of any sum or product here. It is always allowed in favour of a set."""
@@ -34,12 +36,12 @@ class OutOfTime(Exception):
     """The time limit or a stop came before the answer."""
 
 
-def stops_known_attacks(chosen: Chosen, needs: Needs) -> bool:
-    return not any(is_below(defence.best_known(chosen)[0], need) for defence, need in needs.items())
+def stops_known_attacks(chosen: Chosen, minimums: Minimums) -> bool:
+    return not any(is_below(each.known(chosen).cost, minimum) for each, minimum in minimums.items())
 
 
 class _Branch(NamedTuple):
-    """In the order in which they are explored. No set in it that works is cheaper than `bound` grains."""
+    """Ordered as they are explored. No set in it that works is cheaper than `bound` price steps."""
 
     bound: int
     width: int
@@ -48,108 +50,117 @@ class _Branch(NamedTuple):
 
 
 class Master:
-    """Proposes sets. The needs may rise from one call to the next, but never fall."""
+    """Proposes sets. The minimums may rise from one call to the next, but never fall."""
 
     def __init__(self, prices: Sequence[float], seconds: float, stop: threading.Event) -> None:
         self._prices, self._seconds, self._stop = np.array(prices, float), seconds, stop
         self.everything = frozenset(range(len(prices)))
-        # Every set's price is a whole number of grains, so bounds can be rounded up, which ends ties.
+        # Every set's price is a whole multiple of the prices' greatest common divisor, the price step.
+        # So bounds can be rounded up to it, which ends ties.
         exact = [Fraction(str(price)) for price in prices]
         top, bottom = math.gcd(*(p.numerator for p in exact)), math.lcm(*(p.denominator for p in exact))
-        self._grain = Fraction(top or 1, bottom)
-        self._grains = [int(price / self._grain) for price in exact]
+        self._step = Fraction(top or 1, bottom)
+        self._steps = [int(price / self._step) for price in exact]
         self._least = 0
-        """In grains. Attacks are only added and needs only rise, so the cheapest price never falls."""
+        """In price steps. It never falls, since attacks are only added and minimums only rise."""
         self._ruled_out: list[Chosen] = []
         self._covers = Covers()
 
     def price(self, chosen: Chosen) -> float:
         """Summed as decimals, so that prices compare without a tolerance."""
-        return float(self._in_grains(chosen) * self._grain)
+        return float(self._in_steps(chosen) * self._step)
 
     @property
     def least_price(self) -> float:
         """No set that works, and is not ruled out, is cheaper."""
-        return float(self._least * self._grain)
+        return float(self._least * self._step)
 
     def rule_out(self, chosen: Chosen) -> None:
         """That set, and so all within it."""
         self._ruled_out.append(chosen)
 
-    def cheapest(self, needs: Needs) -> Chosen | None:
-        """None of its mitigations is to spare, not even a free one."""
-        if not self._works(self.everything, needs):
+    def afresh(self) -> "Master":
+        """A master that has proposed nothing yet, for minimums that may be lower."""
+        return Master(self._prices.tolist(), self._seconds, self._stop)
+
+    def cheapest(self, minimums: Minimums, budget: float = math.inf) -> Chosen | None:
+        """The cheapest set that works, if one is within the budget. It has nothing to spare, even if free."""
+        if not self._works(self.everything, minimums):
             return None
-        if self._works(frozenset(), needs):
+        if self._works(frozenset(), minimums):
             return frozenset()
-        deadline, cuts = time.monotonic() + self._seconds, _Cuts(needs, self._prices)
-        free = tuple(index for index in cuts.order if not self._prices[index])
-        branches = [_Branch(self._least, 0, free, tuple(i for i in cuts.order if self._prices[i]))]
+        deadline, constraints = time.monotonic() + self._seconds, _Constraints(minimums, self._prices)
+        free = tuple(index for index in constraints.order if not self._prices[index])
+        branches = [_Branch(self._least, 0, free, tuple(i for i in constraints.order if self._prices[i]))]
         while branches:
             branch = heapq.heappop(branches)
             self._least = branch.bound
-            shares = cuts.shares(branch.chosen, branch.open)
-            if not len(shares) and self._works(frozenset(branch.chosen), needs):
-                return self._trimmed(frozenset(branch.chosen), needs)
+            if self.least_price > budget:
+                break
+            shares = constraints.shares(branch.chosen, branch.open)
+            if not len(shares) and self._works(frozenset(branch.chosen), minimums):
+                return self._trimmed(frozenset(branch.chosen), minimums)
             if self._stop.is_set() or time.monotonic() > deadline:
                 raise OutOfTime
             if branch.open and (shares.sum(axis=1) >= 1 - _ROUNDING).all():
-                for half in self._halves(branch, cuts, shares):
+                for half in self._halves(branch, constraints, shares):
                     heapq.heappush(branches, half)
         return None
 
-    def frugal(self, needs: Needs) -> Chosen | None:
+    def frugal(self, minimums: Minimums) -> Chosen | None:
         """A set with nothing to spare, for when the cheapest takes too long."""
-        return self._trimmed(self.everything, needs) if self._works(self.everything, needs) else None
+        return self._trimmed(self.everything, minimums) if self._works(self.everything, minimums) else None
 
-    def _trimmed(self, chosen: Chosen, needs: Needs) -> Chosen:
+    def _trimmed(self, chosen: Chosen, minimums: Minimums) -> Chosen:
         """Without what it can spare, the dearest first."""
         for index in sorted(chosen, key=lambda index: (-self._prices[index], index)):
-            if self._works(chosen - {index}, needs):
+            if self._works(chosen - {index}, minimums):
                 chosen -= {index}
         return chosen
 
-    def _works(self, chosen: Chosen, needs: Needs) -> bool:
-        return not any(chosen <= each for each in self._ruled_out) and stops_known_attacks(chosen, needs)
+    def _works(self, chosen: Chosen, minimums: Minimums) -> bool:
+        return not any(chosen <= each for each in self._ruled_out) and stops_known_attacks(chosen, minimums)
 
-    def _halves(self, branch: _Branch, cuts: "_Cuts", shares: Floats) -> Iterator[_Branch]:
+    def _halves(self, branch: _Branch, constraints: "_Constraints", shares: Floats) -> Iterator[_Branch]:
         """The sets with one mitigation and all that are better, and those without it or any that is worse."""
         others = np.array(branch.open)
         prices = self._prices[others]
         fractions, multipliers = self._covers.solve(prices, shares)
         worth = multipliers @ shares
-        # A set that meets every cut is worth the sum of the multipliers, and costs that less its bargains.
+        # A set that meets every constraint is worth the multipliers' sum, and costs that less its bargains.
         bargains, surcharges = np.maximum(worth - prices, 0.0), np.maximum(prices - worth, 0.0)
         least = multipliers.sum() - bargains.sum() - _ROUNDING * (multipliers.sum() + worth.sum())
-        better, worse = cuts.compare(others[np.argmax(worth * fractions)], others)
+        better, worse = constraints.compare(others[np.argmax(worth * fractions)], others)
         for chosen, rest, further in (
             ((*branch.chosen, *others[better].tolist()), others[~better], least + surcharges[better].sum()),
             (branch.chosen, others[~worse], least + bargains[worse].sum()),
         ):
-            grains = math.ceil(Fraction(max(0.0, further) * (1 - _ROUNDING)) / self._grain)
-            bound = max(branch.bound, self._in_grains(chosen), self._in_grains(branch.chosen) + grains)
+            steps = math.ceil(Fraction(max(0.0, further) * (1 - _ROUNDING)) / self._step)
+            bound = max(branch.bound, self._in_steps(chosen), self._in_steps(branch.chosen) + steps)
             yield _Branch(bound, len(rest), chosen, tuple(rest.tolist()))
 
-    def _in_grains(self, chosen: Iterable[int]) -> int:
-        return sum(self._grains[index] for index in chosen)
+    def _in_steps(self, chosen: Iterable[int]) -> int:
+        return sum(self._steps[index] for index in chosen)
 
 
-class _Cuts:
-    """The known attacks of all scenarios."""
+class _Constraints:
+    """The known attacks of all scenarios, as constraints on a set."""
 
-    def __init__(self, needs: Needs, prices: Floats) -> None:
-        self._effects = Effects(*map(np.vstack, zip(*(defence.effects for defence in needs), strict=True)))
+    def __init__(self, minimums: Minimums, prices: Floats) -> None:
+        self._hindrances = Hindrances(
+            *map(np.vstack, zip(*(each.hindrances for each in minimums), strict=True))
+        )
         self._usage = np.block(
             [
-                [b.usage if a is b else np.zeros((len(a.usage), b.usage.shape[1])) for b in needs]
-                for a in needs
+                [b.usage if a is b else np.zeros((len(a.usage), b.usage.shape[1])) for b in minimums]
+                for a in minimums
             ]
         )
-        enough = np.repeat(list(needs.values()), [len(defence.usage) for defence in needs])
+        enough = np.repeat(list(minimums.values()), [len(each.usage) for each in minimums])
         self._enough = enough * (1 - RELATIVE_TOLERANCE - _ROUNDING)
-        self._denials = self._usage @ self._effects.denials > 0
-        self._merits = np.vstack([-prices, np.vstack(self._effects)[:, :-1]])
-        reach = np.log(self._effects.factors * self._effects.scales).sum(axis=0)
+        self._stops = np.vstack([each.stops for each in minimums])
+        self._merits = np.vstack([-prices, np.vstack(self._hindrances)[:, :-1], self._stops])
+        reach = np.log(self._hindrances.factors * self._hindrances.scales).sum(axis=0)
         self.order: list[int] = np.argsort(reach[:-1], kind="stable").tolist()
         """Those that multiply much come last, where `shares` overrates the fewest others for their sake."""
 
@@ -168,10 +179,10 @@ class _Cuts:
         A mitigation adds more to a cost the more others are in place. So whatever the order, a set adds at
         most the sum of what each member adds to all the mitigations before it.
         """
-        costs = self._usage @ self._effects.accumulated([*chosen, *others])[:, len(chosen) :]
-        short = (costs[:, 0] < self._enough) & ~self._denials[:, list(chosen)].any(axis=1)
+        costs = self._usage @ self._hindrances.accumulated([*chosen, *others])[:, len(chosen) :]
+        short = (costs[:, 0] < self._enough) & ~self._stops[:, list(chosen)].any(axis=1)
         costs = costs[short]
         gains = np.diff(costs) + _ROUNDING * costs[:, 1:]
         shares: Floats = np.fmin(gains / (self._enough[short, None] - costs[:, :1]), 1.0)
-        shares[self._denials[short][:, list(others)]] = 1.0
+        shares[self._stops[short][:, list(others)]] = 1.0
         return shares

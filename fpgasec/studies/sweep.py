@@ -3,35 +3,46 @@
 import math
 import os
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
 from fpgasec.errors import InputError
 from fpgasec.loading import as_design, select_scenarios
-from fpgasec.mdp.ground import ground, ground_scenario
-from fpgasec.mdp.replay import Attack
-from fpgasec.mdp.table import Task
+from fpgasec.mdp.ground import ground
+from fpgasec.mdp.table import Mdp
 from fpgasec.model.design import Design
 from fpgasec.model.price_checks import check_prices
 from fpgasec.model.scenario import Scenario
 from fpgasec.results.structure import quote
-from fpgasec.results.studies import Input, Sweep
+from fpgasec.results.studies import Input, ScenarioSweep, Sweep
+from fpgasec.run.limits import DEFAULT_MEMORY, DEFAULT_SECONDS
 from fpgasec.run.workers.journal import Journal
-from fpgasec.search.outcome import Limits, Outcome
-from fpgasec.studies.asking import Inquiry, Searches, Settings, StudyProgress, start_searches, together
-from fpgasec.studies.describe import heading
+from fpgasec.studies.describe import study_fields
 from fpgasec.studies.envelope import Envelope
-from fpgasec.studies.inputs import Plan, grid, sample
-from fpgasec.studies.summary import summarise
-from fpgasec.studies.tariff import Floats, Tariff
+from fpgasec.studies.inputs import Draws, grid, sample
+from fpgasec.studies.price_classes import Floats, PriceClasses, expected_costs
+from fpgasec.studies.queries import (
+    Actions,
+    Answer,
+    Routine,
+    SavedSearch,
+    Searcher,
+    StudyProgress,
+    StudySettings,
+    Variant,
+    ground_variant,
+    replays,
+    start_searcher,
+    together,
+)
+from fpgasec.studies.statistics import summarise
 from fpgasec.syntax.limits import MAX_EXPECTED_COST
 
 DEFAULT_SAMPLES = 1000
 _MOST_PRICES = 50_000_000
 # Ratios of costs go into linear programs, and HiGHS can crash on numbers beyond its range of 1e15.
 _DECADES_A_BAND = 10
-_DEFAULTS = Limits()
 
 
 def sweep(
@@ -41,8 +52,8 @@ def sweep(
     seed: int = 0,
     vary: str | Iterable[str] = (),
     scenarios: str | Iterable[str] = (),
-    time_limit: float = _DEFAULTS.seconds,
-    memory: int = _DEFAULTS.memory,
+    time_limit: float = DEFAULT_SECONDS,
+    memory: int = DEFAULT_MEMORY,
     jobs: int | None = None,
     scheduler: str | None = None,
     resume: str | os.PathLike[str] | None = None,
@@ -55,70 +66,74 @@ def sweep(
     the draws that are left then have bounds. While a long sweep is still pricing its draws there is nothing
     to show, so it raises `KeyboardInterrupt`.
     """
-    settings = Settings(time_limit, memory, jobs, on_progress, stop or threading.Event())
+    settings = StudySettings(time_limit, memory, jobs, on_progress, stop or threading.Event())
     design = as_design(design)
     chosen = select_scenarios(design, scenarios)
     axes = [vary] if isinstance(vary, str) else list(vary)
-    plan = grid(design, chosen, axes) if axes else sample(design, chosen, samples, seed)
-    tariffs = [Tariff(len(design.actions), plan.rules(design, scenario)) for scenario in chosen]
-    _check_size(plan, tariffs)
+    draws = grid(design, chosen, axes) if axes else sample(design, chosen, samples, seed)
+    classes = {each.name: PriceClasses(len(design.actions), draws.rules(design, each)) for each in chosen}
+    _check_size(draws, classes.values())
     used_seed = None if axes else seed
     journal = Journal(resume, design, "sweep", {"seed": used_seed, "--vary": axes})
-    prices = [_price(design, *pair, plan, settings.stop) for pair in zip(chosen, tariffs, strict=True)]
+    # Another release's attacks are a head start. Its bounds may rest on a fault that has since been mended.
+    earlier = sorted({saved.actions for saved in journal.earlier(SavedSearch) if saved.actions})
+    costs = {each.name: _price(design, each, classes[each.name], draws, settings.stop) for each in chosen}
     mdp = ground(design)
-    with start_searches(mdp, settings, scheduler, journal) as searches:
-        searches.tell("cells" if axes else "draws", plan.size * len(chosen))
-        found = searches.complete(
-            together(
-                _settle(ground_scenario(mdp, each), tariff, costs, searches)
-                for each, tariff, costs in zip(chosen, tariffs, prices, strict=True)
-            )
-        )
+
+    def examine(scenario: Scenario, searcher: Searcher) -> Routine[ScenarioSweep]:
+        priced, rows = classes[scenario.name], costs[scenario.name]
+        answers = yield from _settle(mdp, Variant(scenario.name), priced, rows, earlier, searcher)
+        inputs = {
+            at: values for at, (rule, values) in enumerate(draws.values.items()) if rule in priced.narrowed
+        }
+        is_uncertain = bool((rows != rows[0]).any() if len(rows) > 1 else inputs)
+        return summarise(design, scenario, answers, inputs, is_random=is_uncertain and not axes)
+
+    with start_searcher(mdp, settings, scheduler, journal) as searcher:
+        searcher.announce("cells" if axes else "draws", draws.size * len(chosen))
+        found = searcher.run(together(examine(each, searcher) for each in chosen))
     varied = [word for axis in axes for word in ("--vary", axis)]
     options = varied or ["--samples", str(samples), "--seed", str(seed)]
     return Sweep(
-        **heading("sweep", design, chosen, searches, options, used_seed),
-        samples=plan.size,
+        **study_fields("sweep", design, chosen, searcher, options, used_seed),
+        samples=draws.size,
         seed=used_seed,
         inputs=tuple(
             Input(text=line.text, place=None if axes else line.place, values=tuple(values))
-            for rule, values in plan.values.items()
+            for rule, values in draws.values.items()
             for line in [quote(rule.span, rule.text)]
         ),
-        scenarios=tuple(
-            summarise(design, scenario, outcomes, _inputs_of(tariff, plan), is_random=not axes)
-            for scenario, tariff, outcomes in zip(chosen, tariffs, found, strict=True)
-        ),
+        scenarios=tuple(found),
     )
 
 
-def _check_size(plan: Plan, tariffs: Iterable[Tariff]) -> None:
-    classes = sum(len(tariff.rules_of) for tariff in tariffs)
-    if classes * plan.size > _MOST_PRICES:
+def _check_size(draws: Draws, classes: Iterable[PriceClasses]) -> None:
+    count = sum(len(each.rules_of) for each in classes)
+    if count * draws.size > _MOST_PRICES:
         raise InputError(
-            f"error: these scenarios have {classes:,} different prices, which allows up to "
-            f"{_MOST_PRICES // classes:,} draws; ask for fewer, or choose scenarios with --scenario"
+            f"error: these scenarios have {count:,} different prices, which allows up to "
+            f"{_MOST_PRICES // count:,} draws; ask for fewer, or choose scenarios with --scenario"
         )
 
 
-def _inputs_of(tariff: Tariff, plan: Plan) -> dict[int, list[float]]:
-    return {at: values for at, (rule, values) in enumerate(plan.values.items()) if rule in tariff.narrowed}
-
-
-def _price(design: Design, scenario: Scenario, tariff: Tariff, plan: Plan, stop: threading.Event) -> Floats:
+def _price(
+    design: Design, scenario: Scenario, classes: PriceClasses, draws: Draws, stop: threading.Event
+) -> Floats:
     """The expected cost of each class in each draw."""
-    costs = np.empty((plan.size, len(tariff.rules_of)))
-    for draw in range(plan.size):
+    rules, costs = list(classes.narrowed), np.empty((draws.size, len(classes.rules_of)))
+    if draws.values.keys().isdisjoint(rules):
+        costs[:] = expected_costs(classes.prices(rules))
+        return costs
+    for draw in range(draws.size):
         if draw > DEFAULT_SAMPLES and stop.is_set():
             raise KeyboardInterrupt
-        costs[draw] = tariff.expected_costs(plan.draw(draw))
-    # Checking a model cannot rule these out where a distribution has no bounds.
-    for index in np.flatnonzero(
+        costs[draw] = expected_costs(classes.prices(rules, draws.values_in(draw)))
+    # Checking a model cannot rule out a price beyond its range where a distribution has no bounds.
+    out_of_range = np.flatnonzero(
         ((costs <= 0) | (costs > MAX_EXPECTED_COST) & (costs < math.inf)).any(axis=1)
-    ):
-        check_prices(design, scenario, tariff.narrowed, plan.draw(int(index)))
-    for index in np.unique(np.isinf(costs), axis=0, return_index=True)[1] if plan.values else ():
-        check_prices(design, scenario, tariff.narrowed, plan.draw(int(index)))
+    )
+    for index in (*out_of_range, *np.unique(np.isinf(costs), axis=0, return_index=True)[1]):
+        check_prices(design, scenario, rules, draws.values_in(int(index)))
     return costs
 
 
@@ -128,8 +143,15 @@ def _magnitudes(costs: Floats, usual: Floats) -> bytes:
     return bands.tobytes()
 
 
-def _settle(task: Task, tariff: Tariff, costs: Floats, searches: Searches) -> Inquiry[list[Outcome]]:
-    """Equal draws are settled once, and those that are alike help each other."""
+def _settle(
+    mdp: Mdp,
+    variant: Variant,
+    classes: PriceClasses,
+    costs: Floats,
+    earlier: Sequence[Actions],
+    searcher: Searcher,
+) -> Routine[list[Answer]]:
+    """The cheapest attack in each draw. Equal draws are settled once, and like ones share their bounds."""
     equal: dict[bytes, list[int]] = {}
     for index, row in enumerate(costs):
         equal.setdefault(row.tobytes(), []).append(index)
@@ -137,19 +159,18 @@ def _settle(task: Task, tariff: Tariff, costs: Floats, searches: Searches) -> In
     usual = np.nan_to_num(costs[0], posinf=1.0)
     for indices in equal.values():
         alike.setdefault(_magnitudes(costs[indices[0]], usual), []).append(indices)
-    groups = [
-        (Envelope(task, tariff.class_of, costs[[indices[0] for indices in rows]], searches), rows)
+    envelopes = {
+        Envelope(variant, classes.class_of, costs[[indices[0] for indices in rows]], searcher): rows
         for rows in alike.values()
-    ]
-    yield from together(envelope.settle(np.array(list(map(len, rows)))) for envelope, rows in groups)
-    outcomes: dict[int, Outcome] = {}
-    for envelope, rows in groups:
-        classes = [tariff.class_of[list(steps)] for steps in envelope.attacks]
-        for indices, best, lower in zip(rows, envelope.best.tolist(), envelope.lower.tolist(), strict=True):
-            attack = None
-            if best >= 0:
-                attack = Attack(
-                    envelope.attacks[best], (), math.fsum(costs[indices[0], classes[best]].tolist())
-                )
-            outcomes |= dict.fromkeys(indices, Outcome(attack, lower))
-    return [outcomes[index] for index in range(len(costs))]
+    }
+    for actions in earlier:
+        for envelope in envelopes if replays(ground_variant(mdp, variant), actions) else ():
+            envelope.add_attack(actions)
+    yield from together(
+        envelope.settle(np.array(list(map(len, rows)))) for envelope, rows in envelopes.items()
+    )
+    answers: dict[int, Answer] = {}
+    for envelope, rows in envelopes.items():
+        for row, indices in enumerate(rows):
+            answers |= dict.fromkeys(indices, envelope.answer(row))
+    return [answers[index] for index in range(len(costs))]

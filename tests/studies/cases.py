@@ -10,7 +10,8 @@ from fpgasec.model.pricing import price, rules_in_force
 from fpgasec.model.scenario import Requirement
 from fpgasec.search.cheapest import find_cheapest
 from fpgasec.search.outcome import Limits
-from tests.random_designs import Size, random_design
+from tests.families import FAMILIES
+from tests.random_designs import Size
 
 TINY = Size(slots=3, modules=4, secrets=2)
 
@@ -33,9 +34,10 @@ scenario Remote {
 """Breaking in costs 10 + 20 + 3 = 33, and listening 50."""
 
 
-def tiny_blueprint(seed):
+def any_blueprint(seed):
+    """A design of each family in turn, and the generator that drew it."""
     rng = random.Random(seed)
-    return random_design(rng, TINY), rng
+    return list(FAMILIES.values())[seed % len(FAMILIES)](rng), rng
 
 
 def with_requirements(blueprint, minimums):

@@ -14,9 +14,10 @@ from fpgasec.model.load import design_from_text
 from fpgasec.model.scenario import is_below
 from fpgasec.resources import shipped
 from fpgasec.search.outcome import Outcome
-from fpgasec.studies import asking, master, programs
-from tests.studies.cases import TWO_WAYS, same, tiny_blueprint
-from tests.verdicts import Subsets
+from fpgasec.studies import linear_programs, master, queries
+from tests.studies.cases import TWO_WAYS, any_blueprint, same
+from tests.studies.resolving import check_ranking
+from tests.studies.subsets import check_harden
 
 BOTH = ("Much", "Little")
 FIXES = """
@@ -27,12 +28,9 @@ mitigation Sticker price 0 { cost reconfigure += 1 }
 """
 
 
-@pytest.mark.parametrize("seed", range(20))
-def test_the_chosen_set_and_the_front_are_those_of_all_subsets(seed):
-    subsets = Subsets(*tiny_blueprint(seed), mitigations=5)
-    for factor in (1, 1.3, math.inf):
-        subsets.check_cheapest(factor)
-    subsets.check_front()
+@pytest.mark.parametrize("seed", range(25))
+def test_every_choice_is_that_of_brute_force_over_all_subsets(seed):
+    check_harden(*any_blueprint(seed))
 
 
 def test_a_cost_proved_only_to_the_tolerance_is_no_gain_on_the_front():
@@ -68,9 +66,9 @@ def test_no_claim_rests_on_the_linear_solver(monkeypatch, seed, solver):
         return noise.random(len(prices)), noise.random(len(shares)) * prices.max()
 
     if solver == "failing":
-        monkeypatch.setattr(programs, "_minimise", lambda *_: None)
+        monkeypatch.setattr(linear_programs, "_minimise", lambda *_: None)
     elif solver == "lying":
-        monkeypatch.setattr(programs.Covers, "solve", lie)
+        monkeypatch.setattr(linear_programs.Covers, "solve", lie)
     offers = twelve_mitigations(rng)
     need = cheapest_way(rng.sample(offers, 7)) * rng.choice((1, 1 - 1e-8))
     text = f"""
@@ -132,8 +130,8 @@ def test_the_attack_that_survives_is_shown(fpgasec):
 
 
 def test_searches_without_a_proof_lead_to_no_claim(monkeypatch):
-    real = asking.find_cheapest
-    monkeypatch.setattr(asking, "find_cheapest", lambda *a, **k: Outcome(real(*a, **k).attack, 0.0))
+    real = queries.find_cheapest
+    monkeypatch.setattr(queries, "find_cheapest", lambda *a, **k: Outcome(real(*a, **k).attack, 0.0))
     design = design_from_text(TWO_WAYS + FIXES)
     result = api.harden(design, jobs=1)
     assert (result.status, result.mitigations, result.price, result.exit_status) == (
@@ -147,25 +145,25 @@ def test_searches_without_a_proof_lead_to_no_claim(monkeypatch):
 
 
 def test_a_set_that_works_is_not_called_cheapest_while_a_cheaper_one_is_open(monkeypatch):
-    real = asking.find_cheapest
+    real = queries.find_cheapest
 
     def only_proves_unreachable(*arguments, **more):
         outcome = real(*arguments, **more)
         return Outcome(outcome.attack, 0.0) if outcome.attack else outcome
 
-    monkeypatch.setattr(asking, "find_cheapest", only_proves_unreachable)
+    monkeypatch.setattr(queries, "find_cheapest", only_proves_unreachable)
     result = api.harden(design_from_text(TWO_WAYS + FIXES), jobs=1)
     assert (result.status, result.price_lower_bound, result.scenarios[0].requirement) == ("bounded", 5, "met")
 
 
 def test_where_bounds_lag_a_set_with_room_to_prove_it_is_chosen(monkeypatch):
-    real = asking.find_cheapest
+    real = queries.find_cheapest
 
     def proves_half(task, limits, **more):
         outcome = real(task, replace(limits, decide_at=None), **more)
         return Outcome(outcome.attack, outcome.cost / 2)
 
-    monkeypatch.setattr(asking, "find_cheapest", proves_half)
+    monkeypatch.setattr(queries, "find_cheapest", proves_half)
     steps = "".join(f"mitigation M{index} price 1 {{ cost leak += 5 }}\n" for index in range(30))
     result = api.harden(design_from_text(TWO_WAYS.replace("= 50", "= 500") + steps), jobs=1)
     assert (result.status, result.scenarios[0].requirement) == ("bounded", "met")
@@ -181,23 +179,9 @@ def test_a_stop_claims_nothing(budget):
     assert result.exit_status == 130
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(10))
 def test_ranked_blocks_can_be_pasted_and_do_what_is_said(seed):
-    blueprint, _ = tiny_blueprint(seed)
-    scenarios = tuple(replace(each, applied=()) for each in blueprint.scenarios)
-    text = replace(blueprint, scenarios=scenarios, mitigations=()).text
-    result = api.harden(design_from_text(text), jobs=1)
-    pasted = text + "".join(f"{closure.block}\n" for closure in result.ranking)
-    for closure in result.ranking:
-        name = closure.block.split()[1]
-        applied = "".join(
-            f"scenario With{each} extends {each} {{ apply {name} }}\n" for each in closure.costs
-        )
-        report = api.solve(design_from_text(pasted + applied), verdict_only=True, jobs=1)
-        costs = {each.name: each.ceiling for each in report.scenarios}
-        assert all(same(cost.ceiling, costs[f"With{each}"]) for each, cost in closure.costs.items())
-    weakest = [min(cost.ceiling for cost in closure.costs.values()) for closure in result.ranking]
-    assert not any(map(is_below, weakest, weakest[1:]))
+    check_ranking(*any_blueprint(seed))
 
 
 def test_the_ranking_covers_links_routes_and_bitstreams():

@@ -1,7 +1,6 @@
 import json
 import math
 import threading
-from dataclasses import replace
 
 import pytest
 from scipy import stats
@@ -11,35 +10,17 @@ from fpgasec.model.load import design_from_text
 from fpgasec.resources import shipped
 from fpgasec.run.workers import local
 from fpgasec.search.outcome import Outcome
-from fpgasec.studies import asking
-from tests.blueprint import Draw, Rule, Selector
-from tests.oracle import World
-from tests.studies.cases import TWO_WAYS, same, solved_again, tiny_blueprint
+from fpgasec.studies import queries
+from tests.studies.cases import TWO_WAYS, any_blueprint
+from tests.studies.resolving import check_sweep
 
 UNCERTAIN = TWO_WAYS.replace("= 10", "~ uniform(5, 20)").replace("= 50", "~ loguniform(30, 300)")
 PAPER = shipped("models") / "paper.fsml"
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(10))
 def test_draws_agree_with_solving_each_from_nothing(seed):
-    blueprint, rng = tiny_blueprint(seed)
-    kinds = sorted({action.kind for action in World(blueprint).actions.values()})
-    draws = [
-        ("cost", Draw("loguniform", (0.1, 100))),
-        ("success", Draw("uniform", (0.05, 1))),
-        ("cost", Draw("uniform", (1, 9))),
-    ]
-    more = [Rule(verb, Selector(rng.choice(kinds)), "~", draw) for verb, draw in draws]
-    first, *others = blueprint.scenarios
-    first = replace(first, rules=(*first.rules, *more, Rule("cost", Selector(rng.choice(kinds)), "+=", 2)))
-    design = design_from_text(replace(blueprint, scenarios=(first, *others)).text)
-    result = api.sweep(design, samples=200, seed=seed, jobs=1)
-    values = {each.place: each.values for each in result.inputs}
-    for scenario, swept in zip(design.scenarios, result.scenarios, strict=True):
-        assert swept.proved
-        for index in range(0, 200, 9):
-            drawn = {r: values[f"design.fsml:{r.span.line}"][index] for r in scenario.rules if r.distribution}
-            assert same(swept.draws[index].ceiling, solved_again(design, scenario, drawn))
+    check_sweep(*any_blueprint(seed))
 
 
 def test_the_statistics_follow_from_the_draws_and_need_few_searches():
@@ -72,7 +53,7 @@ def test_a_draw_depends_on_the_seed_alone():
 def test_processes_give_the_same_result(monkeypatch):
     design = design_from_text(UNCERTAIN)
     alone = api.sweep(design, samples=300, jobs=1)
-    monkeypatch.setattr(local, "PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(local, "START_SECONDS", 0)
     assert api.sweep(design, samples=300, jobs=2) == alone
 
 
@@ -123,8 +104,8 @@ def test_a_draw_beyond_the_highest_cost_is_refused():
 
 
 def test_unproved_draws_widen_the_interval(monkeypatch):
-    real = asking.find_cheapest
-    monkeypatch.setattr(asking, "find_cheapest", lambda *a, **k: Outcome(real(*a, **k).attack, 1.0))
+    real = queries.find_cheapest
+    monkeypatch.setattr(queries, "find_cheapest", lambda *a, **k: Outcome(real(*a, **k).attack, 1.0))
     result = api.sweep(design_from_text(UNCERTAIN.replace(">= 40", ">= 15")), samples=10, jobs=1)
     (swept,) = result.scenarios
     assert (swept.proved, swept.mean.status, result.exit_status) == (False, "bounded", 3)

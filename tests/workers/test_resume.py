@@ -19,7 +19,7 @@ from fpgasec.run import learning, stages
 from fpgasec.run.workers import journal
 from fpgasec.run.workers.journal import MANIFEST, Journal
 from fpgasec.search.outcome import Outcome
-from fpgasec.studies import asking
+from fpgasec.studies import queries
 from tests.workers.models import MODEL, without_times
 
 # Ends itself as `kill -9` would, just after it has saved its third piece.
@@ -39,7 +39,7 @@ Journal.save = save_and_die
 run(sys.argv[1:])
 """
 COMMANDS = {
-    "sweep": (["--samples", "100"], asking, "find_cheapest"),
+    "sweep": (["--samples", "100"], queries, "find_cheapest"),
     "analyse": (["--episodes", "50"], learning, "perform"),
 }
 
@@ -95,7 +95,7 @@ def other_release(monkeypatch):
     def running(lower_bound):
         with monkeypatch.context() as patch:
             patch.setattr(journal, "_prover", lambda: b"other code")
-            for module in (stages, asking):
+            for module in (stages, queries):
                 patch.setattr(module, "find_cheapest", lambda *_, **__: Outcome(None, lower_bound))
             patch.setattr(stages.Stages, "find_causes", lambda *_: None)
             patch.setattr(stages.Stages, "price_secrets", lambda *_: None)

@@ -1,52 +1,58 @@
-"""The outline of `harden`."""
+"""The report of `harden`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 
-from fpgasec.report.phrases import cost_words
+from fpgasec.report.outline import Bar, Cell, Document, Lines, Listing, Part, Section, Steps, Table, Words
+from fpgasec.report.phrases import cost_words, headed, minimum_of, required, verdict_badge, with_unit
 from fpgasec.report.studies import charts
-from fpgasec.report.studies.outline import (
-    Bar,
-    Cell,
-    Heading,
-    Listing,
-    Part,
-    Steps,
-    Table,
-    Words,
-    caveats,
-    cost_of,
-    largest,
-    proof,
-    required,
-    verdict,
-)
-from fpgasec.results.studies import FrontPoint, Hardening
+from fpgasec.report.studies.phrases import caveats, proof, scenario_cost, study_document
+from fpgasec.results.report import Verdict
+from fpgasec.results.studies import FrontPoint, Hardening, Purchase
 from fpgasec.results.wording import counted, number
 from fpgasec.syntax.diagnostics import listed
 
 _MOST_CLOSURES = 10
 
 
-def outline(result: Hardening) -> Iterator[Part]:
-    yield from _attacks(result)
-    if result.front and result.offers:
-        yield from _front(result)
-    if not result.offers:
-        yield from _ranking(result)
-    yield Heading("Cheapest attacks")
-    yield charts.before_and_after(result, after_words(result), None)
-    if len(result.front) > 1:
-        yield charts.front(result, None)
+def document(result: Hardening) -> Document:
+    return study_document(
+        "Hardening", result, Section("What to buy", [*summary(result)], "conclusion"), details(result)
+    )
+
+
+def summary(result: Hardening) -> Iterator[Part]:
+    """What stays violated, and then what to buy."""
+    verdicts = {each.name: each.requirement for each in result.scenarios if each.requirement}
+    left, tone = _left_open(verdicts), "violated" in verdicts.values()
+    if result.status == "none" and result.offers:
+        yield Words(
+            f"No set of the mitigations meets every requirement (proved). With all of them, {left}.", "bad"
+        )
+    elif result.status == "none":
+        yield Words(f"The model has no mitigations to choose from, so {left}.", "bad")
+    elif result.mitigations is None:
+        yield Words("Undecided: no set was proved to meet every requirement, and none is ruled out.", "warn")
+    elif result.budget is not None:
+        if left:
+            yield Words(f"{left} after the purchase below.", "bad" if tone else "warn")
+        yield _best_for_budget(result, result.mitigations, result.budget, bool(verdicts) and not left)
+    elif verdicts:
+        yield _cheapest(result, result.mitigations)
+    else:
+        yield Words(
+            "No scenario has a requirement, so there is nothing to meet. State one, or give a --budget.",
+            "warn",
+        )
+    if result.most_met:
+        yield _most_met(result.most_met, is_rival=result.budget is not None)
     if result.ranking:
-        yield charts.closures(result, None)
-    yield _scenarios(result)
-    yield Heading("What to buy", is_conclusion=True)
-    if chosen := [offer for offer in result.offers if offer.name in (result.mitigations or ())]:
-        rows: list[list[Cell]] = [
-            [Words(each.name, "code"), number(each.price, 12), each.title or ""] for each in chosen
-        ]
-        yield Table(["<Mitigation", ">Price", "<"], rows)
-    yield _conclusion(result)
+        best = result.ranking[0]
+        yield f"The best single thing to close is this {best.kind}: ", Words(best.selector, "code"), "."
+    if any(each.at_medians and each.requirement == "met" for each in result.scenarios):
+        yield Words(
+            "Uncertain numbers count at their medians here, so a requirement that is met may still fail.",
+            "note",
+        )
     figures = (
         *result.before,
         *result.scenarios,
@@ -55,8 +61,78 @@ def outline(result: Hardening) -> Iterator[Part]:
     yield from caveats(result, result.status in ("optimal", "none") and all(each.proved for each in figures))
 
 
-def after_words(result: Hardening) -> str:
-    return "With all" if result.mitigations is None else "Hardened"
+def _left_open(verdicts: Mapping[str, Verdict]) -> str:
+    """Such as "A and B stay violated". Empty if every requirement is met."""
+    groups = {
+        word: [name for name in verdicts if verdicts[name] == word] for word in ("violated", "undecided")
+    }
+    return ", and ".join(
+        f"{listed(names, most=8)} {'stay' if names[1:] else 'stays'} {word}"
+        for word, names in groups.items()
+        if names
+    )
+
+
+def _buy(mitigations: Sequence[str], price: float | None) -> str:
+    return f"{listed(mitigations, most=8)}, for {number(price or 0.0, 12)}" if mitigations else "nothing"
+
+
+def _cheapest(result: Hardening, chosen: Sequence[str]) -> Words:
+    if not chosen:
+        return Words("Buy nothing: every requirement already holds (proved).", "good")
+    claim = f"Buy {_buy(chosen, result.price)}: every requirement then holds"
+    if result.status == "optimal":
+        return Words(f"{claim}, and no cheaper set does that (proved).", "good")
+    return Words(
+        f"{claim} (proved). A cheaper set may, from {number(result.price_lower_bound or 0.0)} up.", "warn"
+    )
+
+
+def _best_for_budget(result: Hardening, chosen: Sequence[str], budget: float, meets_all: bool) -> Words:
+    weakest = next(cost_words(each) for each in result.front if each.mitigations == chosen)
+    effect = (
+        "No attack is then left"
+        if weakest == "unreachable"
+        else f"That attack then costs {with_unit(weakest, result.unit)}"
+    )
+    claim = (
+        f"To make the weakest scenario's cheapest attack as dear as a budget of {number(budget, 12)} allows, "
+        f"buy {_buy(chosen, result.price)}. {effect}{', and every requirement holds' * meets_all}"
+    )
+    if result.status == "optimal":
+        return Words(f"{claim} (proved).")
+    return Words(f"{claim}. Another affordable set may make it dearer.", "warn")
+
+
+def _most_met(purchase: Purchase, is_rival: bool) -> Words:
+    met = sum(verdict == "met" for verdict in purchase.requirements.values())
+    left = _left_open(purchase.requirements)
+    return Words(
+        f"To meet {'the most' if purchase.proved else 'more'} requirements{' instead' * is_rival}, "
+        f"buy {_buy(purchase.mitigations, purchase.price)}. "
+        f"That meets {met:,} of {len(purchase.requirements):,}{f'; {left}' if left else ''}.",
+        "strong",
+    )
+
+
+def details(result: Hardening) -> Iterator[Part]:
+    yield from _attacks(result)
+    if result.front and result.offers:
+        yield Section("What each price buys", [*_front(result)])
+    if not result.offers:
+        yield Section("What closing one thing would do", [*_ranking(result)])
+    after = "With all" if result.mitigations is None else "Hardened"
+    yield Section(
+        "Cheapest attacks", [charts.before_and_after(result, after, result.unit), _scenarios(result, after)]
+    )
+    named = {*(result.mitigations or ()), *(result.most_met.mitigations if result.most_met else ())}
+    rows: list[list[Cell]] = [
+        [Words(each.name, "code"), number(each.price, 12), each.title or ""]
+        for each in result.offers
+        if each.name in named
+    ]
+    if rows:
+        yield Section("Prices", [Table(["<Mitigation", ">Price", "<Description"], rows)])
 
 
 def _attacks(result: Hardening) -> Iterator[Part]:
@@ -64,71 +140,42 @@ def _attacks(result: Hardening) -> Iterator[Part]:
     shown = [each for each in result.scenarios if each.requirement == "violated"]
     if not shown and result.mitigations:
         shown = [min(result.scenarios, key=lambda each: each.ceiling)]
-    for scenario in shown:
-        if scenario.cost is not None:
-            what = "survives every mitigation" if result.status == "none" and result.offers else "remains"
-            yield Heading(f"{scenario.name}: an attack that {what}, at {number(scenario.cost)}")
-            yield Steps(scenario.actions) if scenario.actions else Words("The goal holds at the start.")
+    what = "survives every mitigation" if result.status == "none" and result.offers else "remains"
+    for each in shown:
+        if each.cost is not None:
+            steps = (
+                Steps(each.actions, minimum_of(each.require))
+                if each.actions
+                else "The goal holds at the start."
+            )
+            title = f"{each.name}: an attack that {what}, at {with_unit(scenario_cost(each), result.unit)}"
+            yield Section(title, [steps], "detail")
 
 
-def _scenarios(result: Hardening) -> Table:
-    is_changed = bool(result.offers) and result.mitigations != ()
+def _scenarios(result: Hardening, after: str) -> Table:
     rows: list[list[Cell]] = [
         [
-            after.name,
-            cost_of(before),
-            proof(before.proved),
-            *((cost_of(after), proof(after.proved)) if is_changed else ()),
-            required(after),
-            verdict(after),
+            new.name,
+            scenario_cost(old),
+            scenario_cost(new),
+            required(new.require),
+            verdict_badge(new.requirement, new.at_medians),
+            proof(old.proved and new.proved),
         ]
-        for before, after in zip(result.before, result.scenarios, strict=True)
+        for old, new in zip(result.before, result.scenarios, strict=True)
     ]
-    changed = [f">{after_words(result)}", "<"] if is_changed else []
-    return Table(["<Scenario", ">Now", "<", *changed, "<Requirement", "<"], rows)
-
-
-def _conclusion(result: Hardening) -> Words:
-    if result.status == "none":
-        cause = (
-            "No set of the mitigations meets" if result.offers else "The model has no mitigations, and fails"
-        )
-        return Words(f"{cause} {'every' if result.offers else 'a'} requirement (proved).", "bad")
-    if result.mitigations is None or result.price is None:
-        return Words("Undecided: no set was proved to meet every requirement, and none is ruled out.", "warn")
-    names, price = listed(result.mitigations, most=8), number(result.price, 12)
-    purchase = f"Buy {names}, for {price}" if result.mitigations else "Buy nothing"
-    if result.budget is not None:
-        weakest = next(cost_words(each) for each in result.front if each.mitigations == result.mitigations)
-        claim = f"{purchase}: the weakest scenario's cheapest attack is then {weakest}."
-        within = f"within the budget of {number(result.budget, 12)}"
-        if result.status == "optimal":
-            return Words(f"{claim} No set {within} does better (proved).")
-        return Words(f"{claim} Another set {within} may do better.", "warn")
-    if not any(scenario.require for scenario in result.scenarios):
-        return Words(
-            "No scenario has a requirement, so there is nothing to meet. State one, or give a --budget.",
-            "warn",
-        )
-    if not result.mitigations:
-        return Words("Buy nothing: every requirement already holds (proved).", "good")
-    if result.status == "optimal":
-        return Words(
-            f"{purchase}: every requirement then holds, and no cheaper set does that (proved).", "good"
-        )
-    floor = number(result.price_lower_bound or 0.0)
-    return Words(
-        f"{purchase}: every requirement then holds (proved). A cheaper set may, from {floor} up.", "warn"
-    )
+    now, then = (f">{headed(heading, result.unit)}" for heading in ("Now", after))
+    table = Table(["<Scenario", now, then, "<Requirement", "<Verdict", "<Proof"], rows)
+    return table if result.offers and result.mitigations != () else table.keeping([0, 1, 3, 4, 5])
 
 
 def _front(result: Hardening) -> Iterator[Part]:
-    top = largest(result.front)
+    top = charts.largest(result.front)
     rows: list[list[Cell]] = [
         [
             Words(_change(earlier, point), "code"),
             number(point.price, 12),
-            cost_words(point),
+            cost_words(point, beside=earlier.cost if earlier else None),
             proof(point.proved),
             Bar(0.0, min(1.0, point.floor / top)),
             point.weakest if point.status != "unreachable" else "",
@@ -136,10 +183,12 @@ def _front(result: Hardening) -> Iterator[Part]:
         ]
         for earlier, point in zip((None, *result.front), result.front, strict=False)
     ]
-    yield Heading("What each price buys")
-    yield Table(["<Mitigations", ">Price", ">Attack", "<", "<", "<Weakest", "<"], rows)
+    if len(result.front) > 1:
+        yield charts.front(result, result.unit)
+    attack = headed("Cheapest attack", result.unit)
+    yield Table(["<Mitigations", ">Price", f">{attack}", "<Proof", "<", "<Weakest scenario", "<"], rows)
     if not result.front_complete:
-        yield Words("The front is not proved complete.", "warn")
+        yield Words("This list is not proved complete.", "warn")
 
 
 def _change(earlier: FrontPoint | None, point: FrontPoint) -> str:
@@ -151,31 +200,33 @@ def _change(earlier: FrontPoint | None, point: FrontPoint) -> str:
 
 
 def _ranking(result: Hardening) -> Iterator[Part]:
-    yield Heading("What closing one thing would do")
     if not result.ranking:
         known = "raises" if all(each.proved for each in result.before) else "is known to raise"
-        yield Words(
-            f"Closing no single transfer, side-channel link, route or bitstream {known} a cheapest attack."
-        )
+        yield f"Closing no single link, route, bitstream, side channel or residue {known} a cheapest attack."
         return
     shown, before = result.ranking[:_MOST_CLOSURES], {each.name: each for each in result.before}
     rows: list[list[Cell]] = []
     for closure in shown:
-        risen = [(name, cost) for name, cost in closure.costs.items() if cost.cost != before[name].cost]
+        risen = [
+            (before[name], cost) for name, cost in closure.costs.items() if cost.cost != before[name].cost
+        ]
+        what = Lines([Words(closure.kind, "note"), Words(closure.selector, "code")])
         rows += (
             [
-                Words("" if at else closure.selector, "code"),
-                name,
-                cost_of(before[name]),
-                cost_words(cost),
-                proof(cost.proved),
+                "" if at else what,
+                old.name,
+                scenario_cost(old),
+                cost_words(new, beside=minimum_of(old.require)),
+                proof(new.proved),
             ]
-            for at, (name, cost) in enumerate(risen)
+            for at, (old, new) in enumerate(risen)
         )
-    yield Table(["<Close", "<Scenario", ">Now", ">Then", "<"], rows)
+    yield charts.closures(result, result.unit)
+    yield Table(
+        ["<Close", "<Scenario", *(f">{headed(each, result.unit)}" for each in ("Now", "Then")), "<Proof"],
+        rows,
+    )
     if unshown := len(result.ranking) - len(shown):
         yield Words(f"{counted(unshown, 'more closure')}; --json has them all.", "note")
-    yield Words(
-        "Paste those that you could build into the model, give each its real price, and run this again:"
-    )
+    yield "Paste those that you could build into the model, give each its real price, and run this again:"
     yield Listing([closure.block for closure in shown])

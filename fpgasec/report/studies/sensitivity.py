@@ -1,84 +1,126 @@
-"""The outline of `sensitivity`."""
+"""The report of `sensitivity`."""
 
+import math
 from collections.abc import Iterator, Sequence
 
-from fpgasec.report.phrases import cost_words, digits_to_tell_apart
-from fpgasec.report.studies.charts import tornado
-from fpgasec.report.studies.outline import (
+from fpgasec.report.outline import (
     VERDICT_TONES,
     Bar,
     Cell,
-    Heading,
+    Document,
+    Lines,
     Part,
+    Phrase,
+    Section,
     Table,
     Words,
-    caveats,
-    cost_of,
-    largest,
-    proof,
-    required,
 )
+from fpgasec.report.phrases import amount, cost_words, headed, minimum_of, required, verdict_badge, with_unit
+from fpgasec.report.studies import charts
+from fpgasec.report.studies.phrases import caveats, proof, scenario_cost, study_document
 from fpgasec.results.studies import RuleSensitivity, ScenarioSensitivity, Sensitivity
-from fpgasec.results.wording import counted, number
+from fpgasec.results.wording import number
+from fpgasec.syntax.diagnostics import listed
 
-_ALWAYS_SHOWN = 20
-_LEGEND = (
-    "One number changes at a time. Left and right are the cheapest cost's derivatives. The tornado halves "
-    "and doubles each number, or takes a ~ rule from its 5th to its 95th percentile."
+_MOST_RULES = 20
+_METHOD = (
+    "One number changes at a time. Each is tried at half and at twice its value, and a ~ rule at its 5th and "
+    "95th percentile. The slope is what the attack's cost gains for each 1 that the number gains."
 )
 
 
-def outline(result: Sensitivity) -> Iterator[Part]:
-    yield Words(_LEGEND, "note")
-    for scenario in result.scenarios:
-        yield Heading(scenario.name)
-        yield _summary(scenario)
-        if scenario.rules:
-            yield from tornado(scenario, None)
-            yield from _tables(scenario)
+def document(result: Sensitivity) -> Document:
+    conclusion = Section("Which guess matters most", [*summary(result), Words(_METHOD, "note")], "conclusion")
+    body = (Section(each.name, [*scenario_parts(result, each)]) for each in result.scenarios)
+    return study_document("Sensitivity", result, conclusion, body)
+
+
+def summary(result: Sensitivity) -> Iterator[Part]:
+    """The smallest error in one guess that would break a requirement, and the smallest to mend one."""
+    for verdict in ("met", "violated"):
+        scenarios = [each for each in result.scenarios if each.requirement == verdict]
+        flips = [(each, rule) for each in scenarios for rule in each.rules if rule.break_even is not None]
+        if flips:
+            yield _flip_sentence(*min(flips, key=lambda flip: _error_needed(flip[1])))
+        elif scenarios and all(rule.break_even_proved for each in scenarios for rule in each.rules):
+            names = listed([each.name for each in scenarios], most=8)
+            yield f"{names} {'stay' if scenarios[1:] else 'stays'} {verdict}, however wrong any one guess is."
+    swings = [(each, rule) for each in result.scenarios for rule in each.rules[:1] if rule.swing]
+    if not any(rule.break_even is not None for each in result.scenarios for rule in each.rules):
+        if swings:
+            yield _swing_sentence(
+                *max(swings, key=lambda pair: pair[1].swing / (pair[0].cost or 1)), result.unit
+            )
         else:
-            yield Words("It has no numeric rule.", "note")
+            yield "No one guess was found to move the cost of a cheapest attack."
     yield from caveats(
         result, all(each.proved and all(map(_is_proved, each.rules)) for each in result.scenarios)
     )
 
 
-def _tables(scenario: ScenarioSensitivity) -> Iterator[Part]:
-    """Of many rules, those that move nothing get no bar and, if nothing is proved of them, no row."""
-    moving = [rule for at, rule in enumerate(scenario.rules) if at < _ALWAYS_SHOWN or _moves(rule)]
-    yield _tornado(scenario, moving)
-    if idle := len(scenario.rules) - len(moving):
-        yield Words(f"No swing was found for {counted(idle, 'more rule')}; --json has them all.", "note")
-    yield _figures(scenario, scenario.rules if scenario.proved else moving)
+def _error_needed(rule: RuleSensitivity) -> float:
+    """By what factor the number must be wrong to flip the verdict."""
+    low, high = sorted((rule.value, rule.break_even or 0.0))
+    return 1.0 if low == high else high / low if low > 0 else math.inf
 
 
-def _moves(rule: RuleSensitivity) -> bool:
-    slopes = rule.left_derivative or rule.right_derivative
-    return bool(slopes) or rule.low.cost != rule.high.cost or rule.break_even is not None
-
-
-def _is_proved(rule: RuleSensitivity) -> bool:
-    return all(
-        (
-            rule.derivatives_proved,
-            rule.range_proved,
-            rule.break_even_proved,
-            rule.low.proved,
-            rule.high.proved,
+def _flip_sentence(scenario: ScenarioSensitivity, rule: RuleSensitivity) -> Phrase:
+    assert rule.break_even is not None
+    is_cost, flip = rule.rule.text.startswith("cost"), amount(rule.break_even, beside=rule.value)
+    assumed, error = "its median" if rule.is_median else "assumed", ""
+    if rule.value > 0 and rule.break_even > 0 and (ratio := rule.break_even / rule.value) != 1:
+        change = f"{amount(abs(ratio - 1) * 100, beside=100)}% {'more' if ratio > 1 else 'less'} than"
+        error = f", which is {f'{amount(ratio)} times as much as' if ratio >= 2 else change} {assumed}"
+    unproved = "" if rule.break_even_proved else " (not proved)"
+    if scenario.requirement == "met":
+        effect = f"{scenario.name} fails its requirement if this is {'below' if is_cost else 'above'} {flip}"
+        return (
+            "The guess that matters most is ",
+            Words(rule.rule.text, "code"),
+            f". {effect}{error}{unproved}.",
         )
+    beyond = " or more" if is_cost else " or less" * (rule.break_even > 0)
+    return (
+        f"{scenario.name} would meet its requirement if the number in ",
+        Words(rule.rule.text, "code"),
+        f" were {flip}{beyond}{error}{unproved}.",
     )
 
 
-def _summary(scenario: ScenarioSensitivity) -> Words:
-    text = f"Cheapest attack: {cost_of(scenario)} ({proof(scenario.proved).text})."
+def _swing_sentence(scenario: ScenarioSensitivity, rule: RuleSensitivity, unit: str | None) -> Phrase:
+    values = f"{amount(rule.low.value)} to {amount(rule.high.value)}"
+    costs = f"{cost_words(rule.low)} to {with_unit(cost_words(rule.high), unit)}"
+    effect = f". As it goes from {values}, the cheapest attack in {scenario.name} goes from {costs}."
+    return "The guess that moves a cost most is ", Words(rule.rule.text, "code"), effect
+
+
+def scenario_parts(result: Sensitivity, scenario: ScenarioSensitivity) -> Iterator[Part]:
+    cost = with_unit(scenario_cost(scenario), result.unit)
+    text = (
+        f"Cheapest attack: {cost} ({proof(scenario.proved).text}){', at the medians' * scenario.at_medians}."
+    )
     if scenario.requirement:
-        text += f" Required: {required(scenario)}, which is {scenario.requirement}."
-    return Words(text, VERDICT_TONES[scenario.requirement])
+        text += (
+            f" Required: {required(scenario.require)}, which is {verdict_badge(scenario.requirement).text}."
+        )
+    yield Words(text, VERDICT_TONES[scenario.requirement])
+    if not scenario.rules:
+        yield Words("It has no numeric rule.", "note")
+        return
+    yield from charts.tornado(scenario, result.unit)
+    if moving := [rule for rule in scenario.rules if rule.swing]:
+        yield _swings(scenario, moving, result.unit)
+    yield _figures(scenario)
 
 
-def _tornado(scenario: ScenarioSensitivity, rules: Sequence[RuleSensitivity]) -> Table:
+def _is_proved(rule: RuleSensitivity) -> bool:
+    figures = rule.derivatives_proved and rule.range_proved and rule.break_even_proved
+    return figures and rule.low.proved and rule.high.proved
+
+
+def _swings(scenario: ScenarioSensitivity, rules: Sequence[RuleSensitivity], unit: str | None) -> Table:
     ends = [scenario, *(end for rule in rules for end in (rule.low, rule.high))]
-    top = largest(ends)
+    top, minimum = charts.largest(ends), minimum_of(scenario.require)
     bottom = min(top, *(end.floor for end in ends))
 
     def share(cost: float) -> float:
@@ -87,9 +129,9 @@ def _tornado(scenario: ScenarioSensitivity, rules: Sequence[RuleSensitivity]) ->
     rows: list[list[Cell]] = [
         [
             Words(rule.rule.text, "code"),
-            f"{number(rule.low.value, 4)} to {number(rule.high.value, 4)}",
-            cost_words(rule.low),
-            cost_words(rule.high),
+            f"{amount(rule.low.value)} to {amount(rule.high.value)}",
+            cost_words(rule.low, beside=minimum),
+            cost_words(rule.high, beside=minimum),
             proof(rule.low.proved and rule.high.proved),
             Bar(
                 share(min(rule.low.floor, rule.high.floor)),
@@ -99,45 +141,61 @@ def _tornado(scenario: ScenarioSensitivity, rules: Sequence[RuleSensitivity]) ->
         ]
         for rule in rules
     ]
-    return Table(["<Rule", "<Swing", ">Cost from", ">to", "<", "<"], rows)
+    return Table(
+        ["<Rule", "<Tried at", f">{headed('Cost from', unit)}", ">Cost to", "<Proof", "<"],
+        rows,
+        _MOST_RULES,
+        "rule",
+    )
 
 
-def _figures(scenario: ScenarioSensitivity, rules: Sequence[RuleSensitivity]) -> Table:
+def _figures(scenario: ScenarioSensitivity) -> Table:
+    """The rules that can flip the verdict come first, the nearest to it at the top."""
+    rules = sorted(scenario.rules, key=lambda rule: (rule.break_even is None, _error_needed(rule)))
     rows: list[list[Cell]] = [
         [
-            Words(rule.rule.text, "code"),
-            _marked(_slope(rule.left_derivative), rule.derivatives_proved),
-            _marked(_slope(rule.right_derivative), rule.derivatives_proved),
+            Lines(
+                [
+                    Words(rule.rule.text, "code"),
+                    Words(f"median {amount(rule.value)}" * rule.is_median, "note"),
+                ]
+            ),
+            _marked(
+                "never" if rule.break_even is None else amount(rule.break_even, beside=rule.value),
+                rule.break_even_proved,
+            ),
             _marked(_range(rule), rule.range_proved),
-            *([_marked(_flip(rule), rule.break_even_proved)] if scenario.require else []),
+            _marked(_slope(rule), rule.derivatives_proved),
             proof(rule.derivatives_proved and rule.range_proved and rule.break_even_proved),
             Words(rule.rule.place, "note"),
         ]
         for rule in rules
     ]
     same = "<Stays unreachable" if scenario.status == "unreachable" else "<Same attack"
-    return Table(
-        ["<Rule", ">Left", ">Right", same, *([">Verdict flips at"] if scenario.require else []), "<", "<"],
-        rows,
+    table = Table(
+        ["<Rule", ">Verdict flips at", same, ">Slope", "<Proof", "<Line"], rows, _MOST_RULES, "rule"
     )
+    return table if scenario.require else table.keeping([0, 2, 3, 4, 5])
 
 
 def _marked(text: str, is_proved: bool) -> Cell:
     return text if is_proved else Words(f"{text}?", "warn")
 
 
-def _slope(derivative: float | None) -> str:
-    return "–" if derivative is None else number(derivative)
+def _slope(rule: RuleSensitivity) -> str:
+    """The two sides differ only where attacks tie."""
+    below, above = (
+        None if each is None else number(each, 3) for each in (rule.left_derivative, rule.right_derivative)
+    )
+    return f"{below} below, {above} above" if below and above and below != above else below or above or "–"
 
 
 def _range(rule: RuleSensitivity) -> str:
-    low = number(rule.range_low)
+    low = amount(rule.range_low, beside=rule.value)
     if rule.range_high is None:
         return f"from {low} up"
-    return f"only at {low}" if rule.range_low == rule.range_high else f"{low} to {number(rule.range_high)}"
-
-
-def _flip(rule: RuleSensitivity) -> str:
-    if rule.break_even is None:
-        return "never"
-    return number(rule.break_even, digits_to_tell_apart(rule.break_even, rule.value))
+    return (
+        f"only at {low}"
+        if rule.range_low == rule.range_high
+        else f"{low} to {amount(rule.range_high, beside=rule.value)}"
+    )

@@ -1,118 +1,151 @@
-"""The outline of `sweep`."""
+"""The report of `sweep`."""
 
+import bisect
 from collections import Counter
 from collections.abc import Iterator
 
-from fpgasec.report.phrases import cost_words
-from fpgasec.report.studies.charts import bin_edges, sweep_charts
-from fpgasec.report.studies.outline import (
-    VERDICT_TONES,
-    Bar,
-    Cell,
-    Heading,
-    Part,
-    Table,
-    Words,
-    caveats,
-    proof,
-    required,
-)
-from fpgasec.results.studies import ScenarioSweep, Sweep, Winner
+from fpgasec.report.outline import Bar, Cell, Document, Part, Section, Table, Tone, Words
+from fpgasec.report.phrases import cost_words, headed, minimum_of, required, verdict_badge, with_unit
+from fpgasec.report.studies import charts
+from fpgasec.report.studies.phrases import caveats, proof, study_document
+from fpgasec.results.studies import Failure, ScenarioSweep, Sweep, Winner
 from fpgasec.results.wording import counted, number, percent
 from fpgasec.syntax.diagnostics import listed
 
-MOST_SHOWN = 8
+_MOST_SHOWN = 8
 _MOST_CELLS = 200
+_MOST_CLAUSES = 5
 _BINS = 8
 
 
-def outline(result: Sweep) -> Iterator[Part]:
-    unit = "cell" if result.seed is None else "draw"
+def document(result: Sweep) -> Document:
     seed = "" if result.seed is None else f" from seed {result.seed}"
     searches = f"{result.searches:,} search{'' if result.searches == 1 else 'es'}"
-    yield Words(f"{counted(result.samples, unit)}{seed}, in {searches}.", "note")
-    for scenario in result.scenarios:
-        yield Heading(scenario.name)
-        yield from sweep_charts(result, scenario, None)
-        yield from _grid(result, scenario) if result.seed is None else _distribution(scenario)
-        yield from _attacks(scenario, unit)
-        yield from _drivers(result, scenario)
-    yield Heading("Summary", is_conclusion=True)
-    yield _summary(result)
+    effort = f"{counted(result.samples, _noun(result))}{seed}, in {searches}."
+    title = "How likely each requirement is to fail" if result.seed is not None else "Where requirements fail"
+    conclusion = Section(title, [*summary(result), _percentiles(result), Words(effort, "note")], "conclusion")
+    body = (Section(each.name, [*scenario_parts(result, each)]) for each in result.scenarios)
+    return study_document("Sweep", result, conclusion, body)
+
+
+def summary(result: Sweep) -> Iterator[Part]:
+    """How often each requirement fails, the likeliest first. Those that fail as often are named together."""
+    failures = [(each.name, each.failure) for each in result.scenarios if each.failure]
+    groups: dict[tuple[int, int], list[str]] = {}
+    for name, failure in sorted(failures, key=lambda pair: (-pair[1].violated, -pair[1].undecided)):
+        groups.setdefault((failure.violated, failure.undecided), []).append(name)
+    clauses = [
+        f"{listed(names, most=4)} {'fail' if names[1:] else 'fails'} in {_share(result, violated)}"
+        + f", with {undecided:,} undecided" * bool(undecided)
+        for (violated, undecided), names in groups.items()
+    ]
+    if clauses[_MOST_CLAUSES:]:
+        clauses[_MOST_CLAUSES - 1 :] = ["the others fail less often, or never"]
     if not result.inputs:
         yield Words(
             "No rule has a ~ distribution, so every draw is the same. Add one, or use --vary.", "warn"
         )
+    elif failures:
+        tried = counted(result.samples, _noun(result)) + " of the uncertain numbers" * (
+            result.seed is not None
+        )
+        yield Words(f"Of {tried}, {'; '.join(clauses)}.", _tone(*next(iter(groups))))
+    if not failures:
+        yield Words("No scenario has a requirement, so nothing was checked.", "warn")
     yield from caveats(result, all(scenario.proved for scenario in result.scenarios))
 
 
-def _chance(value: float) -> str:
-    return percent(value) if value else "0%"
+def _share(result: Sweep, count: int) -> str:
+    if count in (0, result.samples):
+        return "all" if count else "none"
+    return f"{count:,}" if result.seed is None else percent(count / result.samples)
 
 
-def _summary(result: Sweep) -> Table:
-    is_gated = any(scenario.require for scenario in result.scenarios)
-    shown = {"0": "Least", "5": "5%", "50": "Median", "95": "95%", "100": "Most"}
+def _tone(violated: int, undecided: int) -> Tone:
+    return "bad" if violated else "warn" if undecided else "good"
+
+
+def _noun(result: Sweep) -> str:
+    return "cell" if result.seed is None else "draw"
+
+
+def _failure(result: Sweep, failure: Failure | None) -> Words:
+    if failure is None:
+        return Words("")
+    if failure.interval:
+        chance, low, high = (percent(each) if each else "0%" for each in (failure.chance, *failure.interval))
+        text = f"{chance} ({low} to {high})"
+    elif result.seed is None:
+        text = f"{failure.violated:,} of {counted(result.samples, 'cell')}"
+    else:
+        text = "always" if failure.violated else "unknown" if failure.undecided else "never"
+    undecided = f", {failure.undecided:,} undecided" * bool(failure.undecided)
+    return Words(text + undecided, _tone(failure.violated, failure.undecided))
+
+
+def _percentiles(result: Sweep) -> Table:
+    shown = {"50": headed("Median cost", result.unit), "0": "Least", "5": "5%", "95": "95%", "100": "Most"}
     rows: list[list[Cell]] = [
         [
-            scenario.name,
-            *(cost_words(scenario.percentiles[name], 4) for name in shown),
-            proof(scenario.proved),
-            *([required(scenario), _failure(scenario, result.samples)] if is_gated else []),
+            each.name,
+            required(each.require),
+            _failure(result, each.failure),
+            *(cost_words(each.percentiles[name], beside=minimum_of(each.require)) for name in shown),
+            proof(each.proved),
         ]
-        for scenario in result.scenarios
+        for each in result.scenarios
     ]
-    fails = "<Fails in" if result.seed is None else "<Fails (95% interval)"
+    is_random = any(each.failure and each.failure.interval for each in result.scenarios)
+    fails = "<Fails (95% interval)" if is_random else "<Fails"
     return Table(
-        ["<Scenario", *(f">{name}" for name in shown.values()), "<", *(["<Requirement", fails] * is_gated)],
-        rows,
+        ["<Scenario", "<Requirement", fails, *(f">{name}" for name in shown.values()), "<Proof"], rows
     )
 
 
-def _failure(scenario: ScenarioSweep, samples: int) -> Cell:
-    if (failure := scenario.failure) is None:
-        return ""
-    text = f"{failure.violated:,} of {counted(samples, 'cell')}"
-    if failure.interval:
-        text = f"{_chance(failure.chance)} ({' to '.join(map(_chance, failure.interval))})"
-    if failure.undecided:
-        text += f", {failure.undecided:,} undecided"
-    return Words(text, "bad" if failure.violated else "warn" if failure.undecided else "good")
+def scenario_parts(result: Sweep, scenario: ScenarioSweep) -> Iterator[Part]:
+    if scenario.failure:
+        interval = " (with the 95% interval)" * bool(scenario.failure.interval)
+        yield f"How often the requirement fails{interval}: ", _failure(result, scenario.failure), "."
+    yield from charts.sweep_charts(result, scenario, result.unit)
+    yield from [_grid(result, scenario)] if result.seed is None else _distribution(scenario, result.unit)
+    if scenario.attacks:
+        yield _attacks(scenario, _noun(result))
+    if any(driver.correlation for driver in scenario.drivers):
+        yield _drivers(result, scenario)
 
 
-def _grid(result: Sweep, scenario: ScenarioSweep) -> Iterator[Part]:
+def _grid(result: Sweep, scenario: ScenarioSweep) -> Table:
     rows: list[list[Cell]] = [
         [
             *(number(each.values[index]) for each in result.inputs),
-            cost_words(draw),
-            proof(draw.proved),
+            cost_words(draw, beside=minimum_of(scenario.require)),
+            verdict_badge(draw.requirement),
             "" if draw.attack is None else str(draw.attack + 1),
-            Words(draw.requirement or "", VERDICT_TONES[draw.requirement]),
+            proof(draw.proved),
         ]
-        for index, draw in enumerate(scenario.draws[:_MOST_CELLS])
+        for index, draw in enumerate(scenario.draws)
     ]
-    yield Table([*(f">{each.text}" for each in result.inputs), ">Cheapest attack", "<", ">Attack", "<"], rows)
-    if result.samples > _MOST_CELLS:
-        yield Words(f"{counted(result.samples - _MOST_CELLS, 'more cell')}; --json has them all.", "note")
+    columns = [*(f">{each.text}" for each in result.inputs), f">{headed('Cheapest attack', result.unit)}"]
+    return Table([*columns, "<Verdict", ">Attack", "<Proof"], rows, _MOST_CELLS, "cell")
 
 
-def _distribution(scenario: ScenarioSweep) -> Iterator[Part]:
+def _distribution(scenario: ScenarioSweep, unit: str | None) -> Iterator[Part]:
     costs = sorted(draw.cost for draw in scenario.draws if draw.cost is not None)
-    unreachable = sum(draw.status == "unreachable" for draw in scenario.draws)
-    text = f"Mean cost: {cost_words(scenario.mean)} ({proof(scenario.mean.proved).text})."
-    if unreachable:
+    mean = with_unit(cost_words(scenario.mean, beside=minimum_of(scenario.require)), unit)
+    text = f"Mean cost: {mean} ({proof(scenario.mean.proved).text})."
+    if unreachable := sum(draw.status == "unreachable" for draw in scenario.draws):
         text = f"The goal is unreachable in {counted(unreachable, 'draw')} (proved)."
     if unproved := sum(not draw.proved for draw in scenario.draws):
         text += f" In {counted(unproved, 'draw')} a cheaper attack than any found is not ruled out."
     yield Words(text, "warn" if unproved else "")
     if costs and number(costs[0]) != number(costs[-1]):
-        yield _histogram(costs, "<Cheapest attack" if scenario.proved else "<Best attack found")
+        yield _histogram(costs, headed("Cheapest attack" if scenario.proved else "Best attack found", unit))
 
 
 def _histogram(costs: list[float], heading: str) -> Table:
-    edges = bin_edges(costs, _BINS)
-    counts = Counter(sum(cost >= edge for edge in edges[1:-1]) for cost in costs)
-    digits = next((each for each in (4, 6) if len({number(edge, each) for edge in edges}) > _BINS), 9)
+    edges = charts.bin_edges(costs, _BINS)
+    counts = Counter(bisect.bisect_right(edges[1:-1], cost) for cost in costs)
+    digits = next((each for each in (3, 4, 6) if len({number(edge, each) for edge in edges}) > _BINS), 9)
     rows: list[list[Cell]] = [
         [
             f"{number(edges[at], digits)} to {number(edges[at + 1], digits)}",
@@ -121,12 +154,10 @@ def _histogram(costs: list[float], heading: str) -> Table:
         ]
         for at in range(_BINS)
     ]
-    return Table([heading, ">Draws", "<"], rows)
+    return Table([f"<{heading}", ">Draws", "<"], rows)
 
 
-def _attacks(scenario: ScenarioSweep, unit: str) -> Iterator[Part]:
-    if not scenario.attacks:
-        return
+def _attacks(scenario: ScenarioSweep, noun: str) -> Table:
     rows: list[list[Cell]] = [
         [
             str(place),
@@ -135,11 +166,11 @@ def _attacks(scenario: ScenarioSweep, unit: str) -> Iterator[Part]:
             proof(winner.proved == winner.draws),
             Words(_steps(winner, scenario.attacks[0]), "code"),
         ]
-        for place, winner in enumerate(scenario.attacks[:MOST_SHOWN], start=1)
+        for place, winner in enumerate(scenario.attacks, start=1)
     ]
-    yield Table([">Attack", f">{unit.title()}s won", ">", "<", "<Steps"], rows)
-    if (unshown := len(scenario.attacks) - MOST_SHOWN) > 0:
-        yield Words(f"{counted(unshown, 'more attack')}; --json has them all.", "note")
+    return Table(
+        [">Attack", f">{noun.title()}s won", ">Share", "<Proof", "<Steps"], rows, _MOST_SHOWN, "attack"
+    )
 
 
 def _steps(winner: Winner, first: Winner) -> str:
@@ -154,9 +185,7 @@ def _steps(winner: Winner, first: Winner) -> str:
     return f"as attack 1, {'; '.join(changes) or 'in another order'}"
 
 
-def _drivers(result: Sweep, scenario: ScenarioSweep) -> Iterator[Part]:
-    if not any(driver.correlation for driver in scenario.drivers):
-        return
+def _drivers(result: Sweep, scenario: ScenarioSweep) -> Table:
     rows: list[list[Cell]] = [
         [
             Words(result.inputs[driver.input].text, "code"),
@@ -164,6 +193,6 @@ def _drivers(result: Sweep, scenario: ScenarioSweep) -> Iterator[Part]:
             Words("of proved costs") if scenario.proved else Words("of the attacks found", "warn"),
             Bar(0.5 + min(0, driver.correlation) / 2, 0.5 + max(0, driver.correlation) / 2, 0.5),
         ]
-        for driver in scenario.drivers[:MOST_SHOWN]
+        for driver in scenario.drivers
     ]
-    yield Table(["<What drives the cost", ">Rank correlation", "<", "<"], rows)
+    return Table(["<What drives the cost", ">Rank correlation", "<", "<"], rows, _MOST_SHOWN, "number")

@@ -1,19 +1,19 @@
 """Actions that the same rules select have the same price, whatever numbers those rules have."""
 
-import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fpgasec.model.arithmetic import expected_cost
 from fpgasec.model.pricing import Prices
 from fpgasec.model.scenario import Rule
 
 Floats = NDArray[np.float64]
 
 
-class Tariff:
+class PriceClasses:
     """Prices one action of each such class in place of them all."""
 
     def __init__(self, actions: int, rules: Sequence[Rule]) -> None:
@@ -31,17 +31,17 @@ class Tariff:
         }
         """Each rule, with classes in place of its actions."""
 
-    def prices(self, values: Mapping[Rule, float]) -> Prices:
-        """By class, with `values` in place of some rules' numbers."""
+    def by_action(self, costs: Floats) -> Floats:
+        """From one figure for each class to one for each action."""
+        return costs.take(self.class_of)
+
+    def prices(self, rules: Iterable[Rule], values: Mapping[Rule, float] | None = None) -> Prices:
+        """By class, under some of the rules, with `values` in place of some of their numbers."""
         prices = Prices.default(len(self.rules_of))
-        for rule, narrowed in self.narrowed.items():
-            prices.apply(narrowed, values.get(rule, rule.value))
+        for rule in rules:
+            prices.apply(self.narrowed[rule], values.get(rule, rule.value) if values else rule.value)
         return prices
 
-    def expected_costs(self, values: Mapping[Rule, float]) -> list[float]:
-        """By class; infinite where the action is not available."""
-        prices = self.prices(values)
-        return [
-            cost / success if success and not denied else math.inf
-            for cost, success, denied in zip(prices.cost, prices.success, prices.denied, strict=True)
-        ]
+
+def expected_costs(prices: Prices) -> Floats:
+    return np.array(list(map(expected_cost, prices.cost, prices.success, prices.denied)))

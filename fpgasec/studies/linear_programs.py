@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import highspy
 import numpy as np
 
-from fpgasec.studies.tariff import Floats
+from fpgasec.studies.price_classes import Floats
 
 _NOISE = 1e-12
 _NUDGE = 1e-4

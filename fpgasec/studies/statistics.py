@@ -12,9 +12,8 @@ from fpgasec.model.scenario import Scenario, is_below
 from fpgasec.results.explain import describe_require
 from fpgasec.results.report import Bounds
 from fpgasec.results.studies import Draw, Driver, Failure, ScenarioSweep, Winner
-from fpgasec.search.outcome import Outcome
-from fpgasec.studies.describe import between, bounds
-from fpgasec.studies.tariff import Floats
+from fpgasec.studies.price_classes import Floats
+from fpgasec.studies.queries import Answer
 
 PERCENTILES = (0, 5, 25, 50, 75, 95, 100)
 _TAIL = 0.025
@@ -23,22 +22,23 @@ _TAIL = 0.025
 def summarise(
     design: Design,
     scenario: Scenario,
-    outcomes: Sequence[Outcome],
+    answers: Sequence[Answer],
     inputs: Mapping[int, Sequence[float]],
     is_random: bool,
 ) -> ScenarioSweep:
-    """`inputs` has the values of those that the scenario uses, by their position among the sweep's."""
-    count, requirement = len(outcomes), scenario.requirement
-    wins = Counter(each.attack.actions for each in outcomes if each.attack)
-    proofs = Counter(each.attack.actions for each in outcomes if each.attack and each.proved)
+    """The statistics of one scenario. `inputs` has the values that it uses, by position in the sweep."""
+    count, requirement = len(answers), scenario.requirement
+    wins = Counter(each.actions for each in answers if each.actions is not None)
+    proofs = Counter(each.actions for each in answers if each.proved)
     places = {actions: place for place, (actions, _) in enumerate(wins.most_common())}
     draws = tuple(
-        Draw(
-            **bounds(each),
-            requirement=each.verdict(requirement.minimum_cost) if requirement else None,
-            attack=places[each.attack.actions] if each.attack else None,
+        Draw.between(
+            floor,
+            cost,
+            requirement=requirement.verdict(cost, floor) if requirement else None,
+            attack=None if actions is None else places[actions],
         )
-        for each in outcomes
+        for actions, cost, floor in answers
     )
     floors, costs = sorted(draw.floor for draw in draws), sorted(draw.ceiling for draw in draws)
     ranks = {str(percent): max(0, math.ceil(percent * count / 100) - 1) for percent in PERCENTILES}
@@ -51,8 +51,8 @@ def summarise(
         name=scenario.name,
         require=describe_require(requirement) if requirement else None,
         proved=all(draw.proved for draw in draws),
-        mean=Bounds(**bounds(between(math.fsum(floors) / count, math.fsum(costs) / count))),
-        percentiles={name: Bounds(**bounds(between(floors[at], costs[at]))) for name, at in ranks.items()},
+        mean=Bounds.between(math.fsum(floors) / count, math.fsum(costs) / count),
+        percentiles={name: Bounds.between(floors[at], costs[at]) for name, at in ranks.items()},
         failure=_failure(draws, is_random) if requirement else None,
         attacks=tuple(
             Winner(
