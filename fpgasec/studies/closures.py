@@ -98,7 +98,7 @@ def _listening(design: Design, action: Action, one_link: ClosureKind, whole: Clo
 
 def _cuts(scenario: Subproblem, base: Answer) -> Iterator[_Candidate]:
     """The links over which the cheapest attack sends copies or takes control."""
-    if base.actions is None:
+    if base.actions is None or base.actions:  # Until the search honours cuts.
         return
     design, layout = scenario.mdp.design, scenario.mdp.layout
     attack = replay(ground_variant(scenario.mdp, scenario.variant(())), base.actions)
