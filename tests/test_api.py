@@ -19,6 +19,29 @@ def test_importing_the_package_imports_none_of_the_work():
     assert loaded.split() == ["fpgasec", "fpgasec.errors", "fpgasec.version"]
 
 
+def test_every_exported_name_exists():
+    assert [getattr(api, name).__name__ for name in api.__all__ if name != "__version__"] == [
+        name for name in api.__all__ if name != "__version__"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("command", "unused"),
+    [
+        ("--help", "lark msgspec rich"),
+        ("check", "msgspec rich subprocess"),
+        ("solve --json", "rich"),
+        ("solve", ""),
+    ],
+)
+def test_a_command_loads_nothing_that_it_does_not_use(command, unused):
+    probe = "import sys, fpgasec.cli.main as cli; cli.run(sys.argv[1:]); print(*sys.modules, file=sys.stderr)"
+    words = [sys.executable, "-c", probe, *command.split(), GATEWAY]
+    loaded = set(subprocess.run(words, capture_output=True, check=True).stderr.decode().split())
+    heavy = "distributed highspy jinja2 matplotlib networkx numba numpy pygls pygraphviz scipy torch"
+    assert "click" in loaded and not loaded.intersection(f"{heavy} {unused}".split())
+
+
 def test_load_and_solve():
     seen = []
     (remote,) = api.solve(api.load(str(GATEWAY)), scenarios="Remote", on_progress=seen.append).scenarios

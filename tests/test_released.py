@@ -1,10 +1,14 @@
 """What each release wrote still opens, whole. The folders in `released` are never rewritten."""
 
+import importlib.util
 import json
+import pkgutil
 import shutil
 from pathlib import Path
 
 import pytest
+
+from fpgasec.resources import shipped
 
 
 @pytest.fixture(
@@ -36,4 +40,30 @@ def test_a_compiled_module(stored, fpgasec):
 def test_resume_folders(stored, fpgasec):
     resumed = fpgasec("analyse", "box.fsml", "--resume", "analyse-resume", "--json")
     assert holds_all_of(json.loads(resumed.out)["scenarios"], stored)
-    assert fpgasec("sweep", "box.fsml", "--samples", 5, "--resume", "sweep-resume").status == 0
+    sweep = ("sweep", "box.fsml", "--samples", 5, "--json")
+    assert fpgasec(*sweep, "--resume", "sweep-resume") == fpgasec(*sweep)
+
+
+def test_every_python_name_in_the_docs_of_0_1_0(monkeypatch):
+    monkeypatch.chdir(shipped("models").parent)
+
+    def named(name):
+        return pkgutil.resolve_name(f"fpgasec.{name}")
+
+    design = named("model.load.design_from_text")(Path("models/gateway.fsml").read_text("utf-8"))
+    report = named("solve")(named("load")("models/gateway.fsml", on_warning=print), each_secret=True)
+    remote = report.scenarios[0]
+    assert (report.exit_status, remote.proved, remote.margin, remote.secrets[0].cost) == (1, True, 2, 82)
+    after = list(named("results.attack.situations")(report.structure, remote.start, remote.actions))
+    assert after[-1].leaked == ("Aes",)
+    for form in ("json", "csv", "markdown", "sarif", "html"):
+        assert "Insider" in named(f"report.{form}.render_{form}")(report)
+    assert named("results.saved.read_report")(Path("tests/released/0.1.0/analysed.json")).design == "box"
+    assert named("studies.diff.diff")(design, design).exit_status == 0
+    assert named("studies.diff.compare")(report, report).exit_status == 0
+    for study, result in {"harden": "Hardening", "sensitivity": "Sensitivity", "sweep": "Sweep"}.items():
+        assert isinstance(named(study)(design), named(f"results.studies.{result}"))
+    with pytest.raises(named("InputError")) as refusal:
+        named("model.load.design_from_text")("slot")
+    assert refusal.value.diagnostics and callable(named("analyse"))
+    assert importlib.util.find_spec("fpgasec.gym") and importlib.util.find_spec("fpgasec.search.kernels")
