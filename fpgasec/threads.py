@@ -26,13 +26,6 @@ def in_background(function: Callable[[], Result]) -> Future[Result]:
     return future
 
 
-def result_of(future: Future[Result]) -> Result:
-    """Wait for a future as `future.result()` does, but so that Ctrl-C works on Windows too."""
-    while not future.done():
-        wait([future], POLL_SECONDS)
-    return future.result()
-
-
 def side_by_side(pieces: Iterable[Callable[[], object]], workers: int, stop: threading.Event) -> None:
     """Run pieces on so many threads. None begins once `stop` is set, and an exception sets it."""
 

@@ -2,9 +2,11 @@
 
 import dataclasses
 import importlib
+import logging
 import math
 import os
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -86,11 +88,14 @@ class LearnerSettings:
             return ()
         from fpgasec.evidence.records import read_records
 
-        records = read_records(Path(self.prior), design, allow_foreign=True)
+        warn = logging.getLogger("fpgasec").warning
+        records = read_records(Path(self.prior), design, allow_foreign=True, on_warning=warn)
         return tuple((name, *counts) for name, counts in records.items())
 
     def plan(self, records: Records, memory: int, mdp: Mdp, names: Iterable[str]) -> list[Job]:
         """The runs of the named scenarios, each with a table of up to `memory` bytes."""
+        job_for = partial(Job, memory=memory, effort=self.effort, learner=self.learner, prior=records)
+        job_for = partial(job_for, episodes=self.episodes, gradient=self.gradient, rollout=self.rollout)
         jobs, scenarios = [], {scenario.name: scenario for scenario in mdp.design.scenarios}
         for scenario in map(scenarios.__getitem__, names):
             learning = dataclasses.replace(
@@ -99,18 +104,6 @@ class LearnerSettings:
                 seed=self.seed_of(scenario),
             )
             task = ground_scenario(mdp, dataclasses.replace(scenario, learning=learning))
-            jobs += [
-                Job(
-                    task,
-                    position,
-                    memory,
-                    effort=self.effort,
-                    learner=self.learner,
-                    episodes=self.episodes,
-                    gradient=self.gradient,
-                    rollout=self.rollout,
-                    prior=records,
-                )
-                for position in range(LEARNERS[self.learner].runs or len(learning.epsilon))
-            ]
+            runs = LEARNERS[self.learner].runs or len(learning.epsilon)
+            jobs += [job_for(task, position) for position in range(runs)]
         return jobs

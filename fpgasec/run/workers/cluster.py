@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from queue import Empty, SimpleQueue
 from typing import Any, cast
 
@@ -19,7 +19,7 @@ from fpgasec.model.design import Design
 from fpgasec.model.load import NOT_ALONE, design_from_sources, stands_alone
 from fpgasec.results.wording import printable
 from fpgasec.run.workers.pieces import Piece, Result
-from fpgasec.threads import POLL_SECONDS
+from fpgasec.threads import POLL_SECONDS, in_background
 from fpgasec.version import VERSION, code_id
 
 Texts = tuple[tuple[str, str], ...]
@@ -29,15 +29,12 @@ ANSWER_SECONDS = 4
 WORKERLESS_SECONDS = 300
 _HEARTBEAT_SECONDS = 1
 
-_log = logging.getLogger("fpgasec")
-
 
 class ClusterWorkers:
     def __init__(self, design: Design, address: str, stop: threading.Event) -> None:
         if not stands_alone(design):
-            raise InputError(
-                printable(f"error: cannot send {design.sources[0].path} to a cluster: {NOT_ALONE}")
-            )
+            path = design.sources[0].path
+            raise InputError(printable(f"error: cannot send {path} to a cluster: {NOT_ALONE}"))
         self._texts = tuple((source.name, source.text) for source in design.sources)
         self._address, self._stop = address, stop
         self._client = self._connect()
@@ -84,25 +81,14 @@ class ClusterWorkers:
         if not host.strip():
             message = f"error: --scheduler takes an address such as tcp://HOST:8786, not '{self._address}'"
             raise InputError(printable(message))
-        started: SimpleQueue[Any] = SimpleQueue()
-
-        def start() -> None:
-            try:
-                started.put(cast(Any, Client)(self._address, timeout=ANSWER_SECONDS, set_as_default=False))
-            except Exception as failure:
-                started.put(failure)
-
-        # Dask's own timeout starts afresh at each stage of the handshake.
-        threading.Thread(target=start, daemon=True).start()
+        connect = partial(cast(Any, Client), self._address, timeout=ANSWER_SECONDS, set_as_default=False)
         try:
-            client = started.get(timeout=ANSWER_SECONDS + 0.5)
-        except Empty:
-            client = TimeoutError()
-        if isinstance(client, OSError):
-            raise self._failure(f"did not answer within {ANSWER_SECONDS} s")
-        if isinstance(client, Exception):
-            raise self._failure(f"cannot be used: {client}")
-        return client
+            # Dask's own timeout starts afresh at each stage of the handshake.
+            return in_background(connect).result(ANSWER_SECONDS + 0.5)
+        except OSError:
+            raise self._failure(f"did not answer within {ANSWER_SECONDS} s") from None
+        except Exception as failure:
+            raise self._failure(f"cannot be used: {failure}") from None
 
     def _check_health(self) -> None:
         if (now := time.monotonic()) < self._checked + _HEARTBEAT_SECONDS:
@@ -116,7 +102,8 @@ class ClusterWorkers:
             self._workerless_since = None
         elif self._workerless_since is None:
             self._workerless_since = now
-            _log.warning(printable(f"The scheduler at {self._address} has no workers; waiting for one."))
+            notice = f"The scheduler at {self._address} has no workers; waiting for one."
+            logging.getLogger("fpgasec").warning(printable(notice))
         elif now - self._workerless_since > WORKERLESS_SECONDS:
             raise self._failure(f"has had no workers for {WORKERLESS_SECONDS} s")
 
@@ -155,7 +142,7 @@ def _table_of(texts: Texts) -> Mdp:
 
 
 def _perform(version: str, texts: Texts, piece: bytes) -> object:
-    from distributed import get_worker
+    from distributed import Reschedule, get_worker
 
     if version != code_id():
         raise InputError(f"error: a Dask worker has fpgasec {code_id()}, but this is {version}")
@@ -169,12 +156,10 @@ def _perform(version: str, texts: Texts, piece: bytes) -> object:
             if task.state == "cancelled":
                 stop.set()
 
-    threading.Thread(target=watch, daemon=True).start()
+    in_background(watch)
     try:
         result = cast(Piece[object], pickle.loads(piece))(_table_of(texts), stop)
         if stop.is_set():
-            from distributed import Reschedule
-
             # A cancelled task can be wanted again, and a part of its result must not pass for the whole.
             raise Reschedule
         return result
