@@ -6,13 +6,15 @@ from pathlib import Path
 import click
 
 from fpgasec.errors import InputError
+from fpgasec.exchange.vivado.doubts import gaps
 from fpgasec.exchange.vivado.draft import make_draft
 from fpgasec.exchange.vivado.hardware import read_hardware
-from fpgasec.exchange.vivado.reading import handoffs_in
-from fpgasec.exchange.vivado.summary import summary_lines, warnings
+from fpgasec.exchange.vivado.inputs import find_inputs
+from fpgasec.exchange.vivado.summary import summary_lines
 from fpgasec.exchange.vivado.text import draft_text
-from fpgasec.files import check_outputs, write_whole
+from fpgasec.files import as_typed, check_outputs, write_whole
 from fpgasec.results.wording import printable
+from fpgasec.syntax.diagnostics import harmless
 
 _PATH = click.Path(path_type=Path, readable=False)
 
@@ -26,8 +28,8 @@ def _assignments(_: click.Context, __: click.Parameter, values: tuple[str, ...])
 
 
 @click.command()
-@click.argument("top", type=_PATH, metavar="TOP.hwh|TOP.xsa")
-@click.argument("partials", type=_PATH, nargs=-1, metavar="[PARTIAL.hwh|FOLDER]...")
+@click.argument("top", type=_PATH, metavar="TOP.hwh|.xsa|.hdf")
+@click.argument("others", type=_PATH, nargs=-1, metavar="[PARTIAL|CONSTRAINTS.xdc|FOLDER]...")
 @click.option("-o", "--output", type=_PATH, required=True, metavar="OUT.fsml", help="Where the draft goes.")
 @click.option(
     "--partial",
@@ -36,6 +38,13 @@ def _assignments(_: click.Context, __: click.Parameter, values: tuple[str, ...])
     callback=_assignments,
     metavar="SLOT=FILE",
     help="Say which partition a partial file, or a folder of them, is for. Repeatable.",
+)
+@click.option(
+    "--partition",
+    "partitions",
+    multiple=True,
+    metavar="BLOCK",
+    help="Make this block or hierarchy a partition, as HD.RECONFIGURABLE in an .xdc file does. Repeatable.",
 )
 @click.option("--group", is_flag=True, help="Merge the static blocks of each top-level hierarchy.")
 @click.option(
@@ -48,31 +57,31 @@ def _assignments(_: click.Context, __: click.Parameter, values: tuple[str, ...])
 @click.option("--force", is_flag=True, help="Overwrite the output if it exists.")
 def command(
     top: Path,
-    partials: tuple[Path, ...],
+    others: tuple[Path, ...],
     output: Path,
     assigned: list[tuple[str, Path]],
+    partitions: tuple[str, ...],
     group: bool,
     more_io: tuple[str, ...],
     force: bool,
 ) -> None:
     """Draft a model from Vivado hand-off files.
 
-    The draft holds structure only. Keep scenarios in a file that imports it, and import again with --force
-    when the hardware changes.
+    The draft holds structure only. Keep scenarios in a file that imports it, such as `fpgasec init --from`
+    writes, and import again with --force when the hardware changes.
     """
-    placed = [(slot, file) for slot, path in assigned for file in handoffs_in(path)]
-    settled = {os.path.realpath(path) for path in (top, *(file for _, file in placed))}
-    found = [file for path in partials for file in handoffs_in(path)]
-    check_outputs([output], [top, *found, *(file for _, file in placed)], are_models=True)
+    inputs = find_inputs(top, others, assigned)
+    check_outputs([output], inputs.files(), are_models=True)
     if output.exists() and not force:
         raise InputError(printable(f"error: {output} exists already; overwrite it with --force"))
-    hardware = read_hardware(top, [file for file in found if os.path.realpath(file) not in settled], placed)
+    hardware = read_hardware(inputs, partitions)
     draft = make_draft(hardware, group=group, more_io=more_io)
     write_whole(output, draft_text(draft))
-    for warning in warnings(hardware):
-        click.echo(f"warning: {warning}", err=True)
+    for gap in gaps(hardware):
+        click.echo(harmless(f"warning: {gap.statement}"), err=True)
     source = hardware.top
     click.echo(
         printable(f"Wrote {output}: {source.name}, Vivado {source.vivado}, {source.family} {source.device}.")
     )
     click.echo("\n".join(summary_lines(draft)))
+    click.echo(printable(f"Next: fpgasec init --from {as_typed(output)}"))

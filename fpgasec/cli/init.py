@@ -1,13 +1,12 @@
 """`fpgasec init`."""
 
 import re
-import shlex
 from pathlib import Path
 
 import click
 
 from fpgasec.errors import InputError
-from fpgasec.files import write_whole
+from fpgasec.files import as_typed, write_whole
 from fpgasec.resources import shipped
 from fpgasec.results.wording import printable
 
@@ -21,17 +20,33 @@ _EXAMPLES = {path.stem: path for path in sorted(shipped("models").glob("*.fsml")
     type=click.Choice(list(_EXAMPLES), case_sensitive=False),
     help="Copy this shipped model in place of the starter.",
 )
-def command(name: str | None, example: str | None) -> None:
-    """Write a commented starter, or a shipped example.
+@click.option(
+    "--from",
+    "draft",
+    type=click.Path(path_type=Path, readable=False),
+    metavar="DESIGN.fsml",
+    help="Write a threat file for this draft by `fpgasec import`.",
+)
+def command(name: str | None, example: str | None, draft: Path | None) -> None:
+    """Write a commented starter, a shipped example, or a threat file for a draft.
 
-    The file is NAME.fsml: by default design.fsml, or the example's own name. Nothing is ever overwritten.
+    The file is NAME.fsml: by default design.fsml, the example's own name, or threats.fsml. Nothing is ever
+    overwritten.
     """
-    name = (example or "design") if name is None else name.removesuffix(".fsml")
+    if example and draft:
+        raise click.UsageError("give --example or --from, not both")
+    name = (example or ("threats" if draft else "design")) if name is None else name.removesuffix(".fsml")
     if re.search(r"(^|[/\\])\.*$", name):
         raise InputError(printable(f"error: '{name}' does not end in a name for the model, such as 'camera'"))
     path = Path(f"{name}.fsml")
-    _create(path, _EXAMPLES[example].read_text(encoding="utf-8") if example else _starter(path.stem))
-    click.echo(printable(f"Wrote {path}. Next: fpgasec solve {shlex.quote(str(path))}"))
+    if draft:
+        from fpgasec.exchange.vivado.threats import threats_text
+
+        text = threats_text(draft, path)
+    else:
+        text = _EXAMPLES[example].read_text(encoding="utf-8") if example else _starter(path.stem)
+    _create(path, text)
+    click.echo(printable(f"Wrote {path}. Next: fpgasec solve {as_typed(path)}"))
 
 
 def _starter(stem: str) -> str:

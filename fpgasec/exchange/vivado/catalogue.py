@@ -1,13 +1,51 @@
-"""What is known of Vivado's IP. Whatever is not known here stays a module."""
+"""What a block is, by the entries of catalogue.toml. Whatever is not known there stays a module."""
 
 import re
-from dataclasses import replace
-from enum import Enum, auto
+import tomllib
+from enum import Enum, Flag, auto
+from functools import cache, lru_cache, reduce
+from operator import or_
+from pathlib import Path
 
-from fpgasec.exchange.vivado.handoff import Block, Handoff, Interface, Mode
+from fpgasec.exchange.vivado.handoff import MAX_BLOCKS, Block, Handoff
+
+_CATALOGUE = tomllib.loads(Path(__file__).with_name("catalogue.toml").read_text(encoding="utf-8"))
+_STOCK_LIBRARY = re.compile(r"(xilinx|amd)\.com:(ip|inline_hdl):")
+
+
+class Trait(Flag):
+    ROUTER = auto()
+    STAGE = auto()
+    DECOUPLER = auto()
+    SHUTDOWN_MANAGER = auto()
+    WIRING = auto()
+    SOURCE = auto()
+    INTERRUPT_CONTROLLER = auto()
+    PIN_BUFFER = auto()
+    PASS_THROUGH = auto()
+    PROCESSING_SYSTEM = auto()
+    SOFT_PROCESSOR = auto()
+    MEMORY = auto()
+    CONFIGURATION_PORT = auto()
+    FLASH_WRITER = auto()
+    DEDICATED_PINS = auto()
+    DEBUG_CORE = auto()
+    JTAG_PORT = auto()
+    BOARD_PINS = auto()
+    USER_IP = auto()
+
+    NONE = 0
+    FOLDED = ROUTER | STAGE | DECOUPLER | SHUTDOWN_MANAGER
+    DROPPED = SOURCE | INTERRUPT_CONTROLLER | PIN_BUFFER
+    PASSES_DATA = FOLDED | WIRING | INTERRUPT_CONTROLLER | PIN_BUFFER | PASS_THROUGH
+    PROCESSOR = PROCESSING_SYSTEM | SOFT_PROCESSOR
+    CONFIGURES = CONFIGURATION_PORT | FLASH_WRITER
+    HELPS_ATTACKER = CONFIGURES | DEDICATED_PINS | JTAG_PORT
 
 
 class Role(Enum):
+    """What becomes of a block in the draft."""
+
     MODULE = auto()
     PARTITION = auto()
     FOLDED = auto()
@@ -15,79 +53,68 @@ class Role(Enum):
     DROPPED = auto()
 
 
-ROUTERS = {
-    "axi_crossbar",
-    "axi_interconnect",
-    "axi_noc",
-    "axi_noc2",
-    "axi_switch",
-    "axis_broadcaster",
-    "axis_combiner",
-    "axis_interconnect",
-    "axis_noc",
-    "axis_switch",
-    "lmb_v10",
-    "smartconnect",
-}
-DECOUPLERS = {"dfx_decoupler", "pr_decoupler"}
-SHUTDOWN_MANAGERS = {"dfx_axi_shutdown_manager", "pr_axi_shutdown_manager"}
-_STAGES = {
-    "axi_clock_converter",
-    "axi_data_fifo",
-    "axi_dwidth_converter",
-    "axi_protocol_converter",
-    "axi_register_slice",
-    "axis_clock_converter",
-    "axis_data_fifo",
-    "axis_dwidth_converter",
-    "axis_register_slice",
-    "axis_subset_converter",
-    "emb_fifo_gen",
-    "fifo_generator",
-}
-_WIRING = {"ilconcat", "ilslice", "interface_slice", "xlconcat", "xlslice"}
-_SOURCES = {"axi_dynclk", "clk_wiz", "clk_wizard", "clkx5_wiz", "ilconstant", "proc_sys_reset", "xlconstant"}
-# These two are dropped like the sources, but what passes through them is followed.
-INTERRUPT_CONTROLLER = "axi_intc"
-PIN_BUFFER = "util_ds_buf"
-_ROLES = {
-    **dict.fromkeys(ROUTERS | DECOUPLERS | SHUTDOWN_MANAGERS | _STAGES, Role.FOLDED),
-    **dict.fromkeys(_WIRING, Role.WIRING),
-    **dict.fromkeys(_SOURCES | {INTERRUPT_CONTROLLER, PIN_BUFFER}, Role.DROPPED),
-}
-_VENDORS = {"", "amd.com", "digilentinc.com", "xilinx.com"}
-_USER_LIBRARIES = {"hls", "module_ref"}
+@lru_cache(maxsize=MAX_BLOCKS)
+def traits_of(block: Block) -> Trait:
+    if is_container(block):
+        return Trait.NONE
+    traits, conditional = _entries_for(block.ip)
+    for trait, condition in conditional:
+        if any(condition.fullmatch(f"{name}={value}") for name, value in block.parameters.items()):
+            traits |= trait
+    if any(port.protocol == "icap" and not port.is_monitor for port in block.interfaces):
+        traits |= Trait.CONFIGURATION_PORT
+    if Trait.PROCESSING_SYSTEM in traits:
+        traits |= Trait.CONFIGURATION_PORT | Trait.DEDICATED_PINS
+    if Trait.DEBUG_CORE in traits:
+        traits |= Trait.JTAG_PORT
+    # A user's block may have the name of a stock one and do something else, so its name can only harm it.
+    is_stock = _is_stock(block.vlnv) if block.vlnv else bool(traits)
+    return traits if is_stock else traits & Trait.HELPS_ATTACKER | Trait.USER_IP
 
-_PROCESSING_SYSTEMS = {
-    "processing_system7",
-    "ps_wizard",
-    "pspmc",
-    "psx_wizard",
-    "versal_cips",
-    "zynq_ultra_ps_e",
-}
-_CONFIGURATION_PORTS = re.compile(r"prc|dfx_controller|sem(_ultra)?|(.*_)?(hw|hb)?icap.*", re.IGNORECASE)
-_DEBUG_CORES = re.compile(r"(axis_|system_)?(ila|vio)|mdm(_riscv)?|jtag_axi|debug_bridge|axi_dbg_hub")
-_NOC_MEMORY = "memory controller of an axi_noc"
+
+@cache
+def _entries_for(ip: str) -> tuple[Trait, list[tuple[Trait, re.Pattern[str]]]]:
+    """The traits that the name alone gives, and those that depend on a parameter."""
+    entries = [
+        (Trait[trait.upper()], condition)
+        for trait, texts in _CATALOGUE["traits"].items()
+        for name, _, condition in (text.partition(" ") for text in texts)
+        if re.fullmatch(name, ip, re.IGNORECASE)
+    ]
+    certain = reduce(or_, (trait for trait, condition in entries if not condition), Trait.NONE)
+    return certain, [
+        (trait, re.compile(condition, re.IGNORECASE)) for trait, condition in entries if condition
+    ]
+
+
+def _is_stock(vlnv: str) -> bool:
+    return bool(_STOCK_LIBRARY.match(vlnv)) or vlnv.rpartition(":")[0] in _CATALOGUE["also_stock"]
 
 
 def role_of(block: Block) -> Role:
     is_dfx = block.parameters.get("ENABLE_DFX", "").lower() in ("true", "1")
     if block.inner_kind == "RBD" or (block.inner_kind == "BLOCK_CONTAINER" and is_dfx):
         return Role.PARTITION
-    # A user's own block may have the name of a stock one, and do something else.
-    vendor, library, *_ = f"{block.vlnv}:".split(":")
-    if is_container(block) or vendor not in _VENDORS or library in _USER_LIBRARIES:
-        return Role.MODULE
-    return _ROLES.get(block.ip, Role.MODULE)
+    # Other logic can be loaded in place of a marked block, even if that is only a FIFO.
+    traits = Trait.NONE if block.marked_cell else traits_of(block)
+    if traits & Trait.FOLDED:
+        return Role.FOLDED
+    if traits & Trait.WIRING:
+        return Role.WIRING
+    return Role.DROPPED if traits & Trait.DROPPED else Role.MODULE
+
+
+def has(block: Block, traits: Trait) -> bool:
+    """Whether it has one of these traits."""
+    return bool(traits_of(block) & traits)
 
 
 def is_kept(block: Block) -> bool:
     return role_of(block) in (Role.MODULE, Role.PARTITION)
 
 
-def passes_data(block: Block) -> bool:
-    return not is_kept(block) and block.ip not in _SOURCES
+def is_reconfigurable(block: Block) -> bool:
+    return role_of(block) is Role.PARTITION or bool(block.marked_cell)
 
 
 def is_container(block: Block) -> bool:
@@ -103,7 +130,7 @@ def is_inside_stock_ip(design: str, top: Handoff) -> bool:
 
 
 def design_of(instance_name: str) -> str:
-    """Vivado names each copy of a container's design `design_inst_N`."""
+    """The design that a container's hand-off shows. Vivado names each copy of it `design_inst_N`."""
     return re.sub(r"_inst_\d+$", "", instance_name)
 
 
@@ -112,68 +139,3 @@ def declared_designs(container: Block) -> list[str]:
     active = container.parameters.get("ACTIVE_SYNTH_BD") or design_of(container.inner_design)
     listed = re.split(r"[:,\s]+", container.parameters.get("LIST_SYNTH_BD", ""))
     return list(dict.fromkeys(name.removesuffix(".bd") for name in (active, *listed) if name))
-
-
-def is_processing_system(block: Block) -> bool:
-    return block.ip in _PROCESSING_SYSTEMS
-
-
-def has_processing_system(family: str) -> bool:
-    return "zynq" in family.lower() or "versal" in family.lower()
-
-
-def is_debug_core(block: Block) -> bool:
-    """Vivado joins these to the JTAG pins itself, so no hand-off shows that way in and out."""
-    return bool(_DEBUG_CORES.fullmatch(block.ip))
-
-
-def configures(block: Block) -> bool:
-    return (
-        is_processing_system(block)
-        or bool(_CONFIGURATION_PORTS.fullmatch(block.ip))
-        or any(port.protocol == "icap" and port.mode is not Mode.MONITOR for port in block.interfaces)
-        # PCIe blocks can load bitstreams through their own configuration port.
-        or block.parameters.get("MCAP_ENABLEMENT", "").lower() not in ("", "none")
-    )
-
-
-def has_dedicated_pins(block: Block) -> bool:
-    """Whether it reaches the outside even where the block design shows no port."""
-    return (
-        is_processing_system(block)
-        or (block.ip == _NOC_MEMORY and any(map(_is_ddr, block.interfaces)))
-        or (block.ip == "axi_quad_spi" and block.parameters.get("C_USE_STARTUP") == "1")
-    )
-
-
-def with_memories(blocks: tuple[Block, ...]) -> tuple[Block, ...]:
-    """Split the memory controller off each NoC that has one: it stores data, and its pins leave the chip."""
-    return tuple(part for block in blocks for part in _split_noc(block))
-
-
-def _split_noc(noc: Block) -> tuple[Block, ...]:
-    if not noc.ip.startswith("axi_noc") or is_kept(noc):
-        return (noc,)
-    ddr = tuple(filter(_is_ddr, noc.interfaces))
-    counts = (noc.parameters.get(name, "") for name in ("NUM_MC", "HBM_NUM_CHNL", "NUM_HBM_BLI"))
-    if not ddr and all(count in ("", "0") for count in counts):
-        return (noc,)
-    ddr_pins = {name for port in ddr for name in port.pins}
-    inward = Interface("memory", "aximm", Mode.INITIATOR, bus=f"memory of {noc.path}")
-    network = replace(
-        noc,
-        pins=tuple(pin for pin in noc.pins if pin.name not in ddr_pins),
-        interfaces=(*(port for port in noc.interfaces if port not in ddr), inward),
-    )
-    memory = Block(
-        instance=noc.instance,
-        path=f"{noc.path}/{'ddr' if ddr else 'memory'}",
-        ip=_NOC_MEMORY,
-        pins=tuple(pin for pin in noc.pins if pin.name in ddr_pins),
-        interfaces=(*ddr, replace(inward, mode=Mode.TARGET)),
-    )
-    return network, memory
-
-
-def _is_ddr(port: Interface) -> bool:
-    return "ddr" in port.protocol

@@ -4,11 +4,13 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 from fpgasec.errors import InputError
 from fpgasec.syntax.diagnostics import harmless
 
+MAX_BLOCKS = 10_000
 _TIMING_SIGNALS = {"clk", "clock", "gt_usrclk", "rst", "reset"}
 _NOT_CONNECTED = "__NOC__"
 
@@ -16,6 +18,14 @@ _NOT_CONNECTED = "__NOC__"
 class HandoffError(InputError):
     def __init__(self, place: object, cause: str) -> None:
         super().__init__(harmless(f"error: {place}: {cause}"))
+
+
+class Gap(NamedTuple):
+    """A sign that part of the design is not in the draft."""
+
+    question: str
+    """Completes "Could not tell ..."."""
+    statement: str
 
 
 class Mode(Enum):
@@ -56,6 +66,10 @@ class Interface:
     access: str = ""
     pins: tuple[str, ...] = ()
 
+    @property
+    def is_monitor(self) -> bool:
+        return self.mode is Mode.MONITOR
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Block:
@@ -69,6 +83,8 @@ class Block:
     """By upper-case name."""
     pins: tuple[Pin, ...] = ()
     interfaces: tuple[Interface, ...] = ()
+    marked_cell: str = ""
+    """The path of the block or hierarchy around it that a constraint or an option made a partition."""
 
     @property
     def loose_pins(self) -> list[Pin]:
@@ -87,6 +103,17 @@ class Handoff:
     outside: Block
     """The external ports, as the pins of a block beyond the design: an input of the design drives."""
 
+    def undescribed(self) -> dict[str, set[str]]:
+        """The instances that connections name and the file does not describe, each with those pins."""
+        blocks = (*self.blocks, self.outside)
+        known = {block.instance for block in blocks}
+        found: dict[str, set[str]] = {}
+        for instance, name in sorted({end for b in blocks for pin in b.pins for end in pin.connections}):
+            # The pins of external interfaces are said to belong to `<design>_imp`.
+            if instance not in known and not instance.endswith("_imp"):
+                found.setdefault(instance, set()).add(name)
+        return found
+
 
 def parse_handoff(root: Element, place: str, file_name: str) -> Handoff:
     system = root.find("SYSTEMINFO")
@@ -95,6 +122,8 @@ def parse_handoff(root: Element, place: str, file_name: str) -> Handoff:
     blocks = sorted(
         (_block(module, place) for module in root.iterfind("MODULES/MODULE")), key=lambda b: b.path
     )
+    if len(blocks) > MAX_BLOCKS:
+        raise HandoffError(place, f"it has {len(blocks):_} blocks, and the limit is {MAX_BLOCKS:_}")
     for path, count in Counter(block.path for block in blocks).items():
         if count > 1:
             raise HandoffError(place, f"{count} blocks are called {path}")

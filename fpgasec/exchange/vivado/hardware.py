@@ -1,63 +1,83 @@
-"""The hand-offs of one design, read and traced."""
+"""The hand-offs and constraints of one design, read and traced."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
-from fpgasec.exchange.vivado import catalogue
-from fpgasec.exchange.vivado.handoff import Block, Handoff, HandoffError
+from fpgasec.exchange.vivado.catalogue import Role, Trait, has, is_container, is_kept, role_of
+from fpgasec.exchange.vivado.handoff import Block, Gap, Handoff, HandoffError
+from fpgasec.exchange.vivado.implied import device_has_processor, unseen_processor, with_implied_blocks
+from fpgasec.exchange.vivado.inputs import Inputs
+from fpgasec.exchange.vivado.marking import mark_partitions
 from fpgasec.exchange.vivado.partials import Contents, fill_containers
 from fpgasec.exchange.vivado.reading import read_export
-from fpgasec.exchange.vivado.routes import Route, trace_routes
-from fpgasec.exchange.vivado.wiring import Wiring
-
-MAX_BLOCKS = 10_000
+from fpgasec.exchange.vivado.routes import Carrier, Medium, Route, trace_routes
+from fpgasec.exchange.vivado.wiring import Port, Wiring
 
 
 @dataclass(frozen=True, slots=True)
 class Hardware:
     top: Handoff
-    unread: tuple[str, ...]
     contents: dict[Block, Contents]
+    marks: dict[str, str]
+    """What made each marked cell a partition, by its path."""
+    presumed_processors: list[Block]
+    """The blocks that are taken to hold the device's processing system, where no file shows it."""
     wiring: Wiring
     routes: list[Route]
     """From kept block to kept block."""
-    external_routes: list[Route]
-    external_ports: dict[Block, list[str]]
-    """The design's ports that each kept block hears or drives."""
+    inbound: list[Route]
+    """From the design's ports to kept blocks."""
+    outbound: list[Route]
+    gaps: list[Gap]
 
     def files_in(self, block: Block) -> list[Handoff]:
         """The hand-offs of all that it can hold, if it is a container."""
         return [file for files in self.contents.get(block, {}).values() for file in files]
 
-    def parts_of(self, block: Block) -> list[Block]:
-        return [block, *(part for file in self.files_in(block) for part in file.blocks)]
 
-
-def read_hardware(path: Path, partials: Sequence[Path], assigned: Sequence[tuple[str, Path]]) -> Hardware:
-    export = read_export(path)
-    top = replace(export.top, blocks=catalogue.with_memories(export.top.blocks))
-    _check_size(top, path)
-    contents = fill_containers(export, partials, assigned)
-    wiring = Wiring(top)
-    routes, external_routes = [], []
-    external: defaultdict[Block, set[str]] = defaultdict(set)
-    for route in trace_routes(wiring):
-        port, inner = (
-            (route.source, route.sink) if route.source.block is top.outside else (route.sink, route.source)
+def read_hardware(inputs: Inputs, partitions: Sequence[str]) -> Hardware:
+    export = read_export(inputs.top)
+    top, marks, gaps = mark_partitions(with_implied_blocks(export.top), inputs, partitions)
+    if not any(map(is_kept, top.blocks)):
+        raise HandoffError(
+            inputs.top, "there is nothing to model: it has no block but buses, wiring and clocks"
         )
-        if port.block is not top.outside:
-            routes.append(route)
-        elif inner.block is not top.outside:
-            external_routes.append(route)
-            external[inner.block].add(port.name)
-    ports = {block: sorted(names) for block, names in external.items()}
-    return Hardware(top, export.unread, contents, wiring, routes, external_routes, ports)
+    contents, skipped = fill_containers(top, export, inputs)
+    question = "what another part of the design holds"
+    gaps += (
+        Gap(question, f"{name} is another block design in the archive, and is not drafted")
+        for name in export.unread
+    )
+    gaps += (
+        Gap(question, f"{name} has no block design of a partition, and is not drafted") for name in skipped
+    )
+    wiring = Wiring(top)
+    routes = trace_routes(wiring)
+    inner = [route for route in routes if top.outside not in (route.source.block, route.sink.block)]
+    inbound = [route for route in routes if route.source.block is top.outside is not route.sink.block]
+    outbound = [route for route in routes if route.sink.block is top.outside is not route.source.block]
+    hardware = Hardware(top, contents, marks, [], wiring, inner, inbound, outbound, gaps)
+    return _with_processor(hardware) if device_has_processor(top) else hardware
 
 
-def _check_size(top: Handoff, path: Path) -> None:
-    if not any(map(catalogue.is_kept, top.blocks)):
-        raise HandoffError(path, "there is nothing to model: it has no block but buses, wiring and clocks")
-    if len(top.blocks) > MAX_BLOCKS:
-        raise HandoffError(path, f"it has {len(top.blocks):_} blocks, and the limit is {MAX_BLOCKS:_}")
+def _with_processor(hardware: Hardware) -> Hardware:
+    """Put the processing system where it does most harm, unless a file shows it."""
+    top = hardware.top
+    files = [top, *(file for block in hardware.contents for file in hardware.files_in(block))]
+    if any(has(block, Trait.PROCESSING_SYSTEM) for file in files for block in file.blocks):
+        return hardware
+    containers = [
+        b for b in top.blocks if is_container(b) and role_of(b) is Role.MODULE and not b.marked_cell
+    ]
+    if containers:
+        return replace(hardware, presumed_processors=containers)
+    # It is then in the HDL around the block design, or inside user IP.
+    processor = unseen_processor(top)
+    neighbours = [route.sink.block for route in hardware.inbound]
+    neighbours += [route.source.block for route in hardware.outbound]
+    neighbours += [block for block in top.blocks if has(block, Trait.USER_IP) and not block.marked_cell]
+    own, *others = (Port(block, "?", True, True) for block in dict.fromkeys([processor, *neighbours]))
+    carrier = Carrier(Medium.UNSEEN)
+    routes = [Route(a, b, carrier, ()) for other in others for a, b in ((own, other), (other, own))]
+    top = replace(top, blocks=(*top.blocks, processor))
+    return replace(hardware, top=top, presumed_processors=[processor], routes=hardware.routes + routes)

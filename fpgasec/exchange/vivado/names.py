@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from hashlib import sha256
 from typing import NamedTuple
 
@@ -19,6 +19,8 @@ class Claim(NamedTuple):
 
     wish: str
     origin: str
+    gives_way: bool = False
+    """The importer made the name up, so a part of the hardware that wants it comes first."""
 
 
 def identifier(text: str) -> str:
@@ -31,13 +33,24 @@ def has_token(text: str, token: str) -> bool:
 
 
 def settle(claims: Iterable[Claim]) -> dict[Claim, str]:
-    """A contested name goes to nobody: a scenario that uses it then fails, and never means another part."""
+    """Give each claim a name of its own.
+
+    A name that two parts want goes to neither, so a scenario that uses it fails and never means another.
+    """
     wishes = {claim: identifier(claim.wish) for claim in claims}
+    taken = {wish for claim, wish in wishes.items() if not claim.gives_way}
+    wishes |= {claim: spare(wish, taken) for claim, wish in wishes.items() if claim.gives_way}
     demand = Counter(wishes.values())
     return {
         claim: wish if demand[wish] == 1 and len(wish) <= _LONGEST else f"{wish[:_LONGEST]}_{_digest(claim)}"
         for claim, wish in wishes.items()
     }
+
+
+def spare(name: str, taken: Container[str]) -> str:
+    while name in taken:
+        name += "_"
+    return name
 
 
 def _digest(claim: Claim) -> str:

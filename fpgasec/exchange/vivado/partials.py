@@ -1,4 +1,4 @@
-"""Which container each partial hand-off belongs in. Where the files do not say, the user is asked."""
+"""Where each partial hand-off belongs. Where the files do not say, the user is asked."""
 
 import re
 from collections import defaultdict
@@ -6,42 +6,60 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from fpgasec.exchange.vivado import catalogue
-from fpgasec.exchange.vivado.catalogue import Role
+from fpgasec.exchange.vivado.catalogue import Role, Trait
 from fpgasec.exchange.vivado.handoff import Block, Handoff, HandoffError
+from fpgasec.exchange.vivado.inputs import Inputs
 from fpgasec.exchange.vivado.names import identifier
-from fpgasec.exchange.vivado.reading import Export, read_export
+from fpgasec.exchange.vivado.reading import Export, NoHandoff, read_export
 
 Contents = dict[str, list[Handoff]]
 """The designs that a container can hold, the first loaded first, with the files that describe each."""
 
 
-def fill_containers(
-    export: Export, files: Sequence[Path], assigned: Sequence[tuple[str, Path]]
-) -> dict[Block, Contents]:
-    top = export.top
-    containers = list(filter(catalogue.is_container, top.blocks))
+def fill_containers(top: Handoff, export: Export, inputs: Inputs) -> tuple[dict[Block, Contents], list[str]]:
+    """The contents of each container and marked cell, and the archives in folders that are no partial files.
+
+    `top` is the export's top design with its cells marked.
+    """
+    containers = [b for b in top.blocks if catalogue.is_container(b) or b.marked_cell == b.path]
+    partitions = [b for b in containers if catalogue.role_of(b) is Role.PARTITION or b.marked_cell == b.path]
     placed: defaultdict[Block, list[Handoff]] = defaultdict(list)
-    partitions = [block for block in containers if catalogue.role_of(block) is Role.PARTITION]
-    for slot, path in assigned:
+    for slot, path in inputs.assigned:
         partition = find_block(slot, partitions, f"--partial {slot}", "partition")
         placed[partition].append(read_export(path).top)
-    for inner in export.inner:
-        for block in _declaring(inner, containers):
-            placed[block].append(inner)
     # An older partition names only the module that it starts with, which another may hold as well.
     listing = [block for block in containers if block.inner_kind != "RBD"]
-    for path in files:
-        partial = read_export(path).top
-        # A project's folder also has the top design, and the insides of its stock IP.
-        is_top = partial.name == top.name and _inventory(partial) == _inventory(top)
-        if not is_top and not catalogue.is_inside_stock_ip(partial.name, top):
-            for block in _declaring(partial, listing) or [_only_home(partial, path, partitions)]:
+    inner, skipped = list(export.inner), []
+    for path in (*inputs.partials, *inputs.archives_in_folders):
+        try:
+            other = read_export(path)
+        except NoHandoff:
+            if path not in inputs.archives_in_folders:
+                raise
+            skipped.append(path.name)
+            continue
+        partial, homes = other.top, _declaring(other.top, listing)
+        # A project's folder also has the top design, the insides of its stock IP, and earlier exports.
+        if partial.name == top.name and _inventory(partial) == _inventory(export.top):
+            inner += other.inner
+        elif path in inputs.archives_in_folders and not homes and (not partitions or _is_whole(partial, top)):
+            skipped.append(path.name)
+        elif not catalogue.is_inside_stock_ip(partial.name, top):
+            for block in homes or [_only_home(partial, path, partitions)]:
                 placed[block].append(partial)
-    return {block: _contents(block, placed[block]) for block in containers}
+    for partial in inner:
+        for block in _declaring(partial, containers):
+            placed[block].append(partial)
+    return {block: _contents(block, placed[block]) for block in containers}, skipped
+
+
+def _is_whole(design: Handoff, top: Handoff) -> bool:
+    """Whether it is a design for the whole device, so that no partition can hold it."""
+    return design.name == top.name or any(catalogue.has(b, Trait.PROCESSING_SYSTEM) for b in design.blocks)
 
 
 def find_block(name: str, blocks: Sequence[Block], option: str, kind: str) -> Block:
-    """By its path, its name in the draft, or else the last part of its path."""
+    """Find a block by its path, its name in the draft, or else the last part of its path."""
     found = [b for b in blocks if name in (b.path, b.path.lstrip("/"), b.instance, identifier(b.path))]
     found = found or [block for block in blocks if name == _leaf(block)]
     if len(found) == 1:
@@ -75,7 +93,10 @@ def _only_home(partial: Handoff, path: Path, partitions: list[Block]) -> Block:
 
 
 def _named_in(text: str, partitions: list[Block]) -> list[Block]:
-    """`pr_1` is not a token of `pr_10`, nor of `pr_1_a` where that is another partition's name."""
+    """The partitions whose names are tokens of the text.
+
+    `pr_1` is not a token of `pr_10`, nor of `pr_1_a` where that is another partition's name.
+    """
     spans = [
         (block, match.span())
         for block in partitions
@@ -91,8 +112,13 @@ def _named_in(text: str, partitions: list[Block]) -> list[Block]:
     ]
 
 
+def own_designs(container: Block) -> list[str]:
+    """The designs that it holds even if no partial file is given."""
+    return catalogue.declared_designs(container) or ["initial"]
+
+
 def _contents(container: Block, partials: list[Handoff]) -> Contents:
-    contents: Contents = {name: [] for name in catalogue.declared_designs(container) or ["initial"]}
+    contents: Contents = {name: [] for name in own_designs(container)}
     declared = set(contents)
     names = {partial: _design_name(partial, container, declared) for partial in partials}
     for partial in sorted(partials, key=lambda partial: (names[partial], partial.file_name)):
@@ -117,7 +143,7 @@ def _inventory(partial: Handoff) -> list[object]:
 
 
 def _has_ports_of(block: Block, other: Block) -> bool:
-    """One side may have an interface where the other has its pins one by one."""
+    """Whether it has each port of the other, as an interface or pin by pin."""
     names = {port.name.lower() for port in block.interfaces} | {pin.name.lower() for pin in block.pins}
     wanted = [(port.name, *port.pins) for port in other.interfaces] + [
         (pin.name,) for pin in other.loose_pins

@@ -1,7 +1,10 @@
-"""Hand-offs from .hwh files and .xsa archives. Nothing is unpacked to disk, and no entity is expanded."""
+"""Hand-offs from .hwh files, and .xsa or .hdf archives. Nothing is unpacked, and no entity is expanded."""
 
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from io import BufferedReader
 from pathlib import Path, PurePosixPath
 from typing import IO
 from xml.etree.ElementTree import Element, ParseError
@@ -19,6 +22,10 @@ _ROOT = "EDKSYSTEM"
 _INDEXES = ("sysdef.xml", "hwdef.xml")
 
 
+class NoHandoff(HandoffError):
+    """A sound archive of a design that has no block design."""
+
+
 @dataclass(frozen=True, slots=True)
 class Export:
     """What one file holds. Only an archive has more than `top`."""
@@ -30,31 +37,24 @@ class Export:
     """Block designs that lie beside `top`, joined to it by HDL that no hand-off shows."""
 
 
-def read_export(path: Path) -> Export:
+@contextmanager
+def opened(path: Path) -> Iterator[BufferedReader]:
     try:
         if path.exists() and not path.is_file():
             raise HandoffError(path, "it is a folder" if path.is_dir() else "it is not a regular file")
         with path.open("rb") as file:
-            if file.peek(2).startswith(b"PK"):
-                return _read_archive(file, path)
-            if path.stat().st_size > MAX_XML_BYTES:
-                raise HandoffError(path, f"it is larger than the limit of {MAX_XML_BYTES >> 20} MiB")
-            return Export(parse_handoff(_parse(file, str(path), _ROOT), str(path), path.name))
+            yield file
     except OSError as error:
         raise HandoffError(path, f"cannot read it: {error.strerror or error}") from None
 
 
-def handoffs_in(path: Path) -> list[Path]:
-    """The file itself, or each .hwh file in the folder and below."""
-    try:
-        if not path.is_dir():
-            return [path]
-        found = sorted(file for file in path.rglob("*.[hH][wW][hH]") if not file.name.startswith("."))
-    except OSError as error:
-        raise HandoffError(path, f"cannot read it: {error.strerror}") from None
-    if not found:
-        raise HandoffError(path, "the folder has no .hwh file")
-    return found
+def read_export(path: Path) -> Export:
+    with opened(path) as file:
+        if file.peek(2).startswith(b"PK"):
+            return _read_archive(file, path)
+        if path.stat().st_size > MAX_XML_BYTES:
+            raise HandoffError(path, f"it is larger than the limit of {MAX_XML_BYTES >> 20} MiB")
+        return Export(parse_handoff(_parse(file, str(path), _ROOT), str(path), path.name))
 
 
 def _parse(file: IO[bytes], place: str, root_tag: str | None = None) -> Element:
@@ -70,7 +70,11 @@ def _parse(file: IO[bytes], place: str, root_tag: str | None = None) -> Element:
     except DefusedXmlException:
         raise HandoffError(place, "it declares XML entities, which Vivado never writes") from None
     except (ParseError, LookupError, ValueError) as error:
-        cause = "not a Vivado hand-off (.hwh or .xsa)" if root is None else "the XML is truncated or damaged"
+        cause = (
+            "not a Vivado hand-off (.hwh, .xsa or .hdf)"
+            if root is None
+            else "the XML is truncated or damaged"
+        )
         raise HandoffError(place, f"{cause}: {error}") from None
     assert root is not None
     return root
@@ -124,11 +128,12 @@ class _Archive:
                 listed = [
                     file for file in self.xml(name).iter("File") if file.get("Name", "").endswith(".hwh")
                 ]
-                for entry in listed:
-                    if entry.get("BD_TYPE") == "DEFAULT_BD":
-                        return entry, listed
-        cause = "the archive has no hand-off: no sysdef.xml or hwdef.xml in it names a DEFAULT_BD file"
-        raise HandoffError(self.path, cause)
+                tops = [entry for entry in listed if entry.get("BD_TYPE") == "DEFAULT_BD"]
+                # The first releases of Vivado give no type. Any further designs are reported as unread.
+                if tops := tops or [entry for entry in listed if not entry.get("BD_TYPE")]:
+                    return tops[0], listed
+        cause = "the archive has no hand-off: no sysdef.xml or hwdef.xml in it names a top block design"
+        raise NoHandoff(self.path, cause)
 
     def handoff(self, name: str) -> Handoff:
         return parse_handoff(self.xml(name, _ROOT), f"{self.path}: {name}", f"{name} in {self.path.name}")

@@ -1,14 +1,16 @@
-"""The ways from each kept block to the next, through everything that is folded, traced or dropped."""
+"""The ways from each kept block to the next, through everything that passes data on."""
 
-from collections import deque
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cache
+from itertools import product
 from typing import NamedTuple
 
-from fpgasec.exchange.vivado import catalogue
-from fpgasec.exchange.vivado.catalogue import Role
+import networkx as nx
+
+from fpgasec.exchange.vivado.catalogue import Trait, has, is_kept
 from fpgasec.exchange.vivado.handoff import Block
 from fpgasec.exchange.vivado.wiring import Hop, Port, Wiring
 
@@ -21,10 +23,11 @@ class Medium(IntEnum):
     STAGE = 2
     WIRES = 3
     DIRECT = 4
+    UNSEEN = 5
 
 
 class Carrier(NamedTuple):
-    """What a route is named after. The least wins, so both directions of a route get one name."""
+    """What a route is named after: the least of those that it meets, so both directions get one name."""
 
     medium: Medium
     height: int = 0
@@ -42,37 +45,51 @@ class Route:
     through: tuple[Block, ...]
 
 
+class _Node(NamedTuple):
+    """Data on its way into a port, or out of it."""
+
+    port: Port
+    is_leaving: bool
+
+
 def trace_routes(wiring: Wiring) -> list[Route]:
-    tracer = _Tracer(wiring)
-    sources = [port for block, ports in wiring.ports.items() if catalogue.is_kept(block) for port in ports]
-    return [route for source in sources for route in tracer.routes_from(source)]
+    """One route for each pair of ports and each carrier that some way between them is named after."""
+    edges: defaultdict[Carrier, list[tuple[_Node, _Node]]] = defaultdict(list)
+    for port, hops in wiring.hops.items():
+        for hop in hops:
+            edges[_carrier_of_hop(hop)].append((_Node(port, True), _Node(hop.to, False)))
+    for block in wiring.ports:
+        crossings = ((_Node(entry, False), _Node(exit_, True)) for entry, exit_ in wiring.crossings(block))
+        edges[_carrier_of_block(block)].extend(crossings)
+    graph = nx.DiGraph()
+    routes: dict[tuple[Port, Port, Carrier], Route] = {}
+    # A way is named after a carrier if it uses one of its edges and none of a lesser one. So with the lesser
+    # carriers' edges not yet added, these are just the ways through the newest edges.
+    for carrier in sorted(edges, reverse=True):
+        graph.add_edges_from(edges[carrier])
+        for route in _routes_over(graph, edges[carrier], carrier, wiring):
+            routes.setdefault((route.source, route.sink, carrier), route)
+    return list(routes.values())
 
 
-class _Tracer:
-    def __init__(self, wiring: Wiring) -> None:
-        self.wiring = wiring
-        self.onward = cache(self._onward)
+def _routes_over(
+    graph: nx.DiGraph, edges: list[tuple[_Node, _Node]], carrier: Carrier, wiring: Wiring
+) -> Iterator[Route]:
+    @cache
+    def ends(node: _Node, are_sources: bool) -> list[list[_Node]]:
+        """The shortest path to the node from each port of a kept block, or from the node to each."""
+        search = nx.single_target_shortest_path if are_sources else nx.single_source_shortest_path
+        paths = search(graph, node)
+        wiring.spend(sum(map(len, paths.values())))
+        return [
+            path for end, path in paths.items() if end.is_leaving == are_sources and is_kept(end.port.block)
+        ]
 
-    def routes_from(self, source: Port) -> Iterator[Route]:
-        start: tuple[Block, ...] = ()
-        pending = deque((hop.to, _carrier_of_hop(hop), start) for hop in self.wiring.hops.get(source, ()))
-        seen: set[tuple[Port, Carrier]] = set()
-        while pending:
-            port, carrier, through = pending.popleft()
-            if (port, carrier) in seen:
-                continue
-            seen.add((port, carrier))
-            if catalogue.is_kept(port.block):
-                yield Route(source, port, carrier, through)
-                continue
-            onward, through = self.onward(port), (*through, port.block)
-            self.wiring.spend(len(onward) + len(through))
-            pending.extend((entry, min(carrier, met), through) for entry, met in onward)
-
-    def _onward(self, entry: Port) -> list[tuple[Port, Carrier]]:
-        own = _carrier_of_block(entry.block)
-        hops = (hop for port in self.wiring.exits(entry) for hop in self.wiring.hops.get(port, ()))
-        return [(hop.to, min(own, _carrier_of_hop(hop))) for hop in hops]
+    for tail, head in edges:
+        for before, after in product(ends(tail, True), ends(head, False)):
+            source, *inner, sink = (node.port for node in (*before, *after))
+            wiring.spend(len(inner) // 2)
+            yield Route(source, sink, carrier, tuple(port.block for port in inner[::2]))
 
 
 def _carrier_of_hop(hop: Hop) -> Carrier:
@@ -82,7 +99,10 @@ def _carrier_of_hop(hop: Hop) -> Carrier:
 
 
 def _carrier_of_block(block: Block) -> Carrier:
-    if catalogue.role_of(block) is not Role.FOLDED:
-        return Carrier(Medium.INTERRUPTS if block.ip == catalogue.INTERRUPT_CONTROLLER else Medium.WIRES)
-    medium = Medium.ROUTER if block.ip in catalogue.ROUTERS else Medium.STAGE
+    if has(block, Trait.PASS_THROUGH) or block.marked_cell == block.path:
+        # Its name is that of a module, so no network can have it.
+        return Carrier(Medium.DIRECT)
+    if not has(block, Trait.FOLDED):
+        return Carrier(Medium.INTERRUPTS if has(block, Trait.INTERRUPT_CONTROLLER) else Medium.WIRES)
+    medium = Medium.ROUTER if has(block, Trait.ROUTER) else Medium.STAGE
     return Carrier(medium, -block.path.count("/"), block.path)

@@ -4,29 +4,29 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from itertools import permutations
 
-from fpgasec.exchange.vivado import catalogue
-from fpgasec.exchange.vivado.draft import Draft, Module, Network, Slot
+import networkx as nx
+
+from fpgasec.exchange.vivado.catalogue import is_kept
+from fpgasec.exchange.vivado.draft import MEMORY_READS, Draft, Network
 from fpgasec.exchange.vivado.handoff import Block, HandoffError
-from fpgasec.exchange.vivado.names import identifier, settle
+from fpgasec.exchange.vivado.names import identifier
 from fpgasec.exchange.vivado.routes import Medium
-from fpgasec.exchange.vivado.summary import in_full, summary_lines, wrap
-from fpgasec.model.design import START_EVENT
+from fpgasec.exchange.vivado.slots import Slot
+from fpgasec.exchange.vivado.summary import summary_lines
+from fpgasec.exchange.vivado.tags import shortened
+from fpgasec.exchange.vivado.writing import render
+from fpgasec.model.drafts import DRAFTED
 from fpgasec.model.load import ModelError, design_from_text
 from fpgasec.syntax.diagnostics import harmless, listed
 from fpgasec.syntax.formatter import format_text
 from fpgasec.syntax.limits import MAX_MODEL_BYTES, MAX_NAME_LENGTH
 
 _SMALLEST_MESH = 4
-_MEDIA = {
-    Medium.DIRECT: "Interfaces that are joined to each other",
-    Medium.WIRES: "Pins that are wired one by one, and what monitors hear",
-    Medium.INTERRUPTS: "Interrupt lines",
-}
 
 
 def draft_text(draft: Draft) -> str:
     """Formatted, and checked against the language's limits."""
-    text = _Writer(draft).text()
+    text = _rendered(draft)
     if len(text.encode()) > MAX_MODEL_BYTES:
         raise _too_large(draft, f"it has more than {MAX_MODEL_BYTES:_} bytes")
     text = format_text(text)
@@ -44,73 +44,36 @@ def _too_large(draft: Draft, cause: str) -> HandoffError:
     return HandoffError(draft.hardware.top.file_name, f"the draft would be too large: {cause}. {advice}")
 
 
-class _Writer:
-    def __init__(self, draft: Draft) -> None:
-        self.draft = draft
-        self.names = settle(draft.claims())
-        self.fabric = ", ".join(self.names[slot.name] for slot in draft.slots if slot.is_fabric)
+def _rendered(draft: Draft) -> str:
+    modules_by_tag: defaultdict[str, list[str]] = defaultdict(list)
+    for slot in draft.slots:
+        for tag in slot.tags:
+            modules_by_tag[draft.tag(tag)] += (draft.names[module.name] for module in slot.modules)
 
-    def text(self) -> str:
-        paragraphs = [
-            self.heading(),
-            *map(self.slot, self.draft.slots),
-            *map(self.network, self.draft.networks),
-            self.start_event(),
-            *(self.load_events(slot) for slot in self.draft.slots if slot.is_partition),
-        ]
-        return "\n\n".join("\n".join(lines) for lines in paragraphs) + "\n"
+    def first_modules(slots: Iterable[Slot]) -> str:
+        return ", ".join(shortened([draft.names[slot.modules[0].name] for slot in slots], modules_by_tag))
 
-    def heading(self) -> Iterator[str]:
-        top = self.draft.hardware.top
-        yield from _comment(
-            f"Drafted by `fpgasec import` from {top.file_name} (Vivado {top.vivado}). "
-            "It holds structure only: keep scenarios and side channels in a file that imports this one, "
-            "and import again when the hardware changes."
-        )
-        yield "//"
-        yield from (f"// {line}" for line in summary_lines(self.draft))
-        title = (
-            harmless(f"{top.name} on {top.device} ({top.family})").replace("\\", "\\\\").replace('"', '\\"')
-        )
-        yield f'design {identifier(top.name)[:MAX_NAME_LENGTH]} "{title}"'
-
-    def slot(self, slot: Slot) -> Iterator[str]:
-        if slot.is_partition:
-            yield from _comment(f"Partition {slot.blocks[0].path} ({slot.blocks[0].inner_kind})")
-        else:
-            yield from _comment(_described(slot.blocks))
-        yield f"slot {self.names[slot.name]}"
-        for module in slot.modules:
-            yield from _comment(_origin(module))
-            keyword = "io" if module.ways_out else "module"
-            options = f" configures {self.fabric}" if module.configures and self.fabric else ""
-            yield f"{keyword} {self.names[module.name]} in {self.names[slot.name]}{options}"
-
-    def network(self, network: Network) -> Iterator[str]:
-        carrier = network.carrier
-        named = [block for block in network.through if block.path == carrier.path]
-        others = sorted(block.path for block in network.through if block.path != carrier.path)
-        origin = _described(named) if named else _MEDIA[carrier.medium]
-        yield from _comment(f"{origin}, by way of {in_full(others)}" if others else origin)
-        yield f"network {self.names[network.name]} {{"
-        links = {(self.names[a.name], self.names[b.name]): ports for (a, b), ports in network.links.items()}
-        yield from (
-            f"  {line}" for line in _link_lines(links, with_ports=carrier.medium is not Medium.ROUTER)
-        )
-        yield "}"
-
-    def start_event(self) -> Iterator[str]:
-        yield f"event {START_EVENT} {{"
-        yield from (f"  {self.names[slot.modules[0].name]}," for slot in self.draft.slots)
-        yield "}"
-
-    def load_events(self, slot: Slot) -> Iterator[str]:
-        for module in slot.modules:
-            assert module.load_event
-            yield f"event {self.names[module.load_event]} {{ {self.names[module.name]} }}"
+    return render(
+        "draft.fsml.jinja",
+        name=lambda part: draft.names[part.name],
+        tags=lambda tags: ", ".join(map(draft.tag, tags)),
+        described=_described,
+        kept=lambda blocks: filter(is_kept, blocks),
+        first_modules=first_modules,
+        link_lines=lambda network: _link_lines(network, draft),
+        DRAFTED=DRAFTED,
+        MEMORY_READS=MEMORY_READS,
+        draft=draft,
+        top=draft.hardware.top,
+        design_name=identifier(draft.hardware.top.name)[:MAX_NAME_LENGTH],
+        summary=summary_lines(draft),
+        fabric=[slot for slot in draft.slots if slot.is_fabric],
+    )
 
 
-def _link_lines(links: dict[tuple[str, str], set[tuple[str, str]]], *, with_ports: bool) -> Iterator[str]:
+def _link_lines(network: Network, draft: Draft) -> Iterator[str]:
+    links = {(draft.names[a.name], draft.names[b.name]): ports for (a, b), ports in network.links.items()}
+    with_ports = network.carrier.medium not in (Medium.ROUTER, Medium.UNSEEN)
     meshes = [] if with_ports else list(_meshes(links.keys()))
     meshed = {link for mesh in meshes for link in permutations(mesh, 2)}
     fan_out = Counter(source for source, _ in links)
@@ -128,34 +91,14 @@ def _link_lines(links: dict[tuple[str, str], set[tuple[str, str]]], *, with_port
 
 def _meshes(links: Collection[tuple[str, str]]) -> Iterator[list[str]]:
     """Groups, with no slot in common, in which every slot is linked to every other."""
-    peers: defaultdict[str, set[str]] = defaultdict(set)
-    for source, sink in links:
-        if (sink, source) in links:
-            peers[source].add(sink)
-    free = set(peers)
-    for first in sorted(peers):
-        mesh = [first]
-        for peer in sorted(peers[first] & free):
-            if peers[peer].issuperset(mesh):
-                mesh.append(peer)
-        if first in free and len(mesh) >= _SMALLEST_MESH:
-            free.difference_update(mesh)
-            yield sorted(mesh)
-
-
-def _origin(module: Module) -> str:
-    sentences = [f"Block design {module.design}."] if module.design else []
-    for file in module.files:
-        kept = _described(filter(catalogue.is_kept, file.blocks)) or "only buses and wiring"
-        sentences.append(f"{file.file_name} has {kept}.")
-    if module.ways_out:
-        sentences.append(f"Reaches the outside by {in_full(module.ways_out)}.")
-    return " ".join(dict.fromkeys(sentences))
+    # On numbers, unlike on strings, networkx chooses the same clique in every run.
+    graph = nx.convert_node_labels_to_integers(nx.DiGraph(sorted(links)), label_attribute="name")
+    graph = graph.to_undirected(reciprocal=True)
+    for node in list(graph):
+        if node in graph and len(clique := next(nx.find_cliques(graph, [node]))) >= _SMALLEST_MESH:
+            yield sorted(graph.nodes[member]["name"] for member in clique)
+            graph.remove_nodes_from(clique)
 
 
 def _described(blocks: Iterable[Block]) -> str:
     return ", ".join(f"{block.path} ({block.vlnv or block.ip or block.inner_kind})" for block in blocks)
-
-
-def _comment(text: str) -> list[str]:
-    return wrap(text, "// ", "// ")

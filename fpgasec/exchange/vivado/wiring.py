@@ -1,4 +1,4 @@
-"""Which port can pass data to which: along a bus or a wire, and through a block that is not kept."""
+"""Which port can pass data to which: along a bus or a wire, and through a block that passes data on."""
 
 import re
 from collections import defaultdict
@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import permutations, product
 
-from fpgasec.exchange.vivado import catalogue
-from fpgasec.exchange.vivado.catalogue import Role
+from fpgasec.exchange.vivado.catalogue import Trait, has
 from fpgasec.exchange.vivado.handoff import Block, Handoff, HandoffError, Interface, Mode, Pin
 
 MAX_STEPS = 2_000_000
@@ -35,9 +34,16 @@ class Port:
         return self.interface.mode if self.interface else None
 
     @property
+    def protocol(self) -> str:
+        return self.interface.protocol if self.interface else ""
+
+    @property
+    def is_stream(self) -> bool:
+        return self.protocol in _STREAM_PROTOCOLS
+
+    @property
     def is_timing(self) -> bool:
-        protocol = self.interface.protocol if self.interface else ""
-        return protocol in _TIMING_PROTOCOLS and self.block.ip != catalogue.PIN_BUFFER
+        return self.protocol in _TIMING_PROTOCOLS and not has(self.block, Trait.PIN_BUFFER)
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +65,8 @@ class _Terminal:
 class Wiring:
     def __init__(self, handoff: Handoff) -> None:
         self.handoff = handoff
-        self.unlisted = _unlisted_blocks(handoff)
+        self.unlisted = [Block(name, name, ip="xlconcat") for name in handoff.undescribed()]
+        """Blocks that the file does not describe. They are taken for wiring."""
         self.ports: dict[Block, list[Port]] = {}
         self.hops: defaultdict[Port, dict[Hop, None]] = defaultdict(dict)
         self._terminals: defaultdict[tuple[str, str], list[_Terminal]] = defaultdict(list)
@@ -77,20 +84,21 @@ class Wiring:
             cause = f"tracing its connections takes more than the limit of {MAX_STEPS:_} steps"
             raise HandoffError(self.handoff.file_name, cause)
 
-    def exits(self, entry: Port) -> list[Port]:
-        """Where data that enters a block which is not kept can leave it."""
-        block = entry.block
-        if not catalogue.passes_data(block):
-            return []
-        self.spend(len(self.ports[block]))
-        others = [port for port in self.ports[block] if port is not entry]
-        if catalogue.role_of(block) is not Role.FOLDED:
-            return others
-        lanes = _lanes(self.ports[block])
-        sides = {port: _side(port) for port in self.ports[block] if lanes[port] != _CONTROL_LANE}
-        if {Mode.INITIATOR, Mode.TARGET} <= set(sides.values()) and (side := sides.get(entry)):
-            others = [port for port in others if sides.get(port) is not side]
-        return [port for port in others if lanes[entry] is None or lanes[port] in (None, lanes[entry])]
+    def crossings(self, block: Block) -> Iterator[tuple[Port, Port]]:
+        """The pairs of ports at which data can enter a block and leave it again unchecked."""
+        if not has(block, Trait.PASSES_DATA):
+            return
+        ports = self.ports[block]
+        exits = [port for port in ports if self.hops.get(port)]
+        self.spend(len(ports) * len(exits))
+        lanes = _lanes(ports) if has(block, Trait.FOLDED | Trait.PASS_THROUGH) else dict.fromkeys(ports)
+        sides = {port: _side(port) for port in ports if lanes[port] != _CONTROL_LANE}
+        if not has(block, Trait.FOLDED) or not {Mode.INITIATOR, Mode.TARGET} <= set(sides.values()):
+            sides = {}
+        for entry, exit_ in product(ports, exits):
+            same_side = entry is exit_ or (sides.get(entry) and sides[entry] is sides.get(exit_))
+            if not same_side and (lanes[entry] is None or lanes[exit_] in (None, lanes[entry])):
+                yield entry, exit_
 
     def _add(self, block: Block) -> None:
         pins = {pin.name: pin for pin in block.pins}
@@ -140,7 +148,7 @@ class Wiring:
             yield from ((terminal, other) for other in others if other is not terminal)
 
     def _add_unlisted_pin(self, instance: str, name: str) -> list[_Terminal]:
-        """A pin that only its other end names may go either way."""
+        """Add a pin that only its other end names. It may go either way."""
         self.spend(len(self.ports))
         for block, ports in self.ports.items():
             if block.instance == instance:
@@ -162,27 +170,14 @@ class Wiring:
                 self.hops[source][Hop(sink, by_wire=True, is_interrupt=is_interrupt)] = None
 
     def _is_timing(self, *ends: _Terminal) -> bool:
-        if any(end.block.ip == catalogue.PIN_BUFFER for end in ends):
+        if any(has(end.block, Trait.PIN_BUFFER) for end in ends):
             # A buffer's pins are marked as clocks even when they carry data, so only its user can tell.
             ends = tuple(
                 end
                 for end in ends
-                if end.block.ip != catalogue.PIN_BUFFER and end.block is not self.handoff.outside
+                if not has(end.block, Trait.PIN_BUFFER) and end.block is not self.handoff.outside
             )
         return any(end.pin.is_timing or any(port.is_timing for port in end.ports) for end in ends)
-
-
-def _unlisted_blocks(handoff: Handoff) -> list[Block]:
-    """Instances that connections name and the file does not describe. They are taken for wiring."""
-    known = {block.instance for block in (*handoff.blocks, handoff.outside)}
-    named = {
-        instance
-        for block in (*handoff.blocks, handoff.outside)
-        for pin in block.pins
-        for instance, _ in pin.connections
-    }
-    # The pins of external interfaces are said to belong to `<design>_imp`.
-    return [Block(name, name, ip="xlconcat") for name in sorted(named - known) if not name.endswith("_imp")]
 
 
 def _directions(interface: Interface, pins: list[Pin]) -> tuple[bool, bool]:
@@ -204,26 +199,26 @@ def _directions(interface: Interface, pins: list[Pin]) -> tuple[bool, bool]:
 
 
 def _side(port: Port) -> Mode | None:
-    """A bus joins the ports of one side to those of the other. The LMB bus calls all of them slaves."""
+    """The side of a bus that a port is on. The LMB bus calls the ports of both sides slaves."""
     if port.block.ip == "lmb_v10" and port.name.startswith("LMB_Sl"):
         return Mode.INITIATOR
     return None if port.mode is Mode.MONITOR else port.mode
 
 
 def _lanes(ports: list[Port]) -> dict[Port, str | None]:
-    """Data stays in its lane. A port without one is joined to every lane."""
+    """The lane of each port. Data stays in its lane, and a port without one is joined to every lane."""
     names = {port.name for port in ports}
     return {port: _lane(port, names) for port in ports}
 
 
 def _lane(port: Port, siblings: set[str]) -> str | None:
-    ip = port.block.ip
-    paired = re.fullmatch(r"(?:rp|s)_(.+)", port.name) if ip in catalogue.DECOUPLERS else None
+    is_decoupler = has(port.block, Trait.DECOUPLER)
+    paired = re.fullmatch(r"(?:rp|s)_(.+)", port.name) if is_decoupler else None
     if paired and {f"rp_{paired[1]}", f"s_{paired[1]}"} <= siblings:
         return paired[1]
     if port.interface:
-        if port.name.upper() in ("S_AXI_CTRL", "S_AXI_REG"):
+        if port.name.upper() in ("S_AXI_CTL", "S_AXI_CTRL", "S_AXI_REG"):
             return _CONTROL_LANE
-        return None if ip in catalogue.DECOUPLERS else "data"
-    is_status = ip in catalogue.SHUTDOWN_MANAGERS or port.name in ("decouple", "decouple_status")
+        return None if is_decoupler else "data"
+    is_status = has(port.block, Trait.SHUTDOWN_MANAGER) or port.name in ("decouple", "decouple_status")
     return _CONTROL_LANE if is_status else None

@@ -39,7 +39,9 @@ def test_the_draft_meets_the_facts(real, name):
     }
     count = re.search(r"reconfigurable modules in all: (\d+)", facts)
     assert (
-        len(drafted.events) - 1 == len(drafted.design.modules) - len(static) == int(count[1] if count else 0)
+        sum(name.startswith("load_") for name in drafted.events)
+        == len(drafted.design.modules) - len(static)
+        == int(count[1] if count else 0)
     )
 
     systems = set(map(name_of, re.findall(r"/\S+", re.search(r"processing systems: .*", facts)[0])))

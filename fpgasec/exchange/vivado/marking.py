@@ -1,0 +1,116 @@
+"""Partitions that the hand-off does not show: the cells that constraints or --partition mark."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+from fpgasec.exchange.vivado.catalogue import Role, Trait, has, role_of
+from fpgasec.exchange.vivado.constraints import PROPERTY, Mark, read_marks
+from fpgasec.exchange.vivado.handoff import Block, Gap, Handoff, HandoffError
+from fpgasec.exchange.vivado.inputs import Inputs
+from fpgasec.exchange.vivado.partials import find_block
+
+MAX_MARKS = 2_000
+HIERARCHY = "hierarchy"
+
+
+class Marked(NamedTuple):
+    top: Handoff
+    """With `marked_cell` set, and a block without ports for each marked hierarchy."""
+    origins: dict[str, str]
+    """What marked each cell, by its path."""
+    gaps: list[Gap]
+
+
+def mark_partitions(top: Handoff, inputs: Inputs, by_hand: Sequence[str]) -> Marked:
+    marker = _Marker(top)
+    for name in by_hand:
+        cell = find_block(name, list(marker.cells.values()), f"--partition {name}", "block or hierarchy")
+        if not marker.mark(cell.path, "--partition"):
+            raise HandoffError(f"--partition {name}", "a processing system cannot be in a partition")
+    marks = (
+        mark for path in (*inputs.constraints, *inputs.constraints_in_folders) for mark in read_marks(path)
+    )
+    count = 0
+    for count, mark in enumerate(marks, 1):
+        if count > MAX_MARKS:
+            raise HandoffError(mark.place, f"the constraints mark more cells than the limit of {MAX_MARKS:_}")
+        marker.follow(mark)
+    if inputs.constraints and not count:
+        names = ", ".join(path.name for path in inputs.constraints)
+        marker.gaps.append(
+            Gap("which cells are partitions", f"no command in {names} makes a cell {PROPERTY}")
+        )
+    return Marked(marker.marked_top(), marker.origins, list(dict.fromkeys(marker.gaps)))
+
+
+def enclosing(path: str) -> list[str]:
+    """The path of each hierarchy around a block, the outermost first, and then its own."""
+    parts = path.split("/")
+    return ["/".join(parts[:length]) for length in range(2, len(parts))] + [path]
+
+
+class _Marker:
+    def __init__(self, top: Handoff) -> None:
+        self.top = top
+        self.origins: dict[str, str] = {}
+        self.gaps: list[Gap] = []
+        above = sorted({path for block in top.blocks for path in enclosing(block.path)})
+        hierarchies = (Block(path.strip("/").replace("/", "_"), path, HIERARCHY) for path in above)
+        self.cells = {cell.path: cell for cell in (*hierarchies, *top.blocks)}
+        self.hard = {p for b in top.blocks if has(b, Trait.PROCESSING_SYSTEM) for p in enclosing(b.path)}
+        self.shown = {block.path for block in top.blocks if role_of(block) is Role.PARTITION}
+        # This is what Vivado's wrapper calls the block design, whose name ends in _imp in the oldest files.
+        self.instance = f"{top.name.removesuffix('_imp')}_i"
+
+    def mark(self, path: str, origin: str) -> bool:
+        if path not in self.hard and self.shown.isdisjoint(enclosing(path)):
+            self.origins.setdefault(path, origin)
+        return path not in self.hard
+
+    def follow(self, mark: Mark) -> None:
+        if not mark.is_resolved:
+            statement = f"{mark.place}: {mark.text}; name any partition with --partition"
+            self.gaps.append(Gap("which cells a command makes partitions", statement))
+            return
+        parts = mark.text.strip("/").split("/")
+        starts = [index + 1 for index, part in enumerate(parts) if _matches(self.instance, part)]
+        # The wrapper may be hand-written, and call the block design something else.
+        guesses = [index for index, part in enumerate(parts) if "*" not in part]
+        found = next(filter(None, (self.cells_at(parts[start:]) for start in starts or guesses)), [])
+        paths = [path for path in found if self.mark(path, f"{mark.text} in {mark.place}")]
+        about = f"{mark.place}: the partition {mark.text}"
+        if paths and not starts:
+            statement = f"{about} is not in {self.instance}, and is taken to be {', '.join(paths)}"
+            self.gaps.append(Gap("where a partition is", statement))
+        elif not paths:
+            where = "matches no fabric block of" if starts and starts[0] < len(parts) else "is outside"
+            statement = f"{about} {where} the block design, and is not drafted; external ports may lead to it"
+            self.gaps.append(Gap("what a partition is joined to", statement))
+
+    def cells_at(self, parts: list[str]) -> list[str]:
+        """The hierarchies that a cell's path names, and the blocks that it names or leads into."""
+        found = []
+        for path, cell in self.cells.items():
+            own = path.strip("/").split("/")
+            fits = len(own) == len(parts) or (len(own) < len(parts) and cell.ip != HIERARCHY)
+            if fits and all(map(_matches, own, parts)):
+                found.append(path)
+        return found
+
+    def marked_top(self) -> Handoff:
+        blocks = {block.path: self.in_cell(block) for block in self.top.blocks}
+        for path in {block.marked_cell for block in blocks.values()} - {"", *blocks}:
+            blocks[path] = replace(self.cells[path], marked_cell=path)
+        return replace(self.top, blocks=tuple(blocks[path] for path in sorted(blocks)))
+
+    def in_cell(self, block: Block) -> Block:
+        paths = enclosing(block.path)
+        cell = next((path for path in paths if path in self.origins), "")
+        return replace(block, marked_cell=cell) if cell and self.shown.isdisjoint(paths) else block
+
+
+def _matches(name: str, pattern: str) -> bool:
+    """Vivado's patterns have * and ?, and take brackets as they stand."""
+    return fnmatchcase(name, pattern.replace("[", "[[]"))
