@@ -9,16 +9,29 @@ from fpgasec.editor.cursor import Cursor
 from fpgasec.editor.glossary import BUILT_IN_NAMES, KEYWORDS
 from fpgasec.model.design import START_EVENT, Design
 from fpgasec.model.distributions import PARAMETERS
-from fpgasec.model.names import Sort
-from fpgasec.model.selectors import ANY, KINDS, ROUTE, SUBJECT, TARGET, Selectors
+from fpgasec.model.names import Sort, Symbol, sort_of
+from fpgasec.model.selectors import ANY, HOLDER, KINDS, PARTS, ROUTE, SUBJECT, TARGET, Selectors
 from fpgasec.model.settings import SETTINGS
-from fpgasec.syntax.keywords import DECLARATIONS, OPENERS, STATEMENTS
+from fpgasec.syntax.keywords import BEFORE_A_SELECTOR, STATEMENTS, TOP_LEVEL, openers
 from fpgasec.syntax.log import Abandoned
 from fpgasec.syntax.parser import read_ahead
 from fpgasec.syntax.tokens import Token
 
-_IN_A_MITIGATION = {"COST", "SUCCESS", "DENY"}
-_OPERANDS = ("NAME", "OUTSIDE", "STORAGE")
+_IN_A_MITIGATION = {"COST", "SUCCESS", "DENY", "NEED", "CUT"}
+_OPERANDS = ("NAME", "INSTANCE", "OUTSIDE", "STORAGE")
+_PART_AFTER = {"IN": HOLDER, "ARROW": TARGET, "VIA": ROUTE}
+_KINDS_WITHOUT = {
+    "IN": set(KINDS) - {"extract", "eavesdrop", "recover", ANY},
+    "VIA": {"reconfigure", "extract", "leak", "acquire"},
+}
+_LISTED_AFTER: dict[str, Sort] = {
+    **dict.fromkeys(["IN", "CONFIGURES", "REACH", "CUT", "ARROW", "BOTH_WAYS"], "slot"),
+    **dict.fromkeys(["BY", "LOADED", "CONTROLLED", "CONTROL", "TAMPERED"], "module"),
+    **dict.fromkeys(["LEAK", "LEAKED", "WITH"], "secret"),
+    **dict.fromkeys(["ACQUIRE", "ACQUIRED"], "capability"),
+    "VIA": "network",
+    "APPLY": "mitigation",
+}
 
 
 class Suggestion(NamedTuple):
@@ -29,10 +42,11 @@ class Suggestion(NamedTuple):
 
 
 def word_around(text: str, offset: int) -> tuple[int, int]:
+    """The start and end of the name or instance at an offset."""
     start = end = offset
-    while start and f"_{text[start - 1]}".isidentifier():
+    while start and f"_{text[start - 1]}".replace("@", "").isidentifier():
         start -= 1
-    while end < len(text) and f"_{text[end]}".isidentifier():
+    while end < len(text) and f"_{text[end]}".replace("@", "").isidentifier():
         end += 1
     return start, end
 
@@ -49,107 +63,102 @@ def suggest(cursor: Cursor) -> list[Suggestion]:
     if ahead is None or source.text[start : cursor.offset][:1].isdigit():
         return []
     taken, expected = ahead
-    place = _Place(cursor, taken)
-    names = list(place.names()) if "NAME" in expected and cursor.model.draft else []
+    place, design = _Place(cursor, taken), cursor.model.draft
+    names = place.names(design) if design and "NAME" in expected else []
     return [*names, *place.keywords(expected)]
 
 
 class _Place:
     def __init__(self, cursor: Cursor, taken: list[Token]) -> None:
         self.cursor = cursor
-        self.shared = cursor.model.names.spaces["shared"]
-        start = next((i for i in reversed(range(len(taken))) if taken[i].type in OPENERS), 0)
-        self.line = taken[start:]
+        self.known = cursor.model.names
+        self.shared = self.known.spaces["shared"]
+        self.line = taken[next(openers(taken), 0) :]
         """The declaration or statement so far."""
         self.types = [token.type for token in self.line]
-        self.declaration = next(
-            (t.type for t in reversed(taken) if t.type in DECLARATIONS - STATEMENTS), None
-        )
-
-    @property
-    def design(self) -> Design:
-        assert self.cursor.model.draft is not None
-        return self.cursor.model.draft
+        self.declaration = next((taken[i].type for i in openers(taken) if taken[i].type in TOP_LEVEL), None)
+        starts = (index + 1 for index, terminal in enumerate(self.types) if terminal in BEFORE_A_SELECTOR)
+        self.selector = self.line[start:] if (start := next(starts, 0)) else None
+        """The selector so far, in a line that has got to one."""
 
     def keywords(self, expected: set[str]) -> list[Suggestion]:
         """The grammar admits more than the checker does."""
         if self.declaration == "MITIGATION" and "DENY" in expected:
             expected -= STATEMENTS - _IN_A_MITIGATION
-        if not (self.types[:1] == ["SIDECHANNEL"] and self.types[-1] == "ARROW"):
+        if not (self.types[:1] in (["SIDECHANNEL"], ["RESIDUE"]) and self.types[-1] == "ARROW"):
             expected -= {"OUTSIDE", "STORAGE"}
-        if "VIA" in expected and self.line[1].text in ("reconfigure", "extract", "leak"):
-            expected -= {"VIA"}
-        if "LPAR" in self.types:
-            expected -= {"IN"}
-        if self.types[:1] in (["MODULE"], ["IO"]):
-            expected -= {"STATELESS", "CONFIGURES", "TAGS"}.intersection(self.types)
+        if self.selector:
+            expected -= {part for part, kinds in _KINDS_WITHOUT.items() if self.selector[0].text in kinds}
+        if "DESIGN" in expected:
+            expected -= {"STATELESS", "RELAYS", "CONFIGURES", "TAGS"}.intersection(self.types)
         return [
             Suggestion(word, "keyword", text) for word, text in KEYWORDS.items() if word.upper() in expected
         ]
 
-    def names(self) -> Iterable[Suggestion]:
+    def names(self, design: Design) -> Iterable[Suggestion]:
+        clause = next(
+            (t for t in reversed(self.types) if t not in (*_OPERANDS, "PATTERN", "COMMA", "ALL", "ANY")), ""
+        )
         match self.types:
-            case ["MODULE" | "IO", *rest]:
-                clause = next((t for t in reversed(rest) if t in ("IN", "CONFIGURES", "TAGS")), None)
-                return self.of("tag") if clause == "TAGS" else self.of("slot") if clause else []
-            case ["NETWORK" | "SIDECHANNEL", _, *_]:
-                return self.of("slot")
+            case [*_, "TILDE"]:
+                return _built_in(PARAMETERS, "distribution")
+            case _ if self.selector:
+                return self.operands(self.selector, design)
+            case _ if self.selector is not None:
+                existing = {action.kind for action in design.actions}
+                return _built_in((kind for kind in KINDS if kind in existing), "action")
+            case [first, *_] if clause == "TAGS":
+                marked = sort_of(self.line[first == "AMEND"])
+                return _offered(tag for tag in self.known.all("tag") if tag.kind == marked)
+            case ["AMEND", *_] if clause != "CONFIGURES":
+                return _offered(self.known.all(sort_of(self.line[1])))
+            case ["SECRET", *_] if clause == "IN":
+                return _offered(self.known.usable_as("module"))
+            case ["NETWORK" | "SIDECHANNEL" | "RESIDUE", _, *_]:
+                return _offered(self.known.usable_as("slot"))
             case ["EVENT"]:
                 return [] if START_EVENT in self.shared else [Suggestion(START_EVENT, "event")]
-            case ["EVENT", *rest]:
-                return self.loadable() if "LBRACE" in rest else self.of("module", "tag")
+            case ["EVENT", *_] if clause == "LBRACE":
+                return _offered(self.loadable(design))
             case ["SCENARIO", _, "EXTENDS"]:
-                return [other for other in self.of("scenario") if other.word != self.line[1].name]
+                return _offered(s for s in self.known.all("scenario") if s.name != self.line[1].name)
             case ["LEARNING", *_, "NAME", "EQUAL"]:
                 setting = SETTINGS.get(self.line[-2].text)
                 return _built_in(setting.words if setting else (), "value")
             case ["LEARNING", *_]:
-                return _built_in((name for name in SETTINGS if name not in self.written), "setting")
-            case ["COST" | "SUCCESS" | "DENY" | "ALLOW"]:
-                existing = {action.kind for action in self.design.actions}
-                return _built_in((kind for kind in KINDS if kind in existing), "action")
-            case [*_, "TILDE"]:
-                return _built_in(PARAMETERS, "distribution")
-            case ["COST" | "SUCCESS" | "DENY" | "ALLOW", *_]:
-                return self.operands()
-            case ["GOAL", "LEAK", *_]:
-                secrets = {holder for secret in self.design.secrets for holder in secret.holders}
-                return [
-                    s for s in self.of("module", "tag") if not secrets.isdisjoint(self.shared[s.word].modules)
-                ]
-            case ["GOAL" | "ASSUME", *_]:
-                return self.of("module", "tag")
-            case ["APPLY", *_]:
-                return self.of("mitigation")
-        return []
+                written = {token.name for token in self.line}
+                return _built_in((name for name in SETTINGS if name not in written), "setting")
+        return _offered(self.known.usable_as(_LISTED_AFTER[clause]) if clause in _LISTED_AFTER else ())
 
-    @property
-    def written(self) -> set[str]:
-        return {token.name for token in self.line if token.type == "NAME"}
+    def loadable(self, design: Design) -> Iterator[Symbol]:
+        """What the event can still load: anything if it is an `each`, and otherwise one module a slot."""
 
-    def of(self, *sorts: Sort) -> list[Suggestion]:
-        return [Suggestion(symbol.name, symbol.sort) for symbol in self.cursor.model.names.all(*sorts)]
+        def slots(symbol: Symbol) -> list[int]:
+            return [design.modules[module].slot for module in self.known.stands_for(symbol, "module")]
 
-    def loadable(self) -> Iterator[Suggestion]:
-        """The modules of the slots that the event does not fill yet."""
+        usable = self.known.usable_as("module")
         listed = {token.name for token in self.line[self.types.index("LBRACE") :]}
-        filled = {module.slot for module in self.design.modules if module.name in listed}
-        return (
-            Suggestion(module.name, "module") for module in self.design.modules if module.slot not in filled
-        )
+        filled = {slot for symbol in usable if symbol.name in listed for slot in slots(symbol)}
+        for symbol in usable:
+            fits = len(set(slots(symbol)) - filled) == len(slots(symbol))
+            if symbol.name not in listed and (fits or "EACH" in self.types):
+                yield symbol
 
-    def operands(self) -> Iterator[Suggestion]:
+    def operands(self, selector: list[Token], design: Design) -> Iterator[Suggestion]:
         following = (token for token in self.cursor.file.tokens if token.start > self.cursor.offset)
-        after = takewhile(lambda token: token.type in (*_OPERANDS, "COMMA", "ARROW", "VIA"), following)
-        given: list[set[str]] = [set(), set(), set()]
-        part = _gather(self.line[3:], SUBJECT, given)
+        after = takewhile(lambda token: token.type in (*_OPERANDS, "COMMA", *_PART_AFTER), following)
+        given: list[set[str]] = [set() for _ in PARTS]
+        part = _gather(selector[2:], SUBJECT, given)
         _gather(after, part, given)
-        selectors = Selectors(self.design, self.cursor.model.names)
-        kind = self.line[1].text if self.line[1].text in KINDS else ANY
-        for name in selectors.candidates(kind, part, given):
+        kind = selector[0].text if selector[0].text in KINDS else ANY
+        for name in Selectors(design, self.known).candidates(kind, part, given):
             if name not in given[part]:
                 symbol = self.shared.get(name)
                 yield Suggestion(name, symbol.sort) if symbol else Suggestion(name, "keyword", KEYWORDS[name])
+
+
+def _offered(symbols: Iterable[Symbol]) -> list[Suggestion]:
+    return [Suggestion(symbol.name, symbol.sort) for symbol in symbols]
 
 
 def _built_in(words: Iterable[str], role: str) -> list[Suggestion]:
@@ -159,7 +168,7 @@ def _built_in(words: Iterable[str], role: str) -> list[Suggestion]:
 def _gather(tokens: Iterable[Token], part: int, given: list[set[str]]) -> int:
     """Add a selector's names to their parts, and return the part that the tokens end in."""
     for token in tokens:
-        part = {"ARROW": TARGET, "VIA": ROUTE}.get(token.type, part)
+        part = _PART_AFTER.get(token.type, part)
         if token.type in _OPERANDS and token.text:
             given[part].add(token.name)
     return part

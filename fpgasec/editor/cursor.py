@@ -9,6 +9,8 @@ from fpgasec.model.names import Symbol
 from fpgasec.syntax import tree
 from fpgasec.syntax.tokens import Token
 
+_COMPOUNDS = ("INSTANCE", "PATTERN")
+
 
 class Cursor(NamedTuple):
     model: Model
@@ -21,25 +23,37 @@ class Cursor(NamedTuple):
         tokens = self.file.tokens
         index = bisect_right(tokens, self.offset, key=lambda token: token.start)
         touching = [t for t in tokens[max(0, index - 8) : index][::-1] if t.text and self.offset <= t.end]
-        return max(touching, key=lambda token: token.text.isidentifier(), default=None)
+        return max(touching, key=lambda t: t.text.isidentifier() or t.type in _COMPOUNDS, default=None)
+
+    @property
+    def word(self) -> Token | None:
+        """The token, but of an instance only the half that the cursor is in."""
+        token = self.token
+        return next(part for part in token.parts() if self.offset <= part.end) if token else None
 
     @property
     def symbol(self) -> Symbol | None:
-        token = self.token
-        return symbols_by_mention(self.model).get(token) if token else None
+        word = self.word
+        return symbols_by_offset(self.model, self.file).get(word.start) if word else None
 
 
-def symbols_by_mention(model: Model) -> dict[Token, Symbol]:
+def symbols_by_offset(model: Model, file: tree.File) -> dict[int, Symbol]:
+    """What each name in a file stands for, by where it starts. An instance counts as its two halves."""
     symbols = (symbol for space in model.names.spaces.values() for symbol in space.values())
-    return {token: symbol for symbol in symbols for token in symbol.mentions}
+    return {
+        token.start: symbol
+        for symbol in symbols
+        for token in symbol.mentions
+        if token.lines.source is file.source and token.type != "INSTANCE"
+    }
 
 
 def statements(file: tree.File) -> Iterator[tuple[tree.Declaration, tree.Statement]]:
-    """Each with the declaration that it is in. A `learning` block at the top is in itself."""
+    """Each with the declaration that it is in. A `learning` block or a `need` at the top is in itself."""
     for declaration in file.declarations:
         if isinstance(declaration, tree.Scenario | tree.Mitigation):
             yield from ((declaration, statement) for statement in declaration.body)
-        elif isinstance(declaration, tree.Learning):
+        elif isinstance(declaration, tree.Learning | tree.Need):
             yield declaration, declaration
 
 
@@ -47,10 +61,10 @@ def built_in_names(file: tree.File) -> dict[Token, str]:
     """The tokens that name an action, a distribution, a setting or a setting's value, with which it is."""
     roles = {}
     for _, statement in statements(file):
-        if isinstance(statement, tree.Rule):
+        if isinstance(statement, tree.Rule | tree.Need):
             roles[statement.selector.kind] = "action"
-            if isinstance(statement.value, tree.Distribution):
-                roles[statement.value.family] = "distribution"
+        if isinstance(statement, tree.Rule) and isinstance(statement.value, tree.Distribution):
+            roles[statement.value.family] = "distribution"
         elif isinstance(statement, tree.Learning):
             for setting in statement.settings:
                 roles[setting.name] = "setting"

@@ -1,91 +1,28 @@
-"""What each word of the language means, in Markdown."""
+"""What each word of the language means, and how an editor shows it."""
 
-KEYWORDS = {
-    "design": '`design Name ["title"]` names the design. Without it, the name is the file\'s stem.',
-    "import": '`import "file.fsml"` brings in that file\'s declarations. The path is relative to this file.',
-    "slot": "`slot A, B` declares regions of the fabric. Each holds one module at a time.",
-    "module": "`module M, N in S` declares processing blocks. Each holds one secret unless `stateless`.",
-    "io": "`io M, N in S` declares modules that have a connection to the outside.",
-    "unit": '`unit "person-days"` names the unit of costs, for reports.',
-    "in": "A module's slot; with several, or a tag of slots, there is an instance `M@S` in each. "
-    "After secrets: their holders.",
-    "secret": "`secret K, L in M, N`: each of these modules holds each of these secrets.",
-    "relays": "While loaded, these modules pass on data without being controlled. Control does not pass.",
-    "residue": "`residue R { A -> B }`: what modules of A leave behind can be read from B, loaded or not.",
-    "each": "One event for each of these modules, which loads it alone.",
-    "capability": "`capability C` declares something that the attacker gets once and keeps.",
-    "amend": "`amend module P, Q OPTIONS` adds options to what is declared elsewhere. In a pattern, `*` "
-    "stands for any run of characters.",
-    **dict.fromkeys(["need", "for"], "`need COND for SEL`: these actions apply only while COND holds."),
-    "or": "One of these conditions is enough.",
-    "loaded": "The condition that these modules are loaded.",
-    "controlled": "The condition that the attacker controls these modules.",
-    "leaked": "The condition that these secrets are leaked.",
-    "acquired": "The attacker has these capabilities: a condition or, after `assume`, from the start.",
-    "cut": "`cut A -> B [via N]` removes links, for `transfer` and for `tamper_module`.",
-    "acquire": "The goal is to get capabilities.",
-    **dict.fromkeys(["reach", "with"], "`goal reach S with K`: the goal is to get a copy of K into slot S."),
-    "stateless": "These modules hold no secret.",
-    "configures": "These modules can rewrite the stored bitstreams of the modules in the slots named. "
-    "A reload still needs an event.",
-    "tags": "Names for groups of modules, slots or networks. A tag stands for its members in any list.",
-    "network": "`network N { A -> B, B <-> C }` declares directed links between slots.",
-    "sidechannel": "`sidechannel C { A -> B }` declares unintended paths: B can listen to A.",
-    "mesh": "`mesh A, B, C` links each pair both ways. It takes every name that follows it by commas.",
-    "outside": "The world beyond the chip: a listener on a side channel, or the way into an `io`.",
-    "storage": "The route to a bitstream through the memory that stores it.",
-    "event": "`event E { X, Y }` loads these modules afresh, at any time. `evInit` gives the start.",
-    **dict.fromkeys(
-        ["only", "by"], "The event happens only while the attacker controls one of these modules."
-    ),
-    "learning": "Settings for Q-learning. Inside a scenario, it overrides single settings.",
-    "scenario": "`scenario S [extends P] { … }` states what is assumed of an attacker, and what they want.",
-    "extends": "Start from this scenario's rules, assumptions, mitigations, goal and settings.",
-    "mitigation": "`mitigation M price 30 { … }` is a defence. It acts once a scenario applies it.",
-    "price": "What the mitigation costs the defender.",
-    "cost": "What one attempt costs the attacker: 1, until a rule changes it. In `require`, the expected "
-    "cost of a cheapest attack.",
-    "success": "The chance that one attempt works: 1, until a rule changes it. 0 rules the action out.",
-    "deny": "Takes these actions from the attacker, until an `allow`.",
-    "allow": "Undoes an earlier `deny` for these actions, but not a mitigation's.",
-    "because": "The reason for this statement, which reports show.",
-    "assume": "`assume tampered M` or `assume acquired C`: what the attacker starts with.",
-    "tampered": "These bitstreams start tampered with, so each module is controlled whenever it is loaded.",
-    "apply": "`apply M, N` puts mitigations in place. They act after all of the scenario's own rules.",
-    "goal": "What the attacker is after. The default is `goal leak all`.",
-    "leak": "The goal is to get secrets out.",
-    "control": "The goal is to control modules while they are loaded.",
-    "all": "Every one of them. Without names: every secret, or for `control` every module.",
-    "any": "In a goal or a condition, one of them is enough. In a selector, actions of every kind.",
-    "via": "Selects by route: a network, a side channel, a residue, an updater, `storage` or `outside`.",
-    "reward": "What the learner earns at the goal; 200 by default. It never changes an attack's cost.",
-    "require": "`require cost >= x` or `require unreachable`: what the design must withstand.",
-    "unreachable": "No attack at all may reach the goal.",
-}
+import tomllib
+from pathlib import Path
 
-BUILT_IN_NAMES = {
-    "reconfigure": "Triggers an event. Its modules load afresh, and stolen copies in their slots are lost.",
-    "tamper_bitstream": "Rewrites a module's stored bitstream, to control it from its next load on.",
-    "tamper_module": "Takes control of a loaded module, from outside or from a held neighbour.",
-    "extract": "Copies a controlled module's secret into its slot.",
-    "eavesdrop": "Copies a loaded module's secret over a side channel, to a held slot or the outside.",
-    "transfer": "Moves all stolen copies along a link, from a slot that is held or relays.",
-    "leak": "Sends all stolen copies in an `io` module's slot to the outside, if it is controlled or relays.",
-    "recover": "Copies a secret from a residue, to a held slot or the outside. The holder may be unloaded.",
-    "acquire": "Gets a capability, for good.",
-    "uniform": "`uniform(lo, hi)`: every value in between is as likely.",
-    "loguniform": "`loguniform(lo, hi)`: every order of magnitude in between is as likely.",
-    "triangular": "`triangular(lo, mode, hi)`: from the least, the likeliest and the greatest value.",
-    "beta": "`beta(a, b)`: a chance, as after about a successes and b failures.",
-    "lognormal": "`lognormal(median, sigma)`: a cost without an upper bound. Sigma is that of its logarithm.",
-    "episodes": "Episodes a run; 20_000 by default.",
-    "epsilon": "The chance of a random action, with one run for each; `[0.1, 0.05, 0.25]` by default.",
-    "gamma": "The discount, above 0 and at most 1; 1 by default.",
-    "learning_rate": "A number above 0 and at most 1, or `auto`, the default.",
-    "initial_q": "Where the estimates start: `zero`, or `heuristic`, the default.",
-    "max_steps": "The length at which an episode is cut off, or `auto`, the default.",
-    "seed": "The same seed gives the same results; 0 by default.",
-    "auto": "The engine chooses.",
-    "zero": "Every estimate starts at 0.",
-    "heuristic": "Every estimate starts at an optimistic guess of the value still to come.",
+_MEANINGS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+KEYWORDS: dict[str, str] = _MEANINGS["keywords"]
+BUILT_IN_NAMES: dict[str, str] = _MEANINGS["built_in_names"]
+
+_LOOKS = {
+    "slot": ("namespace", "Module"),
+    **dict.fromkeys(["module", "instance"], ("class", "Class")),
+    "secret": ("variable", "Variable"),
+    "tag": ("enumMember", "EnumMember"),
+    **dict.fromkeys(["network", "side channel", "residue"], ("interface", "Interface")),
+    "event": ("event", "Event"),
+    "capability": ("macro", "Constant"),
+    "scenario": ("struct", "Struct"),
+    "mitigation": ("method", "Method"),
+    **dict.fromkeys(["action", "distribution"], ("function", "Function")),
+    "setting": ("property", "Property"),
+    "value": ("keyword", "Value"),
+    "keyword": ("keyword", "Keyword"),
 }
+COLOURS = {role: colour for role, (colour, _) in _LOOKS.items()}
+"""The type of semantic token for each sort of name, and each other role of a word."""
+ICONS = {role: icon for role, (_, icon) in _LOOKS.items()}
+"""The name of its kind of completion item and, for what is declared, of its kind of symbol."""

@@ -4,32 +4,15 @@ from collections.abc import Iterator
 
 from lsprotocol import types
 
-from fpgasec.editor.cursor import built_in_names, symbols_by_mention
+from fpgasec.editor.cursor import built_in_names, symbols_by_offset
+from fpgasec.editor.glossary import COLOURS
 from fpgasec.editor.places import Places
 from fpgasec.model.checker import Model
 from fpgasec.syntax import tree
 from fpgasec.syntax.tokens import Token
 
-_TYPES = {
-    "slot": "namespace",
-    "module": "class",
-    "tag": "enumMember",
-    "network": "interface",
-    "side channel": "interface",
-    "event": "event",
-    "scenario": "struct",
-    "mitigation": "method",
-    "action": "function",
-    "distribution": "function",
-    "setting": "property",
-    "value": "keyword",
-    "keyword": "keyword",
-    "operator": "operator",
-    "NUMBER": "number",
-    "TITLE": "string",
-    "COMMENT": "comment",
-}
-_OPERATORS = ("ARROW", "BOTH_WAYS", "EQUAL", "ADD", "SCALE", "TILDE", "AT_LEAST")
+_TYPES = COLOURS | {"NUMBER": "number", "TITLE": "string", "COMMENT": "comment", "PATTERN": "regexp"}
+_TYPES |= dict.fromkeys(["ARROW", "BOTH_WAYS", "EQUAL", "ADD", "SCALE", "TILDE", "AT_LEAST"], "operator")
 
 LEGEND = types.SemanticTokensLegend(
     token_types=[*dict.fromkeys(_TYPES.values())], token_modifiers=["declaration"]
@@ -37,12 +20,14 @@ LEGEND = types.SemanticTokensLegend(
 
 
 def highlight(model: Model, file: tree.File, places: Places) -> types.SemanticTokens:
-    symbols, built_in = symbols_by_mention(model), built_in_names(file)
+    symbols, built_in = symbols_by_offset(model, file), built_in_names(file)
     data: list[int] = []
     last_line, last_start = 1, 0
-    for token in sorted((*file.tokens, *file.comments), key=lambda token: token.start):
-        symbol = symbols.get(token)
-        role = symbol.sort if symbol else built_in.get(token) or _plain_role(token)
+    words = (part for token in file.tokens for part in token.parts())
+    for token in sorted((*words, *file.comments), key=lambda token: token.start):
+        symbol = symbols.get(token.start)
+        plain = "keyword" if token.type != "NAME" and token.text.isalpha() else token.type
+        role = symbol.sort if symbol else built_in.get(token, plain)
         if role not in _TYPES:
             continue
         kind = LEGEND.token_types.index(_TYPES[role])
@@ -53,12 +38,6 @@ def highlight(model: Model, file: tree.File, places: Places) -> types.SemanticTo
             data += [line - last_line, shift, end - start, kind, int(is_declaration)]
             last_line, last_start = line, start
     return types.SemanticTokens(data)
-
-
-def _plain_role(token: Token) -> str:
-    if token.type in _OPERATORS:
-        return "operator"
-    return "keyword" if token.type != "NAME" and token.text.isalpha() else token.type
 
 
 def _line_by_line(token: Token) -> Iterator[tuple[int, int, int]]:

@@ -6,10 +6,8 @@ from pathlib import Path
 
 from lsprotocol import types
 
-from fpgasec.editor.places import Places
 from fpgasec.editor.project import Project, identity
 from fpgasec.editor.session import Session
-from fpgasec.editor.verdicts import Job
 from fpgasec.model.design import Design
 from fpgasec.syntax.diagnostics import harmless
 from fpgasec.syntax.source import Span
@@ -19,11 +17,17 @@ _WAIT_SECONDS = 5
 
 
 async def code_lenses(session: Session, path: Path) -> list[types.CodeLens]:
-    work = [session.verdicts.of(design) for design in _designs(session.project, path)]
-    if work and not session.can_refresh_lenses:
-        await asyncio.wait([task for _, task in work], timeout=_WAIT_SECONDS)
-    current = [job for job, _ in work if session.project.is_current(job.design)]
-    return [lens for job in current for lens in _lenses(job, path, session.places())]
+    jobs = {design: session.verdicts.of(design) for design in _designs(session.project, path)}
+    if jobs and not session.can_refresh_lenses:
+        await asyncio.wait([job.task for job in jobs.values()], timeout=_WAIT_SECONDS)
+    lenses, places = [], session.places()
+    for design in filter(session.project.is_current, jobs):
+        top, titles = design.sources[0].path, jobs[design].titles
+        context = "" if identity(top) == identity(path) else f"in {top.name}: "
+        for index, span in _scenarios_in(design, path):
+            title = titles[index] if index < len(titles) else "working out the cheapest attack…"
+            lenses.append(types.CodeLens(places.range(span), types.Command(harmless(context + title), "")))
+    return lenses
 
 
 def _designs(project: Project, path: Path) -> list[Design]:
@@ -39,10 +43,3 @@ def _scenarios_in(design: Design, path: Path) -> Iterator[tuple[int, Span]]:
         span = scenario.span or design.events[design.start_event].span
         if identity(span.source.path) == identity(path):
             yield index, span
-
-
-def _lenses(job: Job, path: Path, places: Places) -> Iterator[types.CodeLens]:
-    top = job.design.sources[0].path
-    context = "" if identity(top) == identity(path) else harmless(f"in {top.name}: ")
-    for index, span in _scenarios_in(job.design, path):
-        yield types.CodeLens(places.range(span), types.Command(context + job.title(index), ""))

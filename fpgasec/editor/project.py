@@ -1,12 +1,13 @@
 """The models that an editor's files belong to, with unsaved buffers standing in for the disk."""
 
 import os
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from itertools import islice, pairwise
 from pathlib import Path
 from typing import NamedTuple
+
+import networkx as nx
 
 from fpgasec.model.checker import Model, check_model
 from fpgasec.model.design import Design
@@ -31,7 +32,7 @@ def identity(path: Path) -> str:
 
 
 def file_in(model: Model, path: Path) -> tree.File | None:
-    return model.program.by_identity.get(identity(path))
+    return model.parsed.by_identity.get(identity(path))
 
 
 class Project:
@@ -76,8 +77,8 @@ class Project:
         """
         files = {identity(path) for path in paths}
         tops = [self.model(top) for top in self._tops(files)]
-        models = [model for model in tops if not files.isdisjoint(model.program.by_identity)]
-        left_out = files.difference(*(model.program.by_identity for model in models))
+        models = [model for model in tops if not files.isdisjoint(model.parsed.by_identity)]
+        left_out = files.difference(*(model.parsed.by_identity for model in models))
         stopped = [model for model in tops if model.draft is None]
         return list(dict.fromkeys([*models, *map(self.model, sorted(left_out)), *stopped]))
 
@@ -95,26 +96,14 @@ class Project:
         return model if all(_or_none(self.read, path) == text for path, text in inputs.items()) else None
 
     def _tops(self, files: Iterable[str]) -> list[str]:
-        importers = self._importers()
-        return sorted({top for file in files for top in _tops_above(file, importers)})
-
-    def _importers(self) -> dict[str, set[str]]:
+        """The files that bring these in and that nothing imports. Of files that import each other, all."""
         unsaved = {file: _imports(buffer.path, buffer.text) for file, buffer in self.buffers.items()}
-        importers: defaultdict[str, set[str]] = defaultdict(set)
-        for file, imports in (self._saved_imports | unsaved).items():
-            for imported in imports - {file}:
-                importers[imported].add(file)
-        return importers
-
-
-def _tops_above(file: str, importers: dict[str, set[str]]) -> set[str]:
-    """Among files that only import each other, any one brings in the rest."""
-    reaching, waiting = {file}, [file]
-    while waiting:
-        fresh = importers[waiting.pop()] - reaching
-        reaching |= fresh
-        waiting += fresh
-    return {other for other in reaching if not importers[other]} or reaching
+        graph = nx.DiGraph({file: to - {file} for file, to in (self._saved_imports | unsaved).items()})
+        tops: set[str] = set()
+        for file in files:
+            reaching = {file, *(nx.ancestors(graph, file) if file in graph else ())}
+            tops |= {other for other in reaching if not graph.pred.get(other)} or reaching
+        return sorted(tops)
 
 
 def _models_below(folder: Path, most_folders: int) -> Iterator[Path]:

@@ -6,6 +6,7 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
 from fpgasec.editor.completion import suggest, word_around
+from fpgasec.editor.glossary import ICONS
 from fpgasec.editor.highlighting import LEGEND, highlight
 from fpgasec.editor.hover import hover_text
 from fpgasec.editor.lenses import code_lenses
@@ -19,23 +20,6 @@ from fpgasec.syntax.formatter import format_text
 from fpgasec.syntax.grammar import grammar
 from fpgasec.syntax.reading import SUFFIX
 from fpgasec.syntax.tokens import Lines
-
-_Kind = types.CompletionItemKind
-_COMPLETION_KINDS = {
-    "slot": _Kind.Module,
-    "module": _Kind.Class,
-    "tag": _Kind.EnumMember,
-    "network": _Kind.Interface,
-    "side channel": _Kind.Interface,
-    "event": _Kind.Event,
-    "scenario": _Kind.Struct,
-    "mitigation": _Kind.Method,
-    "action": _Kind.Function,
-    "distribution": _Kind.Function,
-    "setting": _Kind.Property,
-    "value": _Kind.Value,
-    "keyword": _Kind.Keyword,
-}
 
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 """A check makes many objects and few cycles, so collecting as often as Python does only slows it."""
@@ -94,7 +78,7 @@ def code_action(params: types.CodeActionParams) -> list[types.CodeAction]:
     return quick_fixes(server.project.models_of(path), places.uri(path), params.range, places)
 
 
-@server.feature(types.TEXT_DOCUMENT_COMPLETION, types.CompletionOptions(trigger_characters=["("]))
+@server.feature(types.TEXT_DOCUMENT_COMPLETION, types.CompletionOptions(trigger_characters=["(", "@"]))
 def completion(params: types.CompletionParams) -> types.CompletionList | None:
     cursor = server.cursor(params.text_document.uri, params.position)
     if cursor is None:
@@ -104,7 +88,7 @@ def completion(params: types.CompletionParams) -> types.CompletionList | None:
     items = [
         types.CompletionItem(
             label=text,
-            kind=_COMPLETION_KINDS[role],
+            kind=types.CompletionItemKind[ICONS[role]],
             detail=role,
             documentation=types.MarkupContent(types.MarkupKind.Markdown, meaning) if meaning else None,
             text_edit=types.TextEdit(word, text),
@@ -125,13 +109,15 @@ def hover(params: types.HoverParams) -> types.Hover | None:
 
 
 @server.feature(types.TEXT_DOCUMENT_DEFINITION)
-def definition(params: types.DefinitionParams) -> types.Location | None:
+def definition(params: types.DefinitionParams) -> types.Location | list[types.Location] | None:
     cursor = server.cursor(params.text_document.uri, params.position)
     if cursor is None or cursor.token is None:
         return None
-    if imported := cursor.model.program.imported.get(cursor.token):
+    if imported := cursor.model.parsed.imported.get(cursor.token):
         start = types.Position(0, 0)
         return types.Location(server.places().uri(imported), types.Range(start, start))
+    if matched := cursor.model.names.patterns.get(cursor.token):
+        return [*map(server.places().location, (symbol.span for symbol in matched))]
     return server.places().location(symbol.span) if (symbol := cursor.symbol) else None
 
 
@@ -140,7 +126,8 @@ def references(params: types.ReferenceParams) -> list[types.Location] | None:
     cursor, places = server.cursor(params.text_document.uri, params.position), server.places()
     if cursor is None or (symbol := cursor.symbol) is None:
         return None
-    found = [places.location(token.span) for token in find_mentions(server.project, symbol).tokens]
+    tokens, patterns, _ = find_mentions(server.project, symbol)
+    found = [places.location(token.span) for token in (*tokens, *patterns)]
     unwanted = None if params.context.include_declaration else places.location(symbol.span)
     return [location for location in found if location != unwanted]
 
@@ -148,7 +135,7 @@ def references(params: types.ReferenceParams) -> list[types.Location] | None:
 @server.feature(types.TEXT_DOCUMENT_PREPARE_RENAME)
 def prepare_rename(params: types.PrepareRenameParams) -> types.Range | None:
     cursor = server.cursor(params.text_document.uri, params.position)
-    return server.places().range(cursor.token.span) if cursor and cursor.token and cursor.symbol else None
+    return server.places().range(cursor.word.span) if cursor and cursor.word and cursor.symbol else None
 
 
 @server.feature(types.TEXT_DOCUMENT_RENAME)
@@ -157,7 +144,7 @@ def rename(params: types.RenameParams) -> types.WorkspaceEdit | None:
     cursor, places = server.cursor(params.text_document.uri, params.position), server.places()
     if cursor is None or (symbol := cursor.symbol) is None:
         return None
-    tokens, models = find_mentions(server.project, symbol)
+    tokens, _, models = find_mentions(server.project, symbol)
     if objection := objection_to_renaming(symbol, params.new_name, models):
         raise JsonRpcException(objection, types.LSPErrorCodes.RequestFailed.value)
     changes: dict[str, list[types.TextEdit]] = {}

@@ -14,31 +14,32 @@ _NAMES = ("NAME", "INSTANCE", "PATTERN", "OUTSIDE", "STORAGE")
 
 def build(branch: "ParseTree", tokens: Iterator[Token]) -> Any:
     """The node for a branch. Its leaves stand for the next `tokens`, in order."""
-    parts = _Parts()
-    for child in branch.children:
-        if isinstance(child, str):
-            parts.tokens.append(next(tokens))
-        else:
-            parts.rules.append(child.data)
-            parts.nodes.append(build(child, tokens))
-    return _BUILDERS[branch.data](parts)
+    return _Parts(branch, tokens).built
 
 
 class _Parts:
     """What one rule matched: its own tokens, and the names and nodes of the rules within it."""
 
-    def __init__(self) -> None:
+    def __init__(self, branch: "ParseTree", tokens: Iterator[Token]) -> None:
         self.tokens: list[Token] = []
         self.rules: list[str] = []
         self.nodes: list[Any] = []
+        self.last: Token
+        for child in branch.children:
+            if isinstance(child, str):
+                self.tokens.append(token := next(tokens))
+                if token.type not in ("BECAUSE", "TITLE"):
+                    self.last = token
+            else:
+                inner = _Parts(child, tokens)
+                self.rules.append(child.data)
+                self.nodes.append(inner.built)
+                self.last = inner.last
+        self.built: Any = _BUILDERS[branch.data](self)
 
     @property
     def first(self) -> Token:
         return self.tokens[0]
-
-    @property
-    def last(self) -> Token:
-        return self.tokens[-1]
 
     def all(self, *types: str) -> tree.Tokens:
         return tuple([token for token in self.tokens if token.type in types])
@@ -70,7 +71,7 @@ def _rule(parts: _Parts) -> tree.Rule:
     selector, *distribution = parts.nodes
     operator = parts.one("EQUAL", "ADD", "SCALE", "TILDE")
     value = distribution[0] if distribution else parts.one("NUMBER")
-    return tree.Rule(parts.first, selector, operator, value, parts.one("TITLE"))
+    return tree.Rule(parts.first, selector, operator, value, parts.one("TITLE"), parts.last)
 
 
 def _selector(parts: _Parts) -> tree.Selector:
@@ -79,14 +80,8 @@ def _selector(parts: _Parts) -> tree.Selector:
 
 
 def _goal(parts: _Parts) -> tree.Goal:
-    verb, names = parts.tokens[1], parts.names("members")
-    last = names[-1] if names else parts.last
-    return tree.Goal(parts.first, verb, parts.names("names"), parts.one("ALL", "ANY"), names, last)
-
-
-def _require(parts: _Parts) -> tree.Require:
-    (last,) = parts.all("NUMBER", "UNREACHABLE")
-    return tree.Require(parts.first, parts.one("NUMBER"), last, parts.one("TITLE"))
+    slots, names = parts.names("names"), parts.names("members")
+    return tree.Goal(parts.first, parts.tokens[1], slots, parts.one("ALL", "ANY"), names, parts.last)
 
 
 _BUILDERS: dict[str, Callable[[_Parts], object]] = {
@@ -113,12 +108,12 @@ _BUILDERS: dict[str, Callable[[_Parts], object]] = {
     "rule": _rule,
     "distribution": lambda p: tree.Distribution(p.first, p.all("NUMBER"), p.last),
     "selector": _selector,
-    "need": lambda p: tree.Need(p.first, (*p.nodes[:-1],), p.nodes[-1], p.one("TITLE")),
+    "need": lambda p: tree.Need(p.first, (*p.nodes[:-1],), p.nodes[-1], p.one("TITLE"), p.last),
     "term": lambda p: tree.Term(p.first, p.one("ALL", "ANY"), p.nodes[0]),
-    "cut": lambda p: tree.Cut(p.first, p.nodes[0], p.names("names"), p.one("TITLE")),
+    "cut": lambda p: tree.Cut(p.first, p.nodes[0], p.names("names"), p.one("TITLE"), p.last),
     "assume": lambda p: tree.Assume(p.first, p.tokens[1], p.nodes[0], p.one("TITLE")),
     "apply": lambda p: tree.Apply(p.first, p.nodes[0]),
     "goal": _goal,
     "reward": lambda p: tree.Reward(p.first, p.last),
-    "require": _require,
+    "require": lambda p: tree.Require(p.first, p.one("NUMBER"), p.last, p.one("TITLE")),
 }

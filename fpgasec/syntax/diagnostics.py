@@ -113,6 +113,8 @@ def listed(items: Sequence[str], conjunction: str = "and", most: int = 8) -> str
 
 
 def _located(label: str, message: str, span: Span) -> list[str]:
+    from rich.cells import cell_len
+
     heading = harmless(f"{span}: {label}: {message}")
     line = _lines_of(span.source.text)[span.line - 1]
     if not line.strip():
@@ -127,18 +129,10 @@ def _located(label: str, message: str, span: Span) -> list[str]:
     return [
         heading,
         f"{span.line:>5} | {before}{marked}{after}".rstrip(),
-        f"{'':>{max(5, len(str(span.line)))}} | {' ' * _width(before)}{'^' * max(1, _width(marked))}",
+        f"{'':>{max(5, len(str(span.line)))}} | {' ' * cell_len(before)}{'^' * max(1, cell_len(marked))}",
     ]
 
 
 @lru_cache(maxsize=4)
 def _lines_of(text: str) -> list[str]:
     return text.split("\n")
-
-
-def _width(text: str) -> int:
-    """Terminal cells: none for a combining mark, two for a wide character."""
-    return sum(
-        0 if unicodedata.category(char) in ("Mn", "Me") else 1 + (unicodedata.east_asian_width(char) in "WF")
-        for char in text
-    )

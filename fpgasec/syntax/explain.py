@@ -4,17 +4,38 @@ from collections.abc import Sequence
 
 from fpgasec.syntax.diagnostics import Note, listed, quoted
 from fpgasec.syntax.grammar import grammar
-from fpgasec.syntax.keywords import DECLARATIONS, RESERVED, STATEMENTS, TOP_LEVEL, openers
+from fpgasec.syntax.keywords import BEFORE_A_SELECTOR, DECLARATIONS, RESERVED, STATEMENTS, TOP_LEVEL, openers
 from fpgasec.syntax.log import Log
 from fpgasec.syntax.tokens import END, UNREADABLE, Token
 
 _CLASSES = {"NAME": "a name", "NUMBER": "a number", "TITLE": "a title in double quotes", END: "the end"}
+_ADVICE_ON_WORDS = {
+    "because": (
+        "DENY",
+        "only a rule, `need`, `cut`, `assume` or `require` can end in `because`, and only once",
+    ),
+    "and": ("FOR", "there is no `and`; write `all` before the names, or write two needs"),
+    "not": ("LOADED", "a condition cannot be negated"),
+}
+"""For a word, if this terminal is among those expected."""
+_ADVICE_AFTER = {
+    ("IMPORT", ""): 'an import takes a path in double quotes, as in `import "board.fsml"`',
+    ("TITLE", "extends"): "`extends` goes before the title",
+    ("WITH", "all"): "`goal reach` takes one secret, or `any` of several",
+    ("EACH", "only"): "`only by` goes before `each`",
+    ("AMEND", "io"): "write `amend module` for an `io` too",
+}
+"""By the terminal before, and the word that follows it or "" for any."""
 
 
 def describe(terminal: str) -> str:
     if terminal in _CLASSES:
         return _CLASSES[terminal]
     return next(f"`{text}`" for text, name in grammar().literals.items() if name == terminal)
+
+
+def advice_after(previous: Token, token: Token) -> str | None:
+    return _ADVICE_AFTER.get((previous.type, token.text)) or _ADVICE_AFTER.get((previous.type, ""))
 
 
 def why_no_name(token: Token, taken: Sequence[Token]) -> str | None:
@@ -74,7 +95,6 @@ def _open_brace(taken: Sequence[Token]) -> Token:
 
 
 def _advice(token: Token, taken: Sequence[Token], expected: set[str]) -> str | None:
-    previous = taken[-1].type if taken else None
     if "DESIGN" in expected and token.type in STATEMENTS:
         return f"{quoted(token.text)} belongs inside the braces of a scenario"
     if "DESIGN" in expected and token.type == "RBRACE":
@@ -88,31 +108,19 @@ def _advice(token: Token, taken: Sequence[Token], expected: set[str]) -> str | N
         before = next(word for word in reversed(taken) if word.type not in ("NAME", "COMMA", "OUTSIDE"))
         if before.type == "MESH":
             return "`mesh` takes every name that follows it by commas; put this link before the mesh"
-    if token.text == "because" and "DENY" in expected:
-        return "only a rule, `need`, `cut`, `assume` or `require` can end in `because`, and only once"
-    if token.text == "extends" and previous == "TITLE" and "LBRACE" in expected:
-        return "`extends` goes before the title"
-    if "FOR" in expected and token.text == "and":
-        return "there is no `and`; write `all` before the names, or write two needs"
-    if "LOADED" in expected and token.text == "not":
-        return "a condition cannot be negated"
-    if previous == "WITH" and token.type == "ALL":
-        return "`goal reach` takes one secret, or `any` of several"
-    if previous == "EACH" and token.text == "only":
-        return "`only by` goes before `each`"
-    if previous == "AMEND" and token.type == "IO":
-        return "write `amend module` for an `io` too"
+    if (hint := _ADVICE_ON_WORDS.get(token.text)) and hint[0] in expected:
+        return hint[1]
+    if taken and (advice := advice_after(taken[-1], token)):
+        return advice
     if token.text == "tags" and _statement(taken)[:1] == ["NETWORK"]:
         return "a network gets its tags from a line of their own: `amend network N tags t`"
-    if previous == "IMPORT":
-        return 'an import takes a path in double quotes, as in `import "board.fsml"`'
-    if token.type == previous == "NUMBER":
+    if taken and token.type == taken[-1].type == "NUMBER":
         return "a number has no white space inside it; write `_` between thousands"
     return None
 
 
 def _choices(expected: set[str], previous: Token | None) -> str:
-    if previous and previous.type in ("COST", "SUCCESS", "DENY", "ALLOW", "FOR") and "NAME" in expected:
+    if previous and previous.type in BEFORE_A_SELECTOR and "NAME" in expected:
         return "the name of an action"
     rest = expected - {"SEMICOLON", "INSTANCE", "PATTERN"}
     whole = []

@@ -26,7 +26,7 @@ INDENT = "  "
 _Block = tree.Network | tree.Event | tree.Learning | tree.Scenario | tree.Mitigation
 _BLANK_LINE = re.compile(r"\n[^\S\n]*\n")
 _LIST_ITEMS = ("NAME", "INSTANCE", "PATTERN", "NUMBER", "OUTSIDE", "STORAGE")
-_CLAUSES = ("BECAUSE", "CONFIGURES", "TAGS", "ARROW", "BOTH_WAYS")
+_CLAUSES = ("BECAUSE", "CONFIGURES", "TAGS", "OR", "FOR", "WITH", "ARROW", "BOTH_WAYS")
 
 
 @dataclass(slots=True)
@@ -36,7 +36,7 @@ class _Piece:
     token: Token
     after_line_end: bool
     after_blank_line: bool
-    has_comma: bool = False
+    separator: str = ""
     space: str = " "
     """What goes before it within a line."""
     starts_line: bool = False
@@ -50,7 +50,7 @@ class _Piece:
 
     @property
     def text(self) -> str:
-        return self.token.text.rstrip() + "," * self.has_comma
+        return self.token.text.rstrip() + self.separator
 
 
 def format_text(text: str, name: str = "design.fsml") -> str:
@@ -76,7 +76,7 @@ class _Plan:
         self.of = {piece.token: piece for piece in self.pieces}
         for token, comma, following in zip(file.tokens, file.tokens[1:], file.tokens[2:], strict=False):
             if comma.type == "COMMA" and following.type in _LIST_ITEMS:
-                self.of[token].has_comma = True
+                self.of[token].separator = ","
         for declaration in file.declarations:
             self.of[declaration.keyword].starts_line = True
             if isinstance(declaration, _Block):
@@ -105,20 +105,25 @@ class _Plan:
                 for link, following in pairwise(links):
                     # Without its comma, a last slot called `mesh` would read as the keyword.
                     is_needed = link.ends[-1].text == "mesh" and isinstance(following, tree.Mesh)
-                    self.of[link.ends[-1]].has_comma = is_needed
+                    self.of[link.ends[-1]].separator = "," * is_needed
             case tree.Scenario(body=body) | tree.Mitigation(body=body):
                 for statement in body:
                     if isinstance(statement, tree.Learning):
                         self.block(statement)
+                for statement, after in pairwise(body):
+                    # Without its semicolon, the name in `goal leak any cut` would read as the keyword.
+                    if isinstance(statement, tree.Goal) and isinstance(after, tree.Need | tree.Cut):
+                        is_ambiguous = [name.text for name in statement.names] in (["need"], ["cut"])
+                        self.of[statement.last].separator = ";" * is_ambiguous
 
     def separate_within_line(self, node: _Block, items: list[_Piece]) -> None:
         match node:
             case tree.Event():
                 for item in items[:-1]:
-                    item.has_comma = True
+                    item.separator = ","
             case tree.Network(links=links):
                 for link in links[:-1]:
-                    self.of[link.ends[-1]].has_comma = True
+                    self.of[link.ends[-1]].separator = ","
             case tree.Learning():
                 for item in items[1:]:
                     item.space = "  "
@@ -205,7 +210,7 @@ def _breaks(previous: _Piece, piece: _Piece) -> bool:
 
 def _overflows(line: str, previous: _Piece, coming: list[_Piece]) -> bool:
     piece = coming[0]
-    if piece.is_comment or not (previous.has_comma or piece.token.type in _CLAUSES) or not piece.space:
+    if piece.is_comment or not (previous.separator or piece.token.type in _CLAUSES) or not piece.space:
         return False
     together = coming if piece.token.type in _CLAUSES and not coming[-1].is_comment else [piece]
     return len(line.rpartition("\n")[2]) + sum(len(part.space + part.text) for part in together) > WIDTH

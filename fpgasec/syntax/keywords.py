@@ -17,6 +17,7 @@ STATEMENTS = _terminals("cost success deny allow need cut assume apply goal rewa
 TOP_LEVEL = DECLARATIONS - STATEMENTS
 """The declarations that cannot stand in a body too."""
 OPENERS = DECLARATIONS | STATEMENTS
+BEFORE_A_SELECTOR = _terminals("cost success deny allow for")
 RESERVED = OPENERS - _terminals("unit secret residue capability amend need cut") | _terminals(
     "all any via outside storage stateless"
 )

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from fpgasec.syntax import tree
 from fpgasec.syntax.diagnostics import quoted
-from fpgasec.syntax.explain import describe, report_unexpected, why_no_name
+from fpgasec.syntax.explain import advice_after, describe, report_unexpected, why_no_name
 from fpgasec.syntax.grammar import Parser, grammar
 from fpgasec.syntax.keywords import OPENERS, RESERVED, STATEMENTS, TOP_LEVEL, openers
 from fpgasec.syntax.limits import MAX_REPAIRS
@@ -21,7 +21,7 @@ _BLANKS = (
     *("FOR", "WITH", "LOADED", "MODULE", "TAGS", "AT_LEAST", "NUMBER", "NAME", "ARROW", "TITLE", "LPAR"),
 )
 """Putting in the first of these that fits, again and again, finishes any declaration."""
-_AFTER_AN_OPENER = ("NAME", "TITLE", "ANY", "LBRACE", "COST", "EQUAL")
+_AFTER_AN_OPENER = ("NAME", "TITLE", "ANY", "LBRACE", "COST", "EQUAL", "MODULE", "IO", "SLOT", "NETWORK")
 _LOOK_BACK = 2
 _LOOK_AHEAD = 2
 _SKIPPED_WITH_CARE = 50
@@ -83,8 +83,11 @@ class Recovery:
         """Whether this token, and then those from `position` to a little past the mistake, would fit."""
         ahead = self.tokens[position : self.position + 1 + _LOOK_AHEAD]
         count = len(parser.copy().feed([token, *ahead])) - 1
-        is_cut_off = 0 <= count < len(ahead) and ahead[count].type == UNREADABLE
-        return count == len(ahead) or (is_cut_off and position + count > self.position)
+        if count in (-1, len(ahead)):
+            return count >= 0
+        # What fails further on may be a mistake of its own.
+        is_apart = ahead[count].type == UNREADABLE or (count > 0 and self.starts_line(position + count))
+        return is_apart and position + count > self.position
 
     def find_lost_opener(self) -> bool:
         """Go back to an unreserved keyword that starts a line, but was taken for a name."""
@@ -139,7 +142,7 @@ class Recovery:
 
     def put_in_sign(self) -> bool:
         token = self.tokens[self.position]
-        if not self.taken or token.type in (END, UNREADABLE):
+        if not self.taken or token.type in (END, UNREADABLE) or advice_after(self.taken[-1], token):
             return False
         may_be_item = token.type in ("NAME", "INSTANCE", "PATTERN") and not self.starts_line(self.position)
         may_be_item &= self.taken[-1].text not in grammar().literals
@@ -214,7 +217,7 @@ class Recovery:
         token = self.tokens[position]
         if token.type != "NAME" or grammar().literals.get(token.text) not in OPENERS - RESERVED:
             return None
-        is_followed = self.tokens[position + 1].type in ("NAME", "TITLE", "MODULE", "SLOT", "NETWORK")
+        is_followed = self.tokens[position + 1].type in _AFTER_AN_OPENER
         return (
             token.retyped(token.text.upper()) if is_followed and not self.starts_line(position + 1) else None
         )

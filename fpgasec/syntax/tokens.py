@@ -58,6 +58,16 @@ class Token:
         """What a title says."""
         return re.sub(r'\\(["\\])', r"\1", self.text[1:-1])
 
+    def parts(self) -> tuple["Token", ...]:
+        """The module's and the slot's name in an instance, or else the token itself."""
+        if self.type != "INSTANCE":
+            return (self,)
+        module, slot = self.text.split("@")
+        return (
+            Token("NAME", module, self.start, self.start + len(module), self.lines),
+            Token("NAME", slot, self.end - len(slot), self.end, self.lines),
+        )
+
     def through(self, last: "Token") -> Span:
         return self.lines.span(self.start, last.end)
 

@@ -1,6 +1,7 @@
 """The syntax tree. Its leaves are tokens, so it keeps every spelling and place.
 
 In a file with mistakes a name, number or title may be a token without text. That has been reported.
+A node's `last` is its last token before any `because`.
 """
 
 from typing import NamedTuple, TypeAlias
@@ -45,10 +46,6 @@ class Modules(NamedTuple):
     names: Tokens
     slots: Tokens
     options: tuple[Option, ...]
-
-    @property
-    def slot(self) -> Token:
-        return self.slots[0]
 
 
 class Secrets(NamedTuple):
@@ -132,11 +129,7 @@ class Rule(NamedTuple):
     operator: Token | None
     value: Token | Distribution | None
     because: Token | None
-
-    @property
-    def last(self) -> Token:
-        """The last token before any `because`."""
-        return self.value if isinstance(self.value, Token) else (self.value or self.selector).last
+    last: Token
 
 
 class Term(NamedTuple):
@@ -152,11 +145,7 @@ class Need(NamedTuple):
     """Joined by `or`."""
     selector: Selector
     because: Token | None
-
-    @property
-    def last(self) -> Token:
-        """The last token before any `because`."""
-        return self.selector.last
+    last: Token
 
 
 class Cut(NamedTuple):
@@ -164,11 +153,7 @@ class Cut(NamedTuple):
     chain: Chain
     networks: Tokens
     because: Token | None
-
-    @property
-    def last(self) -> Token:
-        """The last token before any `because`."""
-        return (self.networks or self.chain.ends)[-1]
+    last: Token
 
 
 class Assume(NamedTuple):
@@ -203,7 +188,6 @@ class Require(NamedTuple):
     keyword: Token
     minimum: Token | None
     last: Token
-    """The last token before any `because`."""
     because: Token | None
 
 

@@ -14,7 +14,6 @@ EXTENSION = Path(__file__).parents[2] / "editors" / "vscode"
 GRAMMAR_WORDS = {word for word in grammar().literals if word.isalpha()}
 OTHER_WORDS = {
     *Kind,
-    *("recover", "acquire"),
     *PARAMETERS,
     *SETTINGS,
     *(word for setting in SETTINGS.values() for word in setting.words),
@@ -23,7 +22,9 @@ OTHER_WORDS = {
 
 def test_the_highlighter_has_the_grammars_keywords():
     keywords, others = set(), set()
-    for pattern in json.loads((shipped("grammars") / "fpgasecml.tmLanguage.json").read_text())["patterns"]:
+    for pattern in json.loads(
+        (shipped("grammars") / "fpgasecml.tmLanguage.json").read_text(encoding="utf-8")
+    )["patterns"]:
         for choices in re.findall(r"\(([a-z_|]+)\)", pattern.get("match", "")):
             (others if pattern.get("name", "").startswith("support") else keywords).update(choices.split("|"))
     assert (keywords, others) == (GRAMMAR_WORDS, OTHER_WORDS)
@@ -39,5 +40,8 @@ def test_the_snippets_together_are_a_sound_model():
         defaults = dict(re.findall(r"\$\{(\d):([^}]*)\}", text))
         return re.sub(r"\$\{(\d):[^}]*\}|\$(\d)", lambda found: defaults[found[1] or found[2]], text)
 
-    snippets = json.loads((EXTENSION / "snippets.json").read_text()).values()
-    assert design_from_text("\n".join(filled(snippet["body"]) for snippet in snippets)).name == "Board"
+    snippets = json.loads((EXTENSION / "snippets.json").read_text(encoding="utf-8")).values()
+    texts = {snippet["prefix"]: filled(snippet["body"]) for snippet in snippets}
+    texts["cut"] = f"scenario Walled {{ {texts['cut']} }}"
+    texts["design"] = texts["design"].replace("evInit { ", "evInit { Tenant, ")
+    assert design_from_text("\n".join(texts.values())).name == "Board"

@@ -1,22 +1,25 @@
 import re
 from pathlib import Path
+from random import Random
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fpgasec.syntax.formatter import format_text
-from fpgasec.syntax.log import Log
-from fpgasec.syntax.parser import parse
-from fpgasec.syntax.reading import source_of
 from fpgasec.syntax.tokens import Token
+from tests.syntax.texts import declarations, read, spaced
 
 ROOT = Path(__file__).parents[2]
 AWKWARD = f"""slot mesh, in network N {{ mesh A, mesh, mesh B, C  mesh -> in, mesh D, E F <-> G, }}
 event E only by a, b {{ {" ".join(f"LongModuleName{n}" for n in range(12))} }} event F {{ }}
 scenario S {{ learning {{ epsilon = [0, 1,]; seed = 1 }};
-deny any(A, -> B, via C,) because "{"x" * 90}" }};"""
+deny any(A, -> B, via C,) because "{"x" * 90}" }};
+scenario T {{ goal leak any cut; cut A -> B
+goal control all need; need loaded in for extract(in, in in,) }}"""
 SAMPLES = [AWKWARD] * 10 + [
-    path.read_text(encoding="utf-8") for path in sorted(ROOT.glob("tests/designs/valid/*.fsml"))
+    path.read_text(encoding="utf-8")
+    for folder in ("valid", "data")
+    for path in sorted(ROOT.glob(f"tests/designs/{folder}/*.fsml"))
 ]
 GAPS = [" "] * 20 + [
     "\n",
@@ -31,9 +34,8 @@ GAPS = [" "] * 20 + [
 
 
 def parsed(text):
-    log = Log()
-    file = parse(source_of(Path(), "", text), log)
-    assert not log.errors
+    file, errors = read(text)
+    assert not errors, text
     return file
 
 
@@ -89,6 +91,42 @@ success any~beta(2,5)}scenario U{deny leak}"""
         'scenario S "T" {\n  cost extract(X) *= 1e3  # dear\n\n  // why\n  success any ~ beta(2, 5)\n}\n'
         "scenario U { deny leak }\n"
     )
+
+
+def test_the_layout_of_placement_amendments_and_conditions():
+    untidy = (
+        'unit"days"slot A,B tags t secret K,L in M@A,N residue R{t->t}event E each{M N}'
+        "amend module a*,*b relays "
+        f"need loaded {'M' * 45} or leaked {'K' * 45} for acquire(C) "
+        "scenario S{cut A->B via N;goal reach A,B with any K,L;"
+        'deny extract(K,in M@A,)require unreachable because"x"}'
+    )
+    assert format_text(untidy).splitlines() == [
+        'unit "days"',
+        "slot A, B tags t",
+        "secret K, L in M@A, N",
+        "residue R { t -> t }",
+        "event E each { M, N }",
+        "amend module a*, *b relays",
+        f"need loaded {'M' * 45} or leaked {'K' * 45}",
+        "    for acquire(C)",
+        "scenario S {",
+        "  cut A -> B via N",
+        "  goal reach A, B with any K, L",
+        "  deny extract(K in M@A)",
+        '  require unreachable because "x"',
+        "}",
+    ]
+
+
+def test_formatting_keeps_the_meaning_of_generated_texts():
+    random = Random(2)
+    texts = [text for _ in range(300) if not read(text := spaced(random, declarations(random)))[1]]
+    assert len(texts) > 200
+    for text in texts:
+        formatted = format_text(text)
+        assert shape(parsed(formatted).declarations) == shape(parsed(text).declarations)
+        assert format_text(formatted) == formatted
 
 
 def test_line_ends_and_the_byte_order_mark_stay():

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from functools import cache
 from pathlib import Path
-from unittest.mock import patch
 
 from fpgasec.syntax.grammar import grammar
 from fpgasec.syntax.keywords import RESERVED_WORDS
@@ -29,8 +28,7 @@ def read(text):
     """The file, unless it passes a limit, and its errors."""
     log = Log()
     try:
-        with patch("fpgasec.syntax.parser.refuse_unchecked", create=True):
-            file = parse(source_of(Path("text.fsml"), "text.fsml", text), log)
+        file = parse(source_of(Path("text.fsml"), "text.fsml", text), log)
     except Abandoned:
         file = None
     return file, list(log.errors.values())
