@@ -4,16 +4,14 @@ import pkgutil
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
-
-if TYPE_CHECKING:
-    from rich.live import Live
+from typing import Any
 
 SEARCHES = "fpgasec.report.progress:SearchBoard"
 RUNS = "fpgasec.report.progress_runs:RunBoard"
 STUDY = "fpgasec.report.progress_studies:StudyBoard"
 
-_on_screen: list["Live"] = []
+_on_screen: list[tuple[Any, Any]] = []
+"""The live display and its board, while there is one."""
 
 
 @contextmanager
@@ -25,24 +23,29 @@ def live_progress(board_class: str) -> Iterator[Callable[[Any], None] | None]:
     if not sys.stderr.isatty():
         yield None
         return
-    from rich.live import Live
-
-    from fpgasec.report.console import make_console
-
-    board = pkgutil.resolve_name(board_class)()
-    with Live(board, console=make_console(stderr=True), transient=True, redirect_stdout=False) as live:
-        _on_screen.append(live)
-        try:
-            yield board.update
-        finally:
-            _on_screen.pop()
+    _show(board := pkgutil.resolve_name(board_class)())
+    try:
+        yield board.update
+    finally:
+        _on_screen.pop()[0].stop()
 
 
 @contextmanager
 def progress_hidden() -> Iterator[None]:
     """Take the progress off the screen while results are printed."""
-    for live in _on_screen:
+    for live, _ in _on_screen:
         live.stop()
     yield
-    for live in _on_screen:
-        live.start()
+    # The old display, if started again, would erase as many lines as it had.
+    if _on_screen:
+        _show(_on_screen.pop()[1])
+
+
+def _show(board: Any) -> None:
+    from rich.live import Live
+
+    from fpgasec.report.console import make_console
+
+    live = Live(board, console=make_console(stderr=True), transient=True, redirect_stdout=False)
+    _on_screen.append((live, board))
+    live.start(refresh=True)
