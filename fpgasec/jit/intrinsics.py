@@ -94,22 +94,17 @@ def _greatest_among(_typing: Any, values: Any, first: Any, lanes: Any) -> Any:
     return types.Tuple([types.float64, types.int64])(values, types.int64, types.int64), emit
 
 
-def _prefetcher(locality: int) -> Any:
-    def typed(_typing: Any, array: Any, offset: Any) -> Any:
-        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            address = _address(context, builder, signature, arguments)
-            kind = ir.FunctionType(ir.VoidType(), [address.type, _INT32, _INT32, _INT32])
-            for_reading, data_cache = _INT32(0), _INT32(1)
-            call = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
-            builder.call(call, [address, for_reading, _INT32(locality), data_cache])
-            return context.get_dummy_value()
+@intrinsic  # type: ignore[untyped-decorator]
+def prefetch(_typing: Any, array: Any, offset: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = _address(context, builder, signature, arguments)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, _INT32, _INT32, _INT32])
+        for_reading, all_caches, of_data = _INT32(0), _INT32(3), _INT32(1)
+        call = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
+        builder.call(call, [address, for_reading, all_caches, of_data])
+        return context.get_dummy_value()
 
-        return types.void(array, types.int64), emit
-
-    return intrinsic(typed)
-
-
-prefetch, prefetch_for_one_use = _prefetcher(locality=3), _prefetcher(locality=0)
+    return types.void(array, types.int64), emit
 
 
 @intrinsic  # type: ignore[untyped-decorator]

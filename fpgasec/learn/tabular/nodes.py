@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from fpgasec.jit.intrinsics import count_ones, moved_to, prefetch, prefetch_for_one_use, trailing_zeros
+from fpgasec.jit.intrinsics import count_ones, moved_to, prefetch, trailing_zeros
 from fpgasec.jit.kernels import helper, inlined, lean_kernel
 from fpgasec.learn.dynamics import Words, copy_words, is_goal
 from fpgasec.learn.tabular.applicable import turn_to
@@ -27,8 +27,6 @@ LOW = 0xFFFF_FFFF
 GREEDY_LINK, VALUE, CELLS = 1, 2, 3
 WORD_BYTES = 8
 LINE = 8
-NODE_LINES = 3
-"""How much of a node is fetched ahead."""
 LEAST_NODE = LINE
 """Lower numbers in a link stand for a successor that is not known yet."""
 GOAL = 1 << 32
@@ -63,16 +61,11 @@ def hash_of(state: Words) -> Any:
 
 @inlined
 def fetch_node(words: Words, node: Any) -> None:
-    for line in range(NODE_LINES):
-        prefetch(words, node + line * LINE)
-
-
-@inlined
-def fetch_node_sparingly(words: Words, node: Any) -> None:
-    """Lines in a row make the processor fetch further ones, which costs dear where memory sets the pace."""
+    """Ask for as much as a node of a small design takes, wherever in a line it begins."""
     prefetch(words, node)
-    for line in range(1, NODE_LINES):
-        prefetch_for_one_use(words, node + line * LINE)
+    prefetch(words, node + LINE)
+    prefetch(words, node + 2 * LINE)
+    prefetch(words, node + 3 * LINE - 2)
 
 
 @inlined

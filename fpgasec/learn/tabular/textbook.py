@@ -2,8 +2,8 @@
 
 A step is bound by cache misses and mispredicted branches. So each node keeps its greatest Q and the link of
 its greedy action, which are found again after an update without a branch. A run that is alone fetches the
-node that is likely to come next a step ahead. Runs that are together take turns: each ends its turn by asking
-for the memory that it needs next, which arrives while the others have theirs.
+node that is likely to come next a step ahead. Runs that are together take turns, so that the memory which one
+needs next arrives while the others work.
 """
 
 from typing import Any, NamedTuple
@@ -24,7 +24,6 @@ from fpgasec.learn.tabular.nodes import (
     VALUE,
     add_node,
     fetch_node,
-    fetch_node_sparingly,
     has_room,
     hash_of,
     link_address,
@@ -78,17 +77,25 @@ def learn_alone(space: Workspace) -> None:
 
 @lean_kernel
 def learn_together(first: Workspace, addresses: Words) -> None:
-    """Go round the runs at these addresses until one of them would stop if it were alone."""
-    position = 0
-    while True:
-        space = struct_at(first, addresses[_at(position)])
-        run = space.status[0]
-        if _is_ordinary(space, _load(run)):
-            _store(run, _take_turn(space, _load(run)))
-        elif not _attend(space, waits=False):
-            break
-        fetch_node_sparingly(space.words, run.link & LOW)
-        position = 0 if position + 1 == len(addresses) else position + 1
+    """Go round the runs at these addresses until one of them would stop if it were alone.
+
+    A prefetch holds the processor up until its page is found, and several in a row are found at once. So half
+    of the runs take their turns and then all ask for their next nodes, which arrive during the other half's.
+    """
+    half = len(addresses) // 2
+    start, end, going = 0, half, True
+    while going:
+        for position in range(start, end):
+            space = struct_at(first, addresses[_at(position)])
+            run = space.status[0]
+            if _is_ordinary(space, _load(run)):
+                _store(run, _take_turn(space, _load(run)))
+            else:
+                going &= _attend(space, waits=False)
+        for position in range(start, end):
+            space = struct_at(first, addresses[_at(position)])
+            fetch_node(space.words, space.status[0].link & LOW)
+        start, end = (0, half) if start else (half, len(addresses))
     for address in addresses:
         _catch_up(struct_at(first, address).status[0])
 
@@ -213,7 +220,7 @@ def _find_successor(space: Workspace, waits: bool) -> bool:
         run.hashed = hash_of(space.state)
         prefetch(directory, run.hashed & len(directory) - 1)
     elif stage == _HASHED:
-        fetch_node_sparingly(words, (directory[probe(directory, run.hashed, run.hashed)] & LOW) - 1)
+        fetch_node(words, (directory[probe(directory, run.hashed, run.hashed)] & LOW) - 1)
     if stage != _FETCHED and not waits:
         run.link += 1
         return False
