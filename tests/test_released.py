@@ -8,7 +8,10 @@ from pathlib import Path
 
 import pytest
 
+from fpgasec import analyse
 from fpgasec.resources import shipped
+from fpgasec.run import stages
+from fpgasec.search.outcome import Outcome
 
 
 @pytest.fixture(
@@ -67,3 +70,11 @@ def test_every_python_name_in_the_docs_of_0_1_0(monkeypatch):
         named("model.load.design_from_text")("slot")
     assert refusal.value.diagnostics and callable(named("analyse"))
     assert importlib.util.find_spec("fpgasec.gym") and importlib.util.find_spec("fpgasec.search.kernels")
+
+
+def test_the_attack_in_a_resume_folder_is_kept_and_its_bound_is_not(stored, monkeypatch):
+    monkeypatch.setattr(stages, "find_cheapest", lambda *_: Outcome(None, 0.0))
+    monkeypatch.setattr(stages.Stages, "price_secrets", lambda *_: None)
+    shown = []
+    analyse("box.fsml", resume="analyse-resume", on_solved=shown.append)
+    assert [(each.cost, each.lower_bound) for each in shown[0].scenarios] == [(stored[0]["cost"], 0)]

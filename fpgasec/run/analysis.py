@@ -6,7 +6,6 @@ import threading
 from collections.abc import Callable, Iterable
 from functools import cache, partial
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from fpgasec.loading import as_design, select_scenarios
@@ -116,24 +115,10 @@ def _folder_settings(design: Design, learning: LearnerSettings, records: Records
     }
 
 
-class _EarlierStep(Struct):
-    action: str
-
-
-class _EarlierScenario(Struct):
-    name: str
-    actions: list[_EarlierStep]
-
-
-class _EarlierReport(Struct):
-    """All that is read of another release's report: its attacks, without their costs or bounds."""
-
-    scenarios: list[_EarlierScenario]
-
-
 def _with_earlier_attacks(report: Report, tasks: dict[str, Task], journal: Journal) -> Report:
+    """Offer the attacks of other releases' reports, replayed. Their costs and bounds are not read."""
     results = {result.name: result for result in report.scenarios}
-    for earlier in journal.earlier(_EarlierReport):
+    for earlier in journal.earlier(Report):
         for each in earlier.scenarios:
             actions = [step.action for step in each.actions]
             if each.name in results and (attack := replayed_steps(tasks[each.name], actions)):

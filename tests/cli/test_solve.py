@@ -10,6 +10,7 @@ from fpgasec.run import stages
 from fpgasec.search.outcome import Outcome
 
 DESIGNS = Path(__file__).parents[1] / "designs"
+RELEASED = Path(__file__).parents[1] / "released/models"
 GATEWAY = shipped("models") / "gateway.fsml"
 PAPER = {
     "Baseline": 23_000,
@@ -19,7 +20,7 @@ PAPER = {
 }
 CASES = {
     folder / name: costs
-    for folder, listing in ((DESIGNS / "valid", "valid/expected.json"), (shipped("models"), "systems.json"))
+    for folder, listing in ((DESIGNS / "valid", "valid/expected.json"), (RELEASED, "systems.json"))
     for name, costs in json.loads((DESIGNS / listing).read_text(encoding="utf-8")).items()
 } | {shipped("models") / "paper.fsml": PAPER}
 

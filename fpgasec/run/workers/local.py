@@ -70,8 +70,8 @@ class LocalWorkers:
             self._most_workers = len(self._workers)
             return
         self._workers.append(worker)
-        # A worker that failed here fails its first piece in the same way.
-        worker.submit(_ground_in_worker, self._mdp.design).add_done_callback(lambda _: self._idle.put(worker))
+        ready = worker.submit(_ground_in_worker, self._mdp.design)
+        ready.add_done_callback(lambda _: ready.exception() or self._idle.put(worker))
 
     def _perform(self, position: int, piece: Piece[Result]) -> list[tuple[int, Result]]:
         while True:
