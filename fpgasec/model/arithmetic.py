@@ -5,31 +5,23 @@ Each function that takes `rules` takes those that select one action, in the orde
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, Literal, NamedTuple, Protocol, TypeVar, assert_never, cast
+from typing import Literal, NamedTuple, assert_never
 
 from fpgasec.model.scenario import Rule
-
-
-class _Number(Protocol):
-    def __add__(self, other: Any, /) -> Any: ...
-    def __mul__(self, other: Any, /) -> Any: ...
-
-
-_Value = TypeVar("_Value", bound=_Number)
 
 DEFAULT = 1.0
 """The cost, and the success, of an action that no rule prices."""
 
 
-def operate(operator: Literal["=", "+=", "*="], before: _Value, number: _Value) -> _Value:
-    """A cost or a success after a rule with this operator and number. Arrays of them serve as well."""
+def operate(operator: Literal["=", "+=", "*="], before: float, number: float) -> float:
+    """A cost or a success after a rule with this operator and number."""
     match operator:
         case "=":
             return number
         case "+=":
-            return cast(_Value, before + number)
+            return before + number
         case "*=":
-            return cast(_Value, before * number)
+            return before * number
         case _:
             assert_never(operator)
 

@@ -6,7 +6,6 @@ from itertools import pairwise
 from typing import Literal, cast
 
 from fpgasec.model.goals import fit_together, plural
-from fpgasec.model.links import self_link_message
 from fpgasec.model.names import Sort
 from fpgasec.model.scenario import Cut, Need, Term
 from fpgasec.model.selectors import Selectors
@@ -92,40 +91,35 @@ class Conditions:
         routes = {token: set(self.names.members(token, "network")) for token in node.networks}
         if not all(ends.values()) or not all(routes.values()):
             return None
-        networks = set[int]().union(*routes.values())
-        links: set[_Link] = set()
-        for arrow, (first, second) in zip(node.chain.arrows, pairwise(ends), strict=True):
-            if first.name == second.name == self.design.slots[min(ends[first])].name:
-                self.log.error("condition", self_link_message(second), second.span)
-                return None
-            for start, end in [(first, second), (second, first)][: 2 if arrow.type == "BOTH_WAYS" else 1]:
-                self.log.count_matches(sum(len(self.links_from[slot]) for slot in ends[start]), start)
-                leaving = (link for slot in ends[start] for link in self.links_from[slot])
-                links.update(k for k in leaving if k[2] in ends[end] and (k[0] in networks or not routes))
+        links = self.links_of(node, ends, set[int]().union(*routes.values()))
         self.count(len(links), node.keyword)
         text, span = on_one_line(node.keyword, node.last), node.keyword.through(node.last)
         used_slots, used_networks = {end for link in links for end in link[1:]}, {link[0] for link in links}
         idle = [token for token, slots in ends.items() if slots.isdisjoint(used_slots)]
-        idle += [token for token, some in routes.items() if some.isdisjoint(used_networks)]
+        idle += [token for token, networks in routes.items() if networks.isdisjoint(used_networks)]
         if not idle:
-            return Cut(frozenset(links), text, title_of(node.because), span)
-        if not (self.names.doubts.wiring or self.names.doubts.modules):
-            for token in idle if links else ():
-                message = f"{quoted(token.text)} is on none of the links that {quoted(text)} removes"
-                self.log.error("condition", message, token.span)
-            if not links:
-                where = (
-                    "these networks have"
-                    if len(networks) > 1
-                    else "this network has"
-                    if routes
-                    else "the networks have"
-                )
-                cure = "a link has a direction, and a side channel or a residue is closed with `deny`"
-                self.log.error(
-                    "condition", f"{quoted(text)} removes nothing, as {where} no such link; {cure}", span
-                )
+            return Cut(links, text, title_of(node.because), span)
+        if self.names.doubts.wiring or self.names.doubts.modules:
+            return None
+        if not links:
+            hint = "links have a direction, and only `deny` closes a side channel or a residue"
+            self.log.error("condition", f"{quoted(text)} removes no link of a network; {hint}", span)
+        for token in idle if links else ():
+            message = f"{quoted(token.text)} is on none of the links that {quoted(text)} removes"
+            self.log.error("condition", message, token.span)
         return None
+
+    def links_of(self, node: tree.Cut, ends: dict[Token, set[int]], networks: set[int]) -> frozenset[_Link]:
+        """The existing links along a cut's chain, in these networks or, without any, in all."""
+        hops = list(pairwise(ends.values()))
+        hops += [hops[at][::-1] for at, arrow in enumerate(node.chain.arrows) if arrow.type == "BOTH_WAYS"]
+        self.log.count_matches(
+            sum(len(self.links_from[s]) for starts, _ in hops for s in starts), node.keyword
+        )
+        along = (
+            link for starts, stops in hops for s in starts for link in self.links_from[s] if link[2] in stops
+        )
+        return frozenset(link for link in along if not networks or link[0] in networks)
 
 
 def _is_all(term: tree.Term) -> bool:

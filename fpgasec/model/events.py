@@ -15,7 +15,12 @@ class Events:
         self.parsed, self.names, self.log = placement.parsed, placement.names, placement.log
         self.slots, self.modules, self.doubts = placement.slots, placement.modules, placement.names.doubts
         self.all: list[Event] = []
-        for node in self.parsed.all(tree.Event):
+        nodes = list(self.parsed.all(tree.Event))
+        self.members = {
+            token: self.names.members(token, "module") for node in nodes for token in node.modules
+        }
+        self.doubts.loads |= not all(self.members.values())
+        for node in nodes:
             self.add(node)
         start = next((index for index, event in enumerate(self.all) if event.name == START_EVENT), None)
         if start is None:
@@ -45,9 +50,7 @@ class Events:
         named_by: dict[int, Token] = {}
         occupant: dict[int, int] = {}
         for token in node.modules:
-            members = self.names.members(token, "module")
-            self.doubts.loads |= not members
-            for module in members:
+            for module in self.members[token]:
                 named_by.setdefault(module, token)
                 slot = self.modules[module].slot
                 other = occupant.setdefault(slot, module)

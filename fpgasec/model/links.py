@@ -14,10 +14,6 @@ _Group = tuple[Sequence[int], Sequence[int]]
 """Each of the first slots is linked to each of the second."""
 
 
-def self_link_message(token: Token) -> str:
-    return f"this links the slot {quoted(token.text)} to itself"
-
-
 class Links:
     """Counts the links of all declarations together, each before it is expanded."""
 
@@ -66,7 +62,7 @@ class Links:
                 outside = first if starts == [OUTSIDE] else second
                 self.refuse("`outside` can only listen, as in `A -> outside`", outside)
             elif first.name == second.name and self.is_slot(second) and not keeps_loops:
-                self.refuse(self_link_message(second), second)
+                self.refuse(f"this links the slot {quoted(second.text)} to itself", second)
             else:
                 yield starts, stops
                 if is_both_ways and starts != stops:
@@ -79,7 +75,7 @@ class Links:
             if slots == [OUTSIDE]:
                 self.refuse("`outside` can only listen, so it cannot be in a mesh", token)
             elif first.setdefault(token.name, token) is not token and self.is_slot(token) and not keeps_loops:
-                self.refuse(self_link_message(token), token)
+                self.refuse(f"this links the slot {quoted(token.text)} to itself", token)
             else:
                 members |= dict.fromkeys(slots)
         yield [*members], [*members]

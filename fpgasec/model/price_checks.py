@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from fpgasec.model.arithmetic import DEFAULT, operate
 from fpgasec.model.design import Design
 from fpgasec.model.distributions import never_draws_zero, value_range
 from fpgasec.model.pricing import ROUNDING, hindering_rules
@@ -23,7 +24,7 @@ class _Range(NamedTuple):
     """The last one to change it."""
 
 
-_START = _Range(1.0, 1.0, 1.0)
+_START = _Range(DEFAULT, DEFAULT, DEFAULT)
 _Column = dict[int, _Range | None]
 """By action. None once a mistake in it is reported, until an `=` gives it a new value."""
 
@@ -140,10 +141,7 @@ def _after(before: _Range, rule: Rule, value: float | None) -> _Range:
         low, high = value_range(rule.distribution)
         return _Range(low, rule.value, high, never_draws_zero(rule.distribution), rule)
     value = rule.value if value is None else value
-    low, median, high, only_nears_zero, _ = before
-    if rule.operator == "+=":
-        least = 0.0 if math.isclose(low, -value, rel_tol=ROUNDING) else low + value
-        return _Range(least, median + value, high + value, only_nears_zero, rule)
-    if rule.operator == "*=":
-        return _Range(low * value, median * value, high * value, only_nears_zero, rule)
-    return _Range(value, value, value, False, rule)
+    low, median, high = (operate(rule.operator, each, value) for each in before[:3])
+    if rule.operator == "+=" and math.isclose(before.low, -value, rel_tol=ROUNDING):
+        low = 0.0
+    return _Range(low, median, high, before.only_nears_zero and rule.operator != "=", rule)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
+from fpgasec.model.arithmetic import DEFAULT, operate
 from fpgasec.model.design import Design
 from fpgasec.model.scenario import Rule, Scenario
 
@@ -20,7 +21,7 @@ class Prices:
 
     @classmethod
     def default(cls, actions: int) -> "Prices":
-        return cls([1.0] * actions, [1.0] * actions, [False] * actions)
+        return cls([DEFAULT] * actions, [DEFAULT] * actions, [False] * actions)
 
     def apply(self, rule: Rule, value: float) -> None:
         if rule.verb in ("deny", "allow"):
@@ -29,12 +30,7 @@ class Prices:
             return
         column = self.cost if rule.verb == "cost" else self.success
         for action in rule.actions:
-            if rule.operator == "=":
-                column[action] = value
-            elif rule.operator == "+=":
-                column[action] += value
-            else:
-                column[action] *= value
+            column[action] = operate(rule.operator, column[action], value)
             if rule.verb == "success" and 1 < column[action] <= 1 + ROUNDING:
                 column[action] = 1.0
 

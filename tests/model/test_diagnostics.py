@@ -29,7 +29,7 @@ def test_exact_messages(model, fpgasec, monkeypatch):
     if os.environ.get("UPDATE_GOLDEN"):
         model.with_suffix(".txt").write_text(done.err, encoding="utf-8")
     assert done.err == model.with_suffix(".txt").read_text(encoding="utf-8")
-    assert done.status == (0 if model.stem == "warnings" else 2)
+    assert done.status == (0 if model.stem.endswith("warnings") else 2)
 
 
 @pytest.mark.parametrize("name", sorted(path.name for path in INVALID.glob("*.fsml")))
