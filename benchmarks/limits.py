@@ -30,7 +30,8 @@ def main() -> int:
             seconds, megabytes = usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
             is_good = is_refused and seconds < SECONDS and megabytes < MEGABYTES
             failures += not is_good
-            print(f"{name:36}{seconds:5.1f} s of CPU{megabytes:5.0f} MB  {'refused' if is_good else 'FAILED'}")
+            outcome = "refused" if is_good else "FAILED"
+            print(f"{name:36}{seconds:5.1f} s of CPU{megabytes:5.0f} MB  {outcome}")
     return int(failures > 0)
 
 

@@ -26,7 +26,7 @@ EXPANDING = {
     "instances that configure": (ACTIONS, WIDE + "amend module M configures t"),
     "secrets times holders": (ACTIONS, WIDE + f"secret {names('K', 20_000)} in M"),
     "secrets times links": (ACTIONS, regions(300) + f"secret {names('K', 300)} in M residue R {{ t -> t }}"),
-    "each events": (ACTIONS, WIDE + repeated("event E# each { M }", 5000)),
+    "each events": (ACTIONS, WIDE + repeated("event E# each { M }", 1000)),
     "guards of each events": (MATCHES, WIDE + repeated("event E# only by M each { M }", 100)),
     "events of a tag": (MATCHES, WIDE + repeated("event E# { t }", 10_000)),
     "terms times actions": (MATCHES, WIDE + "module P in t need controlled any M, P for any"),

@@ -16,12 +16,14 @@ from fpgasec.model.imports import Files
 from fpgasec.model.load import ModelError, check_file, design_from_sources, design_from_text, load_design
 from fpgasec.syntax.diagnostics import render_all
 from fpgasec.syntax.grammar import grammar
+from tests.known import DESIGNS
+from tests.model.oversized import EXPANDING, names
 
 MODELS = Path(__file__).parents[2] / "models"
 GATEWAY = (MODELS / "gateway.fsml").read_text(encoding="utf-8")
 SAMPLES = [
-    re.findall(r'"[^"]*"|\w+|\n|[^\w\s]+', re.sub("//.*", "", (MODELS / name).read_text(encoding="utf-8")))
-    for name in ("gateway.fsml", "cloud.fsml")
+    re.findall(r'"[^"]*"|\w+|\n|[^\w\s]+', re.sub("//.*", "", path.read_text(encoding="utf-8")))
+    for path in (MODELS / "gateway.fsml", MODELS / "cloud.fsml", *sorted(DESIGNS.glob("data/c*.fsml")))
 ]
 NOISE = [
     *sorted(grammar().literals),
@@ -34,14 +36,12 @@ NOISE = [
     "-1",
     "Aes",
     "Bus",
+    "Aes@R0",
+    "A*",
     "→",
     "\n",
     "\0",
 ]
-
-
-def names(prefix, count):
-    return ", ".join(f"{prefix}{index}" for index in range(count))
 
 
 PAST_A_LIMIT = {
@@ -65,6 +65,13 @@ PAST_A_LIMIT = {
 def test_a_limit_is_named(limit):
     with pytest.raises(ModelError, match=limit):
         design_from_text(PAST_A_LIMIT[limit])
+
+
+@pytest.mark.parametrize("case", EXPANDING)
+def test_expansion_counts_toward_the_limits(case):
+    limit, text = EXPANDING[case]
+    with pytest.raises(ModelError, match=limit):
+        design_from_text(text)
 
 
 def test_imports_nested_too_deeply():
