@@ -6,12 +6,13 @@ blank tokens, and reading resumes at the next statement or declaration.
 """
 
 from collections.abc import Iterator
+from itertools import islice
 
 from fpgasec.syntax import tree
 from fpgasec.syntax.diagnostics import quoted
 from fpgasec.syntax.explain import advice_after, describe, report_unexpected, why_no_name
 from fpgasec.syntax.grammar import Parser, grammar
-from fpgasec.syntax.keywords import OPENERS, RESERVED, STATEMENTS, TOP_LEVEL, openers
+from fpgasec.syntax.keywords import DECLARATIONS, OPENERS, RESERVED, STATEMENTS, TOP_LEVEL, openers
 from fpgasec.syntax.limits import MAX_REPAIRS
 from fpgasec.syntax.log import Log, nearest
 from fpgasec.syntax.tokens import END, UNREADABLE, Token
@@ -91,16 +92,16 @@ class Recovery:
 
     def find_lost_opener(self) -> bool:
         """Go back to an unreserved keyword that starts a line, but was taken for a name."""
-        start = next(openers(self.taken, self.repaired_at), self.repaired_at)
-        for back in range(len(self.taken) - start, -1, -1):
-            position = self.position - back
-            keyword = self.unreserved_opener_at(position)
-            if keyword and (not back or self.taken[-back].type == "NAME") and self.starts_line(position):
-                parser = self.parser_before(back)
-                if not back or self.fits_once_finished(parser, keyword, position):
-                    self.go_back(back, parser)
-                    self.tokens[position] = keyword
-                    return True
+        start = next(openers(self.taken, self.repaired_at), self.repaired_at - 1) + 1
+        positions = range(self.position - len(self.taken) + start, self.position + 1)
+        found = ((at, word) for at in positions if (word := self.unreserved_opener_at(at)))
+        # Each try reads the declaration again, so a long list of such names gets only a few.
+        for position, keyword in islice(found, _LOOK_BACK):
+            parser = self.parser_before(back := self.position - position)
+            if not back or self.fits_once_finished(parser, keyword, position):
+                self.go_back(back, parser)
+                self.tokens[position] = keyword
+                return True
         return False
 
     def respell_keyword(self) -> bool:
@@ -213,20 +214,20 @@ class Recovery:
         return self.unreserved_opener_at(position) or (token.retyped(word.upper()) if word else None)
 
     def unreserved_opener_at(self, position: int) -> Token | None:
-        """The keyword that this name is, if it is spelt like one and a word follows it on its line."""
+        """The keyword that a name is spelt like, if it starts a line on which a word follows."""
         token = self.tokens[position]
-        if token.type != "NAME" or grammar().literals.get(token.text) not in OPENERS - RESERVED:
+        if token.type != "NAME" or grammar().literals.get(token.text) not in OPENERS:
             return None
-        is_followed = self.tokens[position + 1].type in _AFTER_AN_OPENER
-        return (
-            token.retyped(token.text.upper()) if is_followed and not self.starts_line(position + 1) else None
+        is_followed = self.tokens[position + 1].type in _AFTER_AN_OPENER and not self.starts_line(
+            position + 1
         )
+        return token.retyped(token.text.upper()) if is_followed and self.starts_line(position) else None
 
     def starts_line(self, position: int) -> bool:
         return position == 0 or self.tokens[position - 1].line < self.tokens[position].line
 
     def record_damage(self, resumption: int, is_unfinished: bool) -> None:
-        first = token = self.tokens[self.position]
+        token = self.tokens[self.position]
         skipped = tuple(self.tokens[self.position : resumption])
         for stray in skipped[1:]:
             if stray.type == UNREADABLE and len(stray.text) == 1 and stray.line == token.line:
@@ -234,17 +235,12 @@ class Recovery:
         if not (skipped or is_unfinished):
             return
         is_within = bool(self.taken) and (is_unfinished or not self.starts_line(self.position))
-        if is_within:
-            first = self.taken[next(openers(self.taken))]
-        declaration = self.declaration() if is_within or "DESIGN" not in self.parser.expected() else None
-        self.damage.append(tree.Damage(declaration, first.through((*self.taken[-1:], *skipped)[-1]), skipped))
-
-    def declaration(self) -> Token:
-        """The keyword of the last declaration that was begun."""
-        keywords = (index for index in openers(self.taken) if self.taken[index].type in TOP_LEVEL)
-        start = next(keywords, 0)
-        depth, keyword = 0, self.taken[start]
-        for token in self.taken[start:]:
-            depth += (token.type == "LBRACE") - (token.type == "RBRACE")
-            keyword = token if not depth and token.type in ("NEED", "LEARNING") else keyword
-        return keyword
+        opener, declaration = next(openers(self.taken), 0), None
+        if is_within or "DESIGN" not in self.parser.expected():
+            in_body = any("DENY" in expected for *_, expected in self.endings(self.parser))
+            keywords = (self.taken[index] for index in openers(self.taken, end=opener + 1))
+            declaration = next(
+                word for word in keywords if word.type in (TOP_LEVEL if in_body else DECLARATIONS)
+            )
+        span = (self.taken[opener] if is_within else token).through((*self.taken[-1:], *skipped)[-1])
+        self.damage.append(tree.Damage(declaration, span, skipped))

@@ -102,8 +102,10 @@ async def test_an_ambiguous_number_offers_both_readings(editor, path):
 async def test_diagnostics_cross_imports_and_unsaved_buffers(editor, path):
     part = path.parent / "parts" / "slots.fsml"
     part.parent.mkdir()
-    part.write_text("slot Edge, Core")
-    path.write_text('import "parts/slots.fsml"' + HARDWARE.removeprefix("slot Edge, Core") + SCENARIO)
+    part.write_text("slot Edge, Core", encoding="utf-8")
+    path.write_text(
+        'import "parts/slots.fsml"' + HARDWARE.removeprefix("slot Edge, Core") + SCENARIO, encoding="utf-8"
+    )
     await editor.show(part, "slot Edge, Core")
     assert editor.problems(part) == []
     await editor.show(part, "slot Edge, Kernel")
@@ -342,7 +344,7 @@ async def test_rename_reaches_every_model_that_shares_the_name(editor, path):
         path: 'import "base.fsml" scenario S { goal leak Key  cost ) Key',
     }
     for file in (base, sibling, stranger):
-        file.write_text(texts[file])
+        file.write_text(texts[file], encoding="utf-8")
     place = await editor.show(path, texts[path].replace("Key", f"K{CURSOR}ey", 1))
 
     def rename(name):
@@ -371,7 +373,7 @@ async def test_no_rename_while_a_use_could_be_hidden(editor, path, rest):
     tagged = "module Third in Core tags keys  event Load { Third }"
     path.with_name("legacy.fsml").write_text(f"{tagged} // Größe", encoding="cp1252")
     path.with_name("top.fsml").write_text(f'import "{path.name}" {rest} {tagged}', encoding="utf-8")
-    path.write_text(HARDWARE)
+    path.write_text(HARDWARE, encoding="utf-8")
     place = await editor.show(path, HARDWARE.replace("keys", f"k{CURSOR}eys"))
     with pytest.raises(JsonRpcException, match=r"not all of .*top\.fsml can be read"):
         await editor.client.text_document_rename_async(types.RenameParams(**place, new_name="secrets"))
@@ -418,11 +420,11 @@ async def test_formatting(editor, path):
 
 async def test_a_lens_is_never_stale(editor, path):
     base = path.with_name("base.fsml")
-    base.write_text(HARDWARE)
+    base.write_text(HARDWARE, encoding="utf-8")
     await editor.show(path, 'import "base.fsml"\n' + SCENARIO)
     assert await editor.final_lenses(path) == [(1, "cheapest attack 14 · require cost >= 20: violated")]
 
-    base.write_text(HARDWARE.replace("<->", "->"))
+    base.write_text(HARDWARE.replace("<->", "->"), encoding="utf-8")
     assert await editor.lenses(path) == [(1, "working out the cheapest attack…")]
     assert await editor.final_lenses(path) == [(1, "goal unreachable · require cost >= 20: met")]
 
@@ -431,7 +433,7 @@ async def test_a_lens_is_never_stale(editor, path):
 
 
 async def test_an_edit_ends_the_search(editor, path):
-    text = (LADDER / "grid64x4.fsml").read_text()
+    text = (LADDER / "grid64x4.fsml").read_text(encoding="utf-8")
     await editor.show(path, text)
     await editor.lenses(path)
     server = psutil.Process(editor.client._server.pid)
@@ -453,18 +455,18 @@ async def test_a_client_that_counts_bytes_and_cannot_refresh_lenses(tmp_path, pa
 async def test_every_notification_that_the_server_handles(tmp_path, path):
     base, tidy = path.with_name("base.fsml"), HARDWARE.replace(" tags keys", "")
     document = types.TextDocumentIdentifier(path.as_uri())
-    base.write_text(tidy)
+    base.write_text(tidy, encoding="utf-8")
     async with running_editor("visual-studio-code", tmp_path) as editor:
         await editor.show(path, "")
         assert [r.method for r in editor.client.registrations] == [types.WORKSPACE_DID_CHANGE_WATCHED_FILES]
         await editor.show(path, 'import "base.fsml" scenario S { goal leak Key }')
         assert editor.problems(path) == []
 
-        base.write_text(tidy.replace("Key", "Other"))
+        base.write_text(tidy.replace("Key", "Other"), encoding="utf-8")
         editor.client.text_document_did_save(types.DidSaveTextDocumentParams(document))
         await editor.settle(lambda: editor.problems(path))
 
-        base.write_text(tidy)
+        base.write_text(tidy, encoding="utf-8")
         change = types.FileEvent(base.as_uri(), types.FileChangeType.Changed)
         editor.client.workspace_did_change_watched_files(types.DidChangeWatchedFilesParams([change]))
         await editor.settle(lambda: not editor.problems(path))
@@ -481,6 +483,12 @@ async def test_every_notification_that_the_server_handles(tmp_path, path):
         types.WORKSPACE_DID_CHANGE_WATCHED_FILES,
     }
     assert {name for name in server.protocol.fm.features if types.METHOD_TO_TYPES[name][1] is None} == sent
+
+
+async def test_a_model_that_needs_scipy_is_checked_while_the_server_waits_for_input(editor, path):
+    """On Windows, importing NumPy blocks for as long as another thread waits on standard input."""
+    await editor.show(path, HARDWARE + 'unit "days" scenario S { success extract(keys) ~ beta(2, 2) }')
+    assert await editor.final_lenses(path) == [(6, "cheapest attack 11 days")]
 
 
 async def test_leaving_without_a_shutdown_gives_1(tmp_path):

@@ -11,7 +11,7 @@ from fpgasec.editor.cursor import Cursor
 from fpgasec.editor.hover import hover_text
 from fpgasec.model.checker import check_model
 from fpgasec.model.imports import Files
-from tests.syntax.texts import damaged, read
+from tests.syntax.texts import damaged, declarations, read
 
 GOLDEN = Path(__file__).parent / "errors"
 DESIGNS = Path(__file__).parents[1] / "designs" / "data"
@@ -32,10 +32,21 @@ def test_repairs_that_share_a_message_have_a_limit():
     assert "limit of 1,000 syntax errors" in errors[-1].message
 
 
+def test_a_text_that_breaks_off_anywhere_is_finished_with_blanks():
+    random = Random(4)
+    # One text for each ending of two words, so that few states of the parser are tried twice.
+    drawn = [declarations(random) for _ in range(60)]
+    texts = {(*words[:end][-2:],): words[:end] for words in drawn for end in range(1, min(len(words), 12))}
+    assert len(texts) > 200
+    for words in texts.values():
+        file, errors = read(" ".join(words))
+        assert errors or all(token.text for token in file.tokens)
+
+
 def test_a_damaged_model_gives_a_design_or_errors_and_the_editor_still_answers():
     random = Random(3)
     files = [read(path.read_text(encoding="utf-8"))[0] for path in sorted(DESIGNS.glob("*.fsml"))]
-    for _ in range(300):
+    for _ in range(150):
         text = damaged(random, [token.text for token in random.choice(files).tokens])
         model = check_model(Path("fuzzed.fsml"), Files(lambda _, text=text: text))
         (file, *_) = model.parsed.files

@@ -137,16 +137,20 @@ def test_the_command(tmp_path, fpgasec):
     (tmp_path / "parts").mkdir()
     (tmp_path / ".hidden").mkdir()
     untidy, hidden, broken = tmp_path / "parts/a.fsml", tmp_path / ".hidden/b.fsml", tmp_path / "broken.fsml"
-    untidy.write_text("slot  A")
-    hidden.write_text("slot  A")
+    untidy.write_text("slot  A", encoding="utf-8")
+    hidden.write_text("slot  A", encoding="utf-8")
     assert fpgasec("fmt", "--check", tmp_path).status == 1
-    assert untidy.read_text() == "slot  A"
+    assert untidy.read_text(encoding="utf-8") == "slot  A"
 
-    broken.write_text("slot  A,")
+    broken.write_text("slot  A,", encoding="utf-8")
     done = fpgasec("fmt", tmp_path)
     assert (done.status, done.out) == (2, f"reformatted {untidy}\n")
     assert f"{broken}:1:8: error" in done.err
-    assert [path.read_text() for path in (untidy, hidden, broken)] == ["slot A\n", "slot  A", "slot  A,"]
+    assert [path.read_text(encoding="utf-8") for path in (untidy, hidden, broken)] == [
+        "slot A\n",
+        "slot  A",
+        "slot  A,",
+    ]
     assert fpgasec("fmt", "--check", untidy).status == 0
     assert "no such file" in fpgasec("fmt", tmp_path / "gone.fsml").err
 
