@@ -1,6 +1,7 @@
 """`need` and `cut` lines, each checked by itself."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import pairwise
 from typing import Literal, cast
@@ -60,9 +61,7 @@ class Conditions:
         kind = _SUBJECTS[state]
         subjects = self.names.expand(node.names, kind, "all", "any")
         if node.quantifier and _is_all(node) and is_beside_or:
-            message = (
-                "`all` cannot stand beside `or`; write a need for each of its names, with the `or` in each"
-            )
+            message = "`all` cannot stand beside `or`; write one need for each of the things that it covers"
             self.log.error("condition", message, node.quantifier.span)
             return []
         if subjects is None:
@@ -87,16 +86,23 @@ class Conditions:
         return links
 
     def cut(self, node: tree.Cut) -> Cut | None:
-        ends = {token: set(self.names.members(token, "slot")) for token in node.chain.ends}
-        routes = {token: set(self.names.members(token, "network")) for token in node.networks}
+        ends = {token: self.names.members(token, "slot") for token in node.chain.ends}
+        routes = {token: self.names.members(token, "network") for token in node.networks}
         if not all(ends.values()) or not all(routes.values()):
             return None
-        links = self.links_of(node, ends, set[int]().union(*routes.values()))
+        hops = list(pairwise(ends.values()))
+        hops += [hops[at][::-1] for at, arrow in enumerate(node.chain.arrows) if arrow.type == "BOTH_WAYS"]
+        leaving = sum(len(self.links_from[slot]) for starts, _ in hops for slot in starts)
+        self.log.count_matches(leaving, node.keyword)
+        named = set[int]().union(*routes.values())
+        links = frozenset(
+            link for hop in hops for link in self.between(*hop) if not named or link[0] in named
+        )
         self.count(len(links), node.keyword)
         text, span = on_one_line(node.keyword, node.last), node.keyword.through(node.last)
         used_slots, used_networks = {end for link in links for end in link[1:]}, {link[0] for link in links}
-        idle = [token for token, slots in ends.items() if slots.isdisjoint(used_slots)]
-        idle += [token for token, networks in routes.items() if networks.isdisjoint(used_networks)]
+        idle = [token for token, slots in ends.items() if used_slots.isdisjoint(slots)]
+        idle += [token for token, networks in routes.items() if used_networks.isdisjoint(networks)]
         if not idle:
             return Cut(links, text, title_of(node.because), span)
         if self.names.doubts.wiring or self.names.doubts.modules:
@@ -109,17 +115,9 @@ class Conditions:
             self.log.error("condition", message, token.span)
         return None
 
-    def links_of(self, node: tree.Cut, ends: dict[Token, set[int]], networks: set[int]) -> frozenset[_Link]:
-        """The existing links along a cut's chain, in these networks or, without any, in all."""
-        hops = list(pairwise(ends.values()))
-        hops += [hops[at][::-1] for at, arrow in enumerate(node.chain.arrows) if arrow.type == "BOTH_WAYS"]
-        self.log.count_matches(
-            sum(len(self.links_from[s]) for starts, _ in hops for s in starts), node.keyword
-        )
-        along = (
-            link for starts, stops in hops for s in starts for link in self.links_from[s] if link[2] in stops
-        )
-        return frozenset(link for link in along if not networks or link[0] in networks)
+    def between(self, starts: Sequence[int], stops: Sequence[int]) -> list[_Link]:
+        ends = set(stops)
+        return [link for slot in starts for link in self.links_from[slot] if link[2] in ends]
 
 
 def _is_all(term: tree.Term) -> bool:

@@ -33,6 +33,9 @@ from fpgasec.syntax.tokens import Token
 DEFAULT_SCENARIO = "Default"
 DEFAULT_REWARD = 200.0
 
+_Single = tree.Goal | tree.Reward | tree.Require | tree.Learning
+"""The statements of which a body has at most one each."""
+
 
 def add_scenarios(parsed: Parsed, selectors: Selectors) -> Design:
     """The selectors' design, with its scenarios and mitigations."""
@@ -173,7 +176,7 @@ class _Bodies:
         )
         first: dict[str, Token] = {}
         for line in node.body:
-            if isinstance(line, tree.Goal | tree.Reward | tree.Require | tree.Learning):
+            if isinstance(line, _Single):
                 keyword = line.keyword
                 if first.setdefault(keyword.type, keyword) is not keyword:
                     message = f"a scenario has at most one {quoted(keyword.text)}"
@@ -207,12 +210,7 @@ class _Bodies:
                 applied.setdefault(symbol.index, Application(symbol.index, token.span))
         return tuple(applied.values())
 
-    def with_single(
-        self,
-        scenario: Scenario,
-        line: tree.Goal | tree.Reward | tree.Require | tree.Learning,
-        node: tree.Scenario,
-    ) -> Scenario:
+    def with_single(self, scenario: Scenario, line: _Single, node: tree.Scenario) -> Scenario:
         match line:
             case tree.Goal():
                 goal = check_goal(line, self.hardware, self.names)
@@ -223,18 +221,16 @@ class _Bodies:
                 return replace(scenario, reward=number(value) or 0.0)
             case tree.Require(keyword, minimum, last, because):
                 least = (number(minimum) or 0.0) if minimum else math.inf
-                return replace(
-                    scenario, requirement=Requirement(least, keyword.through(last), title_of(because))
-                )
+                requirement = Requirement(least, keyword.through(last), title_of(because))
+                return replace(scenario, requirement=requirement)
             case tree.Learning():
-                return replace(
-                    scenario, learning=replace(scenario.learning, **check_settings(line, self.log))
-                )
+                learning = replace(scenario.learning, **check_settings(line, self.log))
+                return replace(scenario, learning=learning)
 
     def check_default_goal(self, scenario: Scenario) -> None:
         if self.hardware.modules and not scenario.goal.targets and not self.names.doubts.modules:
             message = (
-                "the default goal, `goal leak all`, stands for no module, as every module is stateless; "
+                "the default goal, `goal leak all`, stands for no secret, as every module is stateless; "
                 "state a `goal control` in a scenario"
             )
             self.log.error("goal", message, scenario.span or start_of(self.hardware.sources[0]))

@@ -39,10 +39,6 @@ class Symbol:
         return self.members[0]
 
     @property
-    def modules(self) -> list[int]:
-        return self.members if self.kind == "module" else []
-
-    @property
     def description(self) -> str:
         return f"a tag of {self.kind}s" if self.sort == "tag" else with_article(self.sort)
 

@@ -37,6 +37,7 @@ EXPANDING = {
     ),
     "links of cuts": (PARTS, MESHED + f"scenario C {{ {repeated('cut t -> t', 5000)} }}"),
     "a long cut": (MATCHES, MESHED + f"scenario C {{ cut {' <-> '.join(['t'] * 5000)} }}"),
+    "a long cut of a wide tag": (MATCHES, WIDE + f"scenario C {{ cut {' -> '.join(['t'] * 9000)} }}"),
     "cuts times scenarios": (
         MATCHES,
         MESHED + "scenario C { cut t -> t }\n" + repeated("scenario C# extends C { }", 999),
