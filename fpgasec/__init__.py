@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from fpgasec.studies.diff import compare as compare
     from fpgasec.studies.diff import diff as diff
     from fpgasec.studies.harden import harden as harden
+    from fpgasec.studies.review import review as review
     from fpgasec.studies.sensitivity import sensitivity as sensitivity
     from fpgasec.studies.sweep import sweep as sweep
 
@@ -45,6 +46,7 @@ _HOMES = {
     "analyse": "run.analysis",
     "Progress": "run.stages",
     "RunProgress": "run.learning",
+    "review": "studies.review",
     "harden": "studies.harden",
     "sensitivity": "studies.sensitivity",
     "sweep": "studies.sweep",

@@ -26,6 +26,7 @@ COMMANDS_BY_TASK = {
         "analyse": "Prove it, and run Q-learning beside the proof.",
     },
     "Decide what to fix": {
+        "review": "Write one dossier for a review board.",
         "harden": "Find the cheapest mitigations that meet every requirement.",
         "sensitivity": "Show how the result depends on each number.",
         "sweep": "Solve many draws of the uncertain numbers.",

@@ -30,7 +30,7 @@ def _print_schema(context: click.Context, _: click.Parameter, wanted: bool) -> N
 def command(results: Path, outputs: Outputs) -> None:
     """Render saved results again.
 
-    RESULTS holds what 'solve --json' or 'analyse --json' printed. The model is not needed. Exits with 0
+    RESULTS holds what 'solve', 'analyse' or 'review' saved with --save. The model is not needed. Exits with 0
     whatever the verdicts are.
     """
     from fpgasec.results.saved import read_report

@@ -11,7 +11,13 @@ from fpgasec.results.structure import THE_OUTSIDE, Module, describe_structure
 from fpgasec.results.wording import printable
 from fpgasec.version import VERSION
 
-_STYLES = {"network": "solid", "io": "solid", "side channel": "dashed", "configures": "dotted"}
+_STYLES = {
+    "network": "solid",
+    "io": "solid",
+    "side channel": "dashed",
+    "residue": "dashed",
+    "configures": "dotted",
+}
 _LONGEST_TITLE = 500
 
 

@@ -25,6 +25,7 @@ def make_console(stderr: bool = False) -> Console:
         stderr=stderr,
         width=width,
         color_system=None if os.environ.get("NO_COLOR") else "auto",
+        legacy_windows=None if watched else False,
         markup=False,
         emoji=False,
         highlight=False,
@@ -37,7 +38,8 @@ def styled(text: str, style: str = "") -> Text:
 
 def aligned(rows: Iterable[Sequence[Cell]], alignment: str) -> list[Text]:
     """Lay rows out in columns, with a "<" or ">" for each. Far quicker than a `Table` on a long attack."""
-    rows = list(rows)
+    if not (rows := list(rows)):
+        return []
     texts = [[printable(cell) if isinstance(cell, str) else cell.plain for cell in row] for row in rows]
     widths = [max(map(cell_len, column)) for column in zip(*texts, strict=True)]
     lines = []

@@ -8,4 +8,12 @@ Reportable = Report | Document
 
 
 def as_document(result: Reportable) -> Document:
-    return solved_document(result) if isinstance(result, Report) else result
+    if isinstance(result, Document):
+        return result
+    if type(result) is Report:
+        return solved_document(result)
+    # Only a review loads the studies.
+    from fpgasec.report.review import review_document
+    from fpgasec.results.review import Review
+
+    return review_document(result) if isinstance(result, Review) else solved_document(result)

@@ -102,7 +102,7 @@ def _bars(axes: Axes, chart: BarChart, legend: _Legend) -> float:
     for row in chart.rows:
         for line in _wrapped(row.label, _LETTERS - 4):
             top += _LINE
-            axes.text(0, top - 0.05, line, transform=axes.get_yaxis_transform())
+            axes.text(0, top - 0.065, line, transform=axes.get_yaxis_transform())
         for span in row.spans:
             colour, hatch = LIGHT[span.colour], "" if span.is_proved else "///"
             axes.barh(
@@ -113,7 +113,7 @@ def _bars(axes: Axes, chart: BarChart, legend: _Legend) -> float:
         for mark in row.marks:
             ends = [top - 0.01, top + _BAR_HEIGHT + 0.02]
             legend[mark.name] = axes.plot([mark.value] * 2, ends, color=LIGHT[mark.colour], linewidth=2)[0]
-        top += _BAR_HEIGHT + _GAP / 2
+        top += _BAR_HEIGHT + _GAP
     axes.use_sticky_edges = False
     axes.set(ylim=(top + _GAP, 0), yticks=[], xmargin=0.02)
     axes.grid(visible=False)

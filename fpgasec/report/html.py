@@ -29,10 +29,8 @@ def render_html(result: Reportable) -> str:
         from fpgasec.report.diagram.stepper import make_steppers
         from fpgasec.report.diagram.svg import page_style
 
-        steppers, diagram_style = (
-            dict(zip(map(id, diagrams), make_steppers(diagrams), strict=False)),
-            page_style(),
-        )
+        made = zip(diagrams, make_steppers(diagrams), strict=True)
+        steppers, diagram_style = {id(part): stepper for part, stepper in made if stepper}, page_style()
     if charts:
         from fpgasec.report.figures import inline_svg
 
@@ -75,8 +73,12 @@ def _grouped(parts: list[Part]) -> list[tuple[str, list[Part]]]:
 
 
 def _breakable(text: str) -> Markup:
-    """Escaped text in which a long name may break after an underscore."""
-    return Markup(re.sub(r"\w{20,}", lambda name: name[0].replace("_", "_<wbr>"), escape(printable(text))))
+    """Escaped text in which a long name may break after an underscore, or else anywhere late in it."""
+    return Markup(
+        re.sub(
+            r"\w{20,}", lambda name: re.sub(r"_|[^_]{20}", r"\g<0><wbr>", name[0]), escape(printable(text))
+        )
+    )
 
 
 def _script_hash(script: str) -> str:

@@ -49,7 +49,7 @@ def _blocks(parts: Iterable[Part], level: int, unit: str | None) -> Iterator[str
                 yield f"> {plain(text)}"
             case str() | Words() | tuple():
                 yield _cell(part)
-            case Section(role="detail" | "background"):
+            case Section(role="detail" | "extra" | "background"):
                 yield folded(part.title, _blocks(part.parts, level + 1, unit))
             case Section():
                 yield _heading(level, part.title, part.aside)

@@ -184,12 +184,12 @@ class Section:
     """Parts under a heading, which may have an `aside` and a `badge` after it.
 
     A "conclusion" comes first on a page, and last on a terminal, where it stays in view. Markdown folds
-    "detail" and "background" away, and a terminal leaves "background" out.
+    "detail", "extra" and "background" away, a page folds "extra", and a terminal leaves "background" out.
     """
 
     title: str
     parts: Sequence["Part"]
-    role: Literal["body", "conclusion", "detail", "background"] = "body"
+    role: Literal["body", "conclusion", "detail", "extra", "background"] = "body"
     aside: str | None = None
     badge: Words | None = None
     anchor: str | None = None

@@ -38,7 +38,7 @@ def _rounded_down(bound: float, digits: int) -> float:
     return float(Context(precision, ROUND_FLOOR).plus(Decimal(f"{bound:.12g}")))
 
 
-def cost_words(bounds: Bounds, digits: int = 0, *, beside: float | None = None) -> str:
+def cost_words(bounds: Bounds, *, beside: float | None = None) -> str:
     """A proved cost, or the range that holds it."""
     if bounds.lower_bound is None:
         return "unreachable"
@@ -48,12 +48,6 @@ def cost_words(bounds: Bounds, digits: int = 0, *, beside: float | None = None) 
     if bounds.cost is None:
         return f"at least {floor}" if bounds.lower_bound else "unknown"
     return f"{floor} to {amount(bounds.cost, beside=beside)}"
-
-
-def digits_to_tell_apart(first: float | None, second: float | None) -> int:
-    if first is None or second is None or not _side(first, second):
-        return 6
-    return next((digits for digits in range(6, 12) if number(first, digits) != number(second, digits)), 12)
 
 
 def with_unit(cost: str, unit: str | None) -> str:
@@ -89,6 +83,7 @@ def quoted(line: Line, origin: str | None = None) -> tuple[str | Words, ...]:
 def outcome_sentence(scenario: ScenarioResult, unit: str | None) -> str:
     goal = scenario.goal.text
     cost = with_unit(cost_words(scenario, beside=minimum_of(scenario.require)), unit)
+    cost += " at the medians of the uncertain numbers" * scenario.at_medians
     if scenario.status == "unreachable":
         return f"No attack can {goal} (proved)."
     if scenario.status == "unknown":

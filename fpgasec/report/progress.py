@@ -23,13 +23,18 @@ class SearchBoard:
     def update(self, progress: Progress) -> None:
         self._latest[progress.scenario] = progress
 
-    def __rich__(self) -> Group:
+    def rows(self, most_idle: int) -> list[Text]:
+        """Scenarios with no search under way have a row only if there are at most `most_idle` in all."""
         everything = list(self._latest.copy().values())
-        shown = [each for each in everything if each.doing or len(everything) <= _MOST_ROWS]
+        return aligned(
+            (_row(each) for each in everything if each.doing or len(everything) <= most_idle), "<<<<<"
+        )
+
+    def __rich__(self) -> Group:
         footer = styled(
             f"{time.monotonic() - self._started:.0f} s; Ctrl-C stops and shows what there is", "dim"
         )
-        return Group(*aligned(map(_row, shown), "<<<<<"), footer)
+        return Group(*self.rows(_MOST_ROWS), footer)
 
 
 def progress_bar(share: float, style: str) -> Text:

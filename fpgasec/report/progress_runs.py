@@ -1,4 +1,4 @@
-"""The live view of `analyse`: the searches, and then the runs under way."""
+"""The live view of `analyse`: the searches and the runs under way."""
 
 import math
 from typing import TYPE_CHECKING
@@ -31,7 +31,9 @@ class RunBoard:
             return self._searches.__rich__()
         ended = f"{sum(run.ended for run in runs)} of {counted(runs[0].total, 'run')} done"
         footer = styled(f"{ended}; Ctrl-C stops and shows what there is", "dim")
-        return Group(*aligned([_row(run) for run in runs if not run.ended] or [[""] * 5], "<<<><"), footer)
+        return Group(
+            *self._searches.rows(0), *aligned((_row(run) for run in runs if not run.ended), "<<<><"), footer
+        )
 
 
 def _row(run: "RunProgress") -> list[Cell]:

@@ -33,14 +33,16 @@ def solved_document(report: Report) -> Document:
 
 
 def scenario_section(report: Report, position: int, more: Iterable[Part] = ()) -> Section:
-    """A scenario's attack, its alternatives, `more` about it, and its assumptions."""
+    """A scenario's attack, its alternatives, its assumptions, and `more` about it."""
     scenario, structure = report.scenarios[position], report.structure
-    parts = [*_attack(structure, scenario), *_alternatives(scenario, structure.unit), *more]
+    parts = [*_attack(structure, scenario), *_alternatives(scenario, structure.unit)]
     if scenario.assumptions:
         title = f"The verdict rests on {counted(len(scenario.assumptions), 'assumption')}"
         parts.append(Section(title, [_lines(scenario.assumptions)], "detail"))
     badge = verdict_badge(scenario.requirement, scenario.at_medians) if scenario.require else None
-    return Section(scenario.name, parts, aside=scenario.title, badge=badge, anchor=anchor_of(position))
+    return Section(
+        scenario.name, [*parts, *more], aside=scenario.title, badge=badge, anchor=anchor_of(position)
+    )
 
 
 def _attack(structure: Structure, scenario: ScenarioResult) -> Iterator[Part]:
@@ -111,7 +113,7 @@ def _alternatives(scenario: ScenarioResult, unit: str | None) -> Iterator[Part]:
             "proved" if each.proved else "not proved",
         )
         parts: list[Part] = [Steps(each.actions, minimum), _luck(each.spread, minimum, unit)]
-        yield Section(f"Alternative {position} costs {cost} ({proof} next cheapest)", parts, "detail")
+        yield Section(f"Alternative {position} costs {cost} ({proof} next cheapest)", parts, "extra")
     if scenario.no_more_alternatives and scenario.cost is not None:
         yield "No other attack really differs (proved)."
 
@@ -135,7 +137,7 @@ def background_sections(report: Report) -> Iterator[Section]:
         lead = "The design is a draft from hardware files. The importer could not tell:"
         yield Section("Assumptions of the draft", [lead, Bullets([*map(_doubt, doubts)])])
     caveat = "A verdict holds only as far as the model is true. The model leaves out:"
-    yield Section("What is left out", [caveat, Bullets(LEFT_OUT)], "background")
+    parts: list[Part] = [caveat, Bullets(LEFT_OUT)]
     used = {
         step.kind for scenario in report.scenarios for attack in scenario.attacks for step in attack.actions
     }
@@ -147,4 +149,5 @@ def background_sections(report: Report) -> Iterator[Section]:
     ]
     if related:
         note = "These are related to the kinds of action that the attacks use. They are not findings."
-        yield Section("Related MITRE entries", [note, Bullets(related)], "background")
+        parts.append(Section("Related MITRE entries", [note, Bullets(related)]))
+    yield Section("Scope", parts, "background", anchor="scope")

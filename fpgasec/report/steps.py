@@ -57,11 +57,26 @@ def full_steps(part: Steps, unit: str | None, most: int | None = None) -> Table:
         for position, step in enumerate(part.steps, start=1)
     ]
     columns = [">#", "<Step", ">Cost of a try", ">Success", headed(">Expected cost", unit), "<Set by"]
-    return Table(columns, rows, most, "step", ["", "In all", "", "", Words(_total(part), "strong"), ""])
+    return Table(
+        columns,
+        rows,
+        most,
+        "step",
+        ["", "In all" + " (rounded)" * _is_rounded(part), "", "", Words(_total(part), "strong"), ""],
+    )
 
 
 def _total(part: Steps) -> str:
     return amount(math.fsum(step.expected_cost for step in part.steps), beside=part.beside)
+
+
+def _is_rounded(part: Steps) -> bool:
+    """Whether the figures, as they are shown, differ from their total as it is shown."""
+    shown = [
+        float(text.replace(",", ""))
+        for text in (_total(part), *(amount(each.expected_cost) for each in part.steps))
+    ]
+    return not math.isclose(shown[0], math.fsum(shown[1:]))
 
 
 def _is_median(step: Step, verb: str) -> bool:

@@ -1,8 +1,9 @@
 """The verdicts of a report, the notices that qualify them, and the table of secrets."""
 
+import math
 from collections.abc import Iterator
 
-from fpgasec.report.outline import Cell, Lines, Part, Section, Table, Words
+from fpgasec.report.outline import Bullets, Cell, Lines, Part, Section, Table, Words
 from fpgasec.report.phrases import (
     INTERRUPTED,
     amount,
@@ -11,6 +12,7 @@ from fpgasec.report.phrases import (
     minimum_of,
     required,
     verdict_badge,
+    with_unit,
 )
 from fpgasec.results.report import Report, ScenarioResult, SecretResult
 from fpgasec.results.wording import counted
@@ -25,6 +27,7 @@ _PROOF_WORDS = {
     "bounded": "not proved",
     "unknown": "no attack found",
 }
+_MOST_SHORTFALLS = 5
 _MOST_SECRETS = 12
 _SCENARIOS_ABREAST = 6
 
@@ -33,8 +36,51 @@ def anchor_of(position: int) -> str:
     return f"scenario-{position + 1}"
 
 
+def requirements_summary(report: Report) -> Iterator[Part]:
+    """Which requirements fail and by how much, the furthest short first, in plain sentences."""
+    total = report.requirements_checked
+    violated, undecided, met = (
+        [each for each in report.scenarios if each.requirement == verdict]
+        for verdict in ("violated", "undecided", "met")
+    )
+    if not total:
+        yield Words(NOTHING_CHECKED, "warn")
+    if violated:
+        violated.sort(key=lambda each: each.ceiling / (minimum_of(each.require) or math.inf))
+        medians = ", at the medians of the uncertain numbers" * any(each.at_medians for each in violated)
+        count = f"{len(violated):,} of {counted(total, 'requirement')}"
+        yield Words(f"{count} fail{'s' * (len(violated) == 1)}{medians}:", "bad")
+        yield Bullets(
+            [_shortfall(each, report.structure.unit) for each in violated], _MOST_SHORTFALLS, "failure"
+        )
+    if undecided:
+        yield Words(
+            f"Not decided within the limits: {listed([each.name for each in undecided], most=6)}.", "warn"
+        )
+    if met and len(met) == total:
+        claim = f"All {total:,} requirements hold" if total > 1 else "The requirement holds"
+        if any(each.at_medians for each in met):
+            yield Words(f"{claim} at the medians of the uncertain numbers.", "warn")
+        else:
+            yield Words(f"{claim} (proved).", "good")
+
+
+def _shortfall(scenario: ScenarioResult, unit: str | None) -> str:
+    minimum, because = minimum_of(scenario.require), scenario.require and scenario.require.line.because
+    name = f"{scenario.name} ({because})" if because else scenario.name
+    cost = with_unit(amount(scenario.ceiling, beside=minimum), unit)
+    if minimum is None:
+        return f"{name}: no attack may exist, but one costs {cost}."
+    short = f"{amount(minimum - scenario.ceiling)}{'' if scenario.proved else ' or more'}"
+    wanted = amount(minimum, beside=minimum)
+    return f"{name}: an attack costs {cost}, which is {short} short of the {wanted} required."
+
+
 def verdicts_section(report: Report) -> Section:
-    return Section("Verdicts", [verdicts_table(report), *notices(report)], "conclusion", anchor="verdicts")
+    summary = requirements_summary(report) if report.requirements_checked else ()
+    return Section(
+        "Verdicts", [*summary, verdicts_table(report), *notices(report)], "conclusion", anchor="verdicts"
+    )
 
 
 def verdicts_table(report: Report) -> Table:
@@ -111,7 +157,7 @@ def secrets_sections(report: Report) -> Iterator[Section]:
     unit = report.structure.unit
     parts: list[Part] = [
         Words(
-            f"The cheapest way to leak each secret alone{f', in {unit}' if unit else ''}, the weakest first.",
+            f"The cheapest way to leak each secret{f', in {unit}' if unit else ''}, the weakest first.",
             "note",
         )
     ]
@@ -128,7 +174,7 @@ def secrets_sections(report: Report) -> Iterator[Section]:
         parts.append(
             Words(f"{count} only bounds; --each-secret gives the table the full time limit.", "note")
         )
-    yield Section("Secrets", parts, anchor="secrets")
+    yield Section("Each secret alone", parts, anchor="secrets")
 
 
 def _weakness(cell: SecretResult | None) -> tuple[int, float]:

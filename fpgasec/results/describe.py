@@ -48,7 +48,7 @@ def describe_path(
                 kind=action.kind,
                 cost_rules=tuple(lines[rule] for rule in setters["cost", index]),
                 success_rules=tuple(lines[rule] for rule in setters["success", index]),
-                default_priced=all(rule.operator == "*=" for rule in setters["cost", index]),
+                default_priced=is_default_priced(setters["cost", index]),
                 change=change,
                 **Narrator(task, index, before, change, own_secrets).tell()._asdict(),
             )
@@ -78,6 +78,10 @@ def rules_that_set(rules: Iterable[Rule], actions: set[int]) -> defaultdict[tupl
                     setters[rule.verb, action].clear()
                 setters[rule.verb, action].append(rule)
     return setters
+
+
+def is_default_priced(cost_setters: Iterable[Rule]) -> bool:
+    return all(rule.operator == "*=" for rule in cost_setters)
 
 
 class _Changes:

@@ -14,6 +14,7 @@ from fpgasec.model.scenario import is_below
 from fpgasec.results.attack import Step
 from fpgasec.results.migration import upgrade_report
 from fpgasec.results.report import Bounds, Goal, Report, ScenarioResult
+from fpgasec.results.review import Review
 from fpgasec.results.structure import THE_OUTSIDE, THE_STORAGE, Structure
 from fpgasec.results.wording import printable
 
@@ -24,14 +25,17 @@ class _Header(msgspec.Struct):
     """What tells the kinds of saved results apart. Release 0.1.0 wrote no `revision`."""
 
     revision: int = 1
+    register: msgspec.Raw = msgspec.Raw()
 
 
 def json_schema() -> dict[str, Any]:
-    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **msgspec.json.schema(Report)}
+    """A review has all the fields of a report, and its own are those of the definition "Review"."""
+    (report, _), definitions = msgspec.json.schema_components([Report, Review])
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **report, "$defs": definitions}
 
 
 def read_report(path: str | os.PathLike[str]) -> Report:
-    """Read what `solve --json` or `analyse --json` printed."""
+    """Read what `solve`, `analyse` or `review` saved. The last gives a `Review`."""
 
     def refusal(cause: object) -> InputError:
         return InputError(printable(f"error: cannot read {path} as saved results: {cause}"))
@@ -44,13 +48,16 @@ def read_report(path: str | os.PathLike[str]) -> Report:
         if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
             raise refusal("it is UTF-16, which PowerShell's '>' writes. Save results with --save OUT.json")
         text = content.decode("utf-8-sig")
-        header, report = msgspec.json.decode(text, type=_Header), msgspec.json.decode(text, type=Report)
+        header = msgspec.json.decode(text, type=_Header)
+        report = msgspec.json.decode(text, type=Review if header.register else Report)
     except OSError as error:
         raise refusal(error.strerror) from None
     except UnicodeDecodeError:
         raise refusal("it is not UTF-8 text") from None
     except msgspec.DecodeError as error:
-        raise refusal(f"{error}. It should be what 'solve --json' or 'analyse --json' prints") from None
+        raise refusal(
+            f"{error}. It should be what 'solve', 'analyse' or 'review' saves with --save"
+        ) from None
     except RecursionError:
         raise refusal("it is nested too deeply") from None
     if header.revision == 1:

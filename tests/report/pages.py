@@ -2,7 +2,7 @@
 
 import functools
 
-from fpgasec import analyse, solve
+from fpgasec import analyse, review, solve
 from fpgasec.model.load import design_from_text
 from fpgasec.resources import shipped
 
@@ -47,3 +47,33 @@ def learned():
 @functools.cache
 def gateway():
     return solve(shipped("models") / "gateway.fsml", each_secret=True, alternatives=1)
+
+
+# Each study has something to say about it, and its rules and names are long.
+UNCERTAIN = """design Unit "A unit with uncertain costs"
+unit "person-days"
+slot Door, TheSlotThatHoldsTheLongTermSigningKeyOfTheUnit, Side
+io Port in Door stateless
+module long_term_signing_key_store in TheSlotThatHoldsTheLongTermSigningKeyOfTheUnit
+module Spy in Side stateless
+network Bus { Door <-> TheSlotThatHoldsTheLongTermSigningKeyOfTheUnit, Door <-> Side }
+sidechannel Rail { TheSlotThatHoldsTheLongTermSigningKeyOfTheUnit -> Side }
+event evInit { Port, long_term_signing_key_store, Spy }
+scenario Remote "From the network" {
+  deny tamper_bitstream
+  cost tamper_module = 10 because "Quoted by a lab"
+  cost tamper_module(long_term_signing_key_store via Bus) ~ triangular(30, 60, 120)
+  success tamper_module(long_term_signing_key_store) = 50%
+  cost eavesdrop ~ uniform(30, 70)
+  goal leak long_term_signing_key_store
+  require cost >= 70 because "SR-7"
+}
+scenario Insider extends Remote { assume tampered Spy }
+mitigation Filter "Filter the rail" price 15 { cost eavesdrop *= 2 }
+mitigation Guard price 40 { cost tamper_module += 10 }
+"""
+
+
+@functools.cache
+def reviewed():
+    return review(design_from_text(UNCERTAIN), budget=20, jobs=1)

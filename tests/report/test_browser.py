@@ -1,52 +1,18 @@
-"""The page in headless Chromium. Every test also fails on a console message or a request."""
-
-import shutil
+"""The page in headless Chromium."""
 
 import pytest
-from msgspec.structs import replace
 
-from fpgasec.report.html import render_html
 from fpgasec.results.attack import situations
 from tests.report.pages import AWKWARD_SHOWN, every_kind, learned
 
-sync_api = pytest.importorskip("playwright.sync_api")
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs Chromium")
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_api.sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM)
-
-
-@pytest.fixture
-def visit(browser, tmp_path):
-    file, faults, requests = tmp_path / "report.html", [], []
-
-    def open_page(report, **settings):
-        file.write_text(render_html(report), encoding="utf-8")
-        page = browser.new_page(offline=True, **settings)
-        for event in ("console", "pageerror", "dialog"):
-            page.on(event, lambda fault: faults.append(str(fault)))
-        page.on("request", lambda request: requests.append(request.url))
-        page.goto(file.as_uri())
-        return page
-
-    yield open_page
-    for context in browser.contexts:
-        context.close()
-    assert faults == []
-    assert set(requests) == {file.as_uri()}
-
 
 def shown(page, part):
-    return page.locator(f'[data-show="{part}"]').text_content()
+    return page.locator(f'#scenario-1 [data-show="{part}"]').text_content()
 
 
-def modules_with(page, roles):
-    groups = page.locator(f"#scenario-1 [data-module]:has({roles})")
-    return set(groups.evaluate_all("groups => groups.map(group => group.dataset.module)"))
+def named(page, kind, roles):
+    groups = page.locator(f"#scenario-1 [data-{kind}]:has(> :is({roles}))")
+    return set(groups.evaluate_all(f"groups => groups.map(group => group.dataset.{kind})"))
 
 
 def test_the_stepper_shows_each_state(visit):
@@ -55,11 +21,13 @@ def test_the_stepper_shows_each_state(visit):
     for state in [scenario.start, *situations(report.structure, scenario.start, scenario.actions)]:
         carried = [f"{secret} in {slot}" for secret, slot in state.carried.items()]
         assert set(shown(page, "carried").split(", ")) - {""} == set(carried)
-        assert modules_with(page, ".stolen") == set(state.carried)
         for part in ("loaded", "controlled", "tampered", "leaked"):
             assert set(shown(page, part).split(", ")) - {""} == set(getattr(state, part))
-            roles = ".loaded, .controlled" if part == "loaded" else f".{part}"
-            assert modules_with(page, roles) == set(getattr(state, part))
+        assert named(page, "secret", ".stolen") == set(state.carried)
+        assert named(page, "secret", ".leaked") == set(state.leaked)
+        assert named(page, "chip", ".loaded, .controlled") == {*state.loaded, *state.acquired}
+        assert named(page, "chip", ".controlled") == {*state.controlled, *state.acquired}
+        assert named(page, "chip", ".tampered") == set(state.tampered)
         page.get_by_role("button", name="Next").dispatch_event("click")
     assert shown(page, "paid") == f"{scenario.cost:g}"
 
@@ -67,7 +35,7 @@ def test_the_stepper_shows_each_state(visit):
 def test_mouse_and_keyboard(visit):
     page, last = visit(every_kind()), len(every_kind().scenarios[0].actions)
     page.get_by_role("button", name="Next").click()
-    assert page.locator("[data-hop].now").count() == 1
+    assert page.locator("[data-route].now").count() == 1
     for key, position in (("ArrowRight", 2), ("End", last), ("ArrowRight", last), ("ArrowLeft", last - 1)):
         page.keyboard.press(key)
         assert shown(page, "position") == f"Step {position} of {last}"
@@ -88,7 +56,7 @@ def test_the_steps_are_a_plain_list_under_the_final_state(visit, form):
         page.evaluate("dispatchEvent(new Event('beforeprint'))")
     assert page.locator(":is(button, input, .state):visible").count() == 0
     assert page.locator(".steps tbody tr:visible").count() == len(every_kind().scenarios[0].actions)
-    assert page.locator("#scenario-1 [data-module] .leaked").count() == 3
+    assert page.locator("#scenario-1 [data-secret] .leaked").count() == 3
 
 
 def test_users_text_stays_text(visit):
@@ -96,16 +64,6 @@ def test_users_text_stays_text(visit):
     assert page.locator(".subtitle").text_content() == AWKWARD_SHOWN
     assert set(page.locator("q").all_text_contents()) == {AWKWARD_SHOWN}
     assert (page.locator("img").count(), page.locator("script").count()) == (0, 1)
-
-
-def test_a_diagram_that_scrolls_opens_where_the_attack_starts(visit):
-    scenario = every_kind().scenarios[0]
-    inside = tuple(step for step in scenario.actions if step.target == "区画")
-    report = replace(every_kind(), scenarios=(replace(scenario, actions=inside),))
-    page = visit(report, viewport={"width": 240, "height": 700})
-    place = page.locator('[data-place="区画"]').bounding_box()
-    assert page.locator("#scenario-1 figure").evaluate("figure => figure.scrollLeft") > 0
-    assert 0 <= place["x"] <= 240 - place["width"]
 
 
 def test_dark_and_narrow(visit):

@@ -6,6 +6,7 @@ from html import unescape
 import msgspec
 from msgspec.structs import replace
 
+from fpgasec.report.diagram import stepper
 from fpgasec.report.html import render_html
 from fpgasec.resources import shipped
 from fpgasec.results.background import LEFT_OUT
@@ -22,7 +23,7 @@ def text_of(page, section=None):
 
 def test_the_verdicts_come_first_and_the_attacks_before_the_secrets():
     sections = re.findall(r'<(?:section class="\w+"|footer) id="(?!section)([\w-]+)"', render_html(learned()))
-    assert sections == ["verdicts", "scenario-1", "scenario-2", "learning", "secrets", "provenance"]
+    assert sections == ["verdicts", "scenario-1", "scenario-2", "learning", "secrets", "scope", "provenance"]
     assert 'id="learning"' not in render_html(gateway())
 
 
@@ -72,6 +73,13 @@ def test_charts_follow_the_theme_and_share_no_ids():
     ids = re.findall(r' id="([^"]*)"', page)
     assert len(ids) == len(set(ids))
     assert set(re.findall(r'(?:href="|url\()#([^")]*)', page)) <= set(ids)
+
+
+def test_a_page_that_runs_out_of_room_for_diagrams_keeps_the_steps(monkeypatch):
+    monkeypatch.setattr(stepper, "MOST_PARTS", 1)
+    page = render_html(gateway())
+    assert page.count('class="diagram"') == 1
+    assert re.search(r"no room.*--scenario Insider.*Overhear", text_of(page, "scenario-2"))
 
 
 def test_solve_writes_the_same_bytes_in_a_fresh_process_without_matplotlib(tmp_path):

@@ -1,5 +1,6 @@
 import io
 import itertools
+import sys
 import warnings
 from xml.etree import ElementTree
 
@@ -13,11 +14,14 @@ from benchmarks.generate import generate
 from fpgasec.exchange.dot import design_to_dot
 from fpgasec.model.load import design_from_text
 from fpgasec.report.diagram import floorplan
-from fpgasec.report.diagram.floorplan import Floorplan
-from fpgasec.report.diagram.scene import draw_design, draw_scenario, plan_report
+from fpgasec.report.diagram.floorplan import Floorplan, Parts
+from fpgasec.report.diagram.scene import Views, draw_design, draw_scenario
+from fpgasec.report.diagram.shapes import Box
 from fpgasec.report.diagram.svg import svg_file
 from fpgasec.report.diagram.wiring import Wiring
+from fpgasec.report.figures import chart_files
 from fpgasec.report.learning_charts import run_charts, running_mean
+from fpgasec.report.outline import Axis, Plot, Series
 from fpgasec.report.plots import render_plots
 from fpgasec.results.structure import describe_structure
 from tests.report.pages import AWKWARD_SHOWN, EVERY_KIND, every_kind, gateway, learned
@@ -27,14 +31,19 @@ def structure_of(shape, slots, depth):
     return describe_structure(design_from_text(generate(shape, slots, depth)))
 
 
+def plan_report(report):
+    return Views(report.structure, report.scenarios).whole
+
+
 def texts(svg):
-    return [element.text for element in ElementTree.fromstring(svg).iterfind(".//{*}text")]
+    return ["".join(element.itertext()) for element in ElementTree.fromstring(svg).iterfind(".//{*}text")]
 
 
 @pytest.mark.parametrize("shape", ["shell", "ring", "grid", "sparse", "mesh", "bus", "hub"])
-def test_wires_stand_for_all_links_and_no_others(shape):
+@pytest.mark.parametrize("buses", [False, True])
+def test_wires_stand_for_all_links_and_no_others(shape, buses):
     structure = structure_of(shape, 12, 1)
-    wiring = Wiring(structure)
+    wiring = Wiring(structure, buses)
     for network in (*structure.networks, *structure.side_channels):
         pairs = itertools.permutations([*structure.slots, "outside"], 2)
         assert {pair for pair in pairs if wiring.route(network.name, *pair)} == set(network.links)
@@ -44,26 +53,76 @@ def test_a_mesh_needs_a_wire_for_each_slot():
     assert sum(wire.kind == "network" for wire in Wiring(structure_of("mesh", 100, 1)).wires) == 100
 
 
-@pytest.mark.parametrize(("shape", "slots", "depth"), [("shell", 16, 4), ("ring", 16, 4), ("line", 3, 20)])
-def test_sixty_modules_fit_a_page_at_full_size(shape, slots, depth, capfd):
+@pytest.mark.parametrize(
+    ("shape", "slots", "depth"), [("shell", 16, 4), ("ring", 16, 4), ("grid", 16, 4), ("line", 3, 20)]
+)
+def test_sixty_modules_fit_the_width_of_a_sheet(shape, slots, depth, capfd):
     structure = structure_of(shape, slots, depth)
-    plan = Floorplan(structure, ())
-    assert plan.layout.width <= 1100
+    plan = Floorplan(Parts(structure), ())
+    assert plan.layout.width <= 875
     assert not any(a.overlaps(b) for a, b in itertools.combinations(plan.boxes.values(), 2))
-    assert len({frozenset(line) for line in plan.lines.values()}) == len(plan.wiring.wires)
+    assert len({frozenset(line) for line in plan.lines.values()}) == len(plan.parts.wiring.wires)
     assert {module.name for module in structure.modules} <= set(texts(svg_file(draw_design(plan))))
     assert capfd.readouterr().err == ""
 
 
 @pytest.mark.parametrize("slots", [5, 30, 120, 320])
 def test_each_way_of_laying_out_joins_the_right_boxes(slots):
-    plan = Floorplan(structure_of("tree", slots, 1), ())
+    plan = Floorplan(Parts(structure_of("ring", slots, 1)), ())
     assert len(plan.lines) >= slots
     for at, line in plan.lines.items():
-        wire = plan.wiring.wires[at]
+        wire = plan.parts.wiring.wires[at]
         for (x, y), box in ((line[0], plan.boxes[wire.tail]), (line[-1], plan.boxes[wire.head])):
             assert box.x - 12 < x < box.x + box.width + 12
             assert box.y - 12 < y < box.y + box.height + 12
+
+
+@pytest.mark.parametrize("shape", ["bus", "hub", "mesh", "shell"])
+def test_a_bus_is_one_rail_with_its_name_once_and_no_line_passes_behind_a_box(shape):
+    structure = structure_of(shape, 12, 2)
+    plan = Floorplan(Parts(structure), ())
+    buses = [hub.name for hub in plan.parts.hubs.values() if hub.kind == "network"]
+    assert buses
+    assert all(texts(svg_file(draw_design(plan))).count(name) == 1 for name in buses)
+    for line in plan.lines.values():
+        for (x, y), (far_x, far_y) in itertools.pairwise(line):
+            assert x == far_x or y == far_y
+            stretch = Box(min(x, far_x) + 1, min(y, far_y), abs(x - far_x) - 2, abs(y - far_y))
+            assert not any(stretch.overlaps(plan.boxes[place]) for place in plan.cards)
+
+
+def test_long_names_wrap_and_stay_whole():
+    names = [f"video_pipeline_stage_{'video_pipeline_stage_' * 2}{at}_of_the_left_hand_core" for at in (1, 2)]
+    names.append("X" * 90)
+    design = design_from_text(
+        f"slot S  io {', '.join(names)} in S  event evInit {{ {names[0]} }}  event E each {{ S }}"
+    )
+    scene = draw_design(Floorplan(Parts(describe_structure(design)), ()))
+    assert set(names) <= set(texts(svg_file(scene)))
+    assert scene.width < 500
+
+
+def test_plots_get_names_that_the_file_system_can_hold(monkeypatch):
+    monkeypatch.setattr(sys, "getfilesystemencoding", lambda: "ascii")
+    assert "1-__-attack.svg" in render_plots(every_kind())
+
+
+def test_a_chart_as_a_file_has_its_caption_and_every_line_in_the_legend():
+    chart = run_charts(learned().scenarios[0])["curves"]
+    written = texts(chart_files(chart, "it")["it.svg"])
+    assert chart.caption in " ".join(written)
+    assert (
+        {"ε 0.1", "ε 0.1, unsmoothed", "ε 0.3", "ε 0.3, unsmoothed"}
+        == {each.name for each in chart.series}
+        <= set(written)
+    )
+
+
+def test_counts_have_whole_ticks():
+    chart = Plot(
+        "", "", Axis("", counts=True), Axis("", counts=True), [Series("", [4.5, 5.5, 6.5], [1, 2], "bars")]
+    )
+    assert {text for text in texts(chart_files(chart, "it")["it.svg"]) if text} == {"0", "1", "2", "5", "6"}
 
 
 def test_every_step_is_numbered_in_the_picture():
@@ -78,7 +137,7 @@ def test_with_too_many_wires_only_the_attack_is_drawn(monkeypatch):
     monkeypatch.setattr(floorplan, "MOST_WIRES", 2)
     report = every_kind()
     plan = plan_report(report)
-    assert 0 < len(plan.lines) < len(plan.wiring.wires)
+    assert 0 < len(plan.lines) < len(plan.parts.wiring.wires)
     assert any(
         "too many links" in (text or "") for text in texts(svg_file(draw_scenario(plan, report.scenarios[0])))
     )

@@ -1,14 +1,17 @@
-from hypothesis import given, settings
+import random
+from dataclasses import replace
 
-from fpgasec import solve
+import pytest
+
+from fpgasec import design_from_text, solve
 from fpgasec.mdp.ground import ground, ground_scenario
-from fpgasec.model.load import design_from_text
+from fpgasec.mdp.table import Effect
+from fpgasec.model.actions import Kind
 from fpgasec.results.attack import situations
-from fpgasec.results.describe import describe_state, describe_steps
+from fpgasec.results.describe import describe_path, describe_state
 from fpgasec.results.structure import describe_structure
-from fpgasec.search.cheapest import find_cheapest
-from fpgasec.search.outcome import Limits
-from tests.random_designs import Size, designs
+from tests.families import FAMILIES
+from tests.results.walks import random_walk
 
 
 def unordered(situation):
@@ -18,18 +21,33 @@ def unordered(situation):
         set(situation.tampered),
         situation.carried,
         set(situation.leaked),
+        set(situation.acquired),
     )
 
 
-@settings(max_examples=60)
-@given(designs(Size(slots=3, modules=4, secrets=2)))
-def test_the_changes_add_up_to_the_replayed_states(blueprint):
-    design = design_from_text(blueprint.text)
-    task = ground_scenario(ground(design), design.scenarios[-1])
-    if attack := find_cheapest(task, Limits()).attack:
-        start, *states = (describe_state(task, state) for state in attack.states)
-        rebuilt = situations(describe_structure(design), start, describe_steps(task, attack))
-        assert list(map(unordered, rebuilt)) == list(map(unordered, states))
+def with_other_effects(task, rng):
+    """Each action also writes any value into any variable, which no kind of action does."""
+    effects = []
+    for effect in task.mdp.effects:
+        variable = rng.choice(task.mdp.layout.variables)
+        effects.append(Effect((*effect.writes, (variable, rng.randrange(len(variable.values)))), *effect[1:]))
+    return replace(task, mdp=replace(task.mdp, effects=tuple(effects)))
+
+
+@pytest.mark.parametrize("change_table", [lambda task, _: task, with_other_effects])
+def test_the_changes_add_up_to_the_states_of_the_table(change_table):
+    kinds = set()
+    for seed in range(40):
+        rng = random.Random(seed)
+        design = design_from_text(FAMILIES["data"](rng).text)
+        task = change_table(ground_scenario(ground(design), design.scenarios[-1]), rng)
+        actions, states = random_walk(task, rng)
+        start, *later = (describe_state(task, state) for state in states)
+        steps = describe_path(task, actions, states)
+        rebuilt = situations(describe_structure(design), start, steps)
+        assert list(map(unordered, rebuilt)) == list(map(unordered, later))
+        kinds.update(step.kind for step in steps)
+    assert kinds == set(Kind)
 
 
 def test_a_step_quotes_the_rules_that_still_count():

@@ -14,10 +14,10 @@ from fpgasec.report.diagram.shapes import Box, Point, around
 Size = tuple[float, float]
 Link = tuple[int, int]
 
-_PAGE_WIDTH = 1100
-_PAGE_HEIGHT = 820
+# A picture of this size is legible on a sheet of A4.
+_PAGE_WIDTH, _PAGE_HEIGHT = 870, 820
 _MARGIN = 22
-_GAPS = (80, 68)
+_GAPS = (72, 62)
 _LANE, _LANES_WIDTH = 15, 32
 _POINTS_AN_INCH = 72
 _SAMPLES = 8
@@ -46,7 +46,7 @@ def lay_out(sizes: Sequence[Size], links: Sequence[Link]) -> Layout:
 
     ranked = []
     if within(_MOST_RANKED):
-        settings = (f"rankdir={way}; nodesep=0.55; ranksep={gap}" for way, gap in (("LR", 1.3), ("TB", 0.8)))
+        settings = (f"rankdir={way}; nodesep=0.55; ranksep={gap}" for way, gap in (("LR", 1.2), ("TB", 0.8)))
         ranked = [_graphviz("dot", each, sizes, links) for each in settings]
         if fitting := [layout for layout in ranked if _oversize(layout) <= 1]:
             return min(fitting, key=lambda layout: layout.height)
@@ -58,7 +58,7 @@ def lay_out(sizes: Sequence[Size], links: Sequence[Link]) -> Layout:
         boxes = [around(centre, *size) for centre, size in zip(centres, sizes, strict=True)]
         gridded = _framed(boxes, [_straight(boxes[a], boxes[b]) for a, b in pairs], routed=False)
     gridded = gridded._replace(lines=list(_lanes(dict(zip(pairs, gridded.lines, strict=True)), links)))
-    return min([gridded, *ranked], key=_oversize)
+    return min([gridded, *ranked], key=lambda layout: (layout.width > _PAGE_WIDTH, _oversize(layout)))
 
 
 def _lanes(lines: Mapping[Link, list[Point]], links: Sequence[Link]) -> Iterator[list[Point]]:
@@ -82,7 +82,9 @@ def _oversize(layout: Layout) -> float:
 def _grid(sizes: Sequence[Size], links: Sequence[Link] | None) -> list[Point]:
     """Rows and columns like a floor plan's, in the order given or in that of a layout by distance."""
     order = list(range(len(sizes)))
-    columns = math.ceil(math.sqrt(len(sizes)))
+    square = math.ceil(math.sqrt(len(sizes)))
+    fitting = int((_PAGE_WIDTH - 2 * _MARGIN) // (max(width for width, _ in sizes) + _GAPS[0] * 0.85))
+    columns = min(square, fitting) if fitting >= 0.6 * square else square
     if links is not None:
         spots = [box.centre for box in _graphviz("neato", "splines=none", sizes, links).boxes]
         cells = min(

@@ -16,7 +16,7 @@ from matplotlib.transforms import Affine2D
 from PIL import Image
 
 from fpgasec.report.diagram.paints import PAINTS
-from fpgasec.report.diagram.shapes import Box, Group, Path, Scene, Shape, Text
+from fpgasec.report.diagram.shapes import FONT_SIZE, LINE_HEIGHT, Box, Group, Path, Scene, Shape, Text
 from fpgasec.report.figures import chart_style, font_families
 from fpgasec.report.theme import LIGHT
 
@@ -51,8 +51,9 @@ class _Canvas:
                 self._outline(BoxStyle.Round(pad=0, rounding_size=radius)(x, y, width, height, 1), role)
             case Path(points, role, closed):
                 self._outline(Outline([*points, points[0]] if closed else points, closed=closed), role)
-            case Text(text=text) if text:
-                self._text(shape)
+            case Text(lines=lines):
+                for at, line in enumerate(filter(None, lines)):
+                    self._text(shape._replace(y=shape.y + at * LINE_HEIGHT), line)
 
     def _outline(self, outline: Outline, role: str) -> None:
         paint, pen = PAINTS[role], self.renderer.new_gc()
@@ -63,10 +64,10 @@ class _Canvas:
             pen, outline, self.to_pixels, to_rgba(LIGHT[paint.fill]) if paint.fill else None
         )
 
-    def _text(self, text: Text) -> None:
-        outline, width = _lettering(text.text, text.bold)
-        size = text.size / text_to_path.FONT_SCALE
-        x, y = text.x - _SHIFT[text.anchor] * width * size, text.y + text.size * 0.35
+    def _text(self, text: Text, line: str) -> None:
+        outline, width = _lettering(line, text.bold)
+        size = FONT_SIZE / text_to_path.FONT_SCALE
+        x, y = text.x - _SHIFT[text.anchor] * width * size, text.y + FONT_SIZE * 0.35
         placed = Affine2D().scale(size, -size).translate(x, y) + self.to_pixels
         pen = self.renderer.new_gc()
         pen.set_linewidth(0)

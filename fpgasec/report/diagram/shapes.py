@@ -2,15 +2,18 @@
 
 import itertools
 import math
+import re
 import unicodedata
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from fpgasec.report.diagram.paints import solid
+from fpgasec.results.wording import printable
 
 Point = tuple[float, float]
 
 # Text is monospaced, so that a layout does not depend on the fonts of the machine that makes it.
+FONT_SIZE, LINE_HEIGHT = 12, 15
 _CELL_WIDTH = 0.61
 _ARROW_LENGTH = 8
 
@@ -39,13 +42,12 @@ class Path(NamedTuple):
 
 
 class Text(NamedTuple):
-    """`y` is the middle of the line."""
+    """`y` is the middle of the first line."""
 
     x: float
     y: float
-    text: str
+    lines: Sequence[str]
     role: str = "fill-ink"
-    size: float = 12
     anchor: Literal["start", "middle", "end"] = "start"
     bold: bool = False
 
@@ -68,8 +70,17 @@ class Scene(NamedTuple):
     description: str
 
 
-def text_width(text: str, size: float = 12) -> float:
-    return size * _CELL_WIDTH * sum(1 + (unicodedata.east_asian_width(letter) in "WF") for letter in text)
+def text_width(*lines: str) -> float:
+    """Of the longest line."""
+    cells = (sum(1 + (unicodedata.east_asian_width(letter) in "WF") for letter in line) for line in lines)
+    return FONT_SIZE * _CELL_WIDTH * max(cells, default=0)
+
+
+def wrapped(name: str, letters: int) -> list[str]:
+    """Lines that together are the whole name. They end after an underscore or a space where they can."""
+    return re.findall(
+        rf".{{1,{letters}}}$|.{{{letters // 3},{letters - 1}}}[_@ ]|.{{{letters}}}", printable(name)
+    )
 
 
 def around(centre: Point, width: float, height: float, role: str = "slot", radius: float = 4) -> Box:

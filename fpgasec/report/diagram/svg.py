@@ -5,7 +5,7 @@ from collections.abc import Callable
 from markupsafe import Markup, escape
 
 from fpgasec.report.diagram.paints import PAINTS
-from fpgasec.report.diagram.shapes import Box, Group, Path, Scene, Shape, Text
+from fpgasec.report.diagram.shapes import FONT_SIZE, LINE_HEIGHT, Box, Group, Path, Scene, Shape, Text
 from fpgasec.report.theme import LIGHT
 from fpgasec.results.wording import printable
 
@@ -27,7 +27,7 @@ def svg_file(scene: Scene) -> bytes:
 
 
 def _style(colour: Callable[[str], str]) -> str:
-    rules = [f".diagram text {{ font-family: {_FONTS}; }}"]
+    rules = [f".diagram text {{ font: {FONT_SIZE}px {_FONTS}; }}", ".diagram .bold { font-weight: bold; }"]
     for role, paint in PAINTS.items():
         settings = f"fill: {colour(paint.fill) if paint.fill else 'none'};"
         if paint.stroke:
@@ -53,10 +53,19 @@ def _element(shape: Shape) -> str:
         case Path(points, role, closed):
             corners = " ".join(f"{x:.1f},{y:.1f}" for x, y in points)
             return f'<path class="{role}" d="M{corners}{"z" * closed}"/>'
-        case Text(x, y, text, role, size, anchor, bold):
-            setting = f'x="{x:.1f}" y="{y + size * 0.35:.1f}" font-size="{size}"'
-            setting += f' text-anchor="{anchor}"' * (anchor != "start") + ' font-weight="bold"' * bold
-            return f'<text class="{role}" {setting}>{_text(text)}</text>'
+        case Text(x, y, lines, role, anchor, bold):
+            # One element with nothing between its lines, so that find-in-page finds a wrapped name.
+            more = "".join(
+                f'<tspan x="{x:.1f}" dy="{LINE_HEIGHT}">{_text(line)}</tspan>' for line in lines[1:]
+            )
+            setting = f'x="{x:.1f}" y="{y + FONT_SIZE * 0.35:.1f}"' + f' text-anchor="{anchor}"' * (
+                anchor != "start"
+            )
+            return (
+                f'<text class="{role}{" bold" * bold}" {setting}>{_text(lines[0])}{more}</text>'
+                if lines
+                else ""
+            )
         case Group(shapes, key, title):
             attribute = f' {key[0]}="{_text(key[1])}"' if key else ""
             tooltip = f"<title>{_text(title)}</title>" if title else ""

@@ -1,18 +1,21 @@
 """The lines that a picture of the design needs, which are far fewer than its links."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from fpgasec.results.structure import THE_OUTSIDE, Links, Module, Structure
+from fpgasec.results.structure import THE_OUTSIDE, Module, Structure
 
 _SMALLEST_HUB = 4
+_BUS_SHARE = 2 / 3
+"""Linked slots count as a bus when one of them is linked to this share of the others."""
 
-WireKind = Literal["network", "side channel", "io", "configures"]
+WireKind = Literal["network", "side channel", "residue", "io", "configures"]
+Link = tuple[str, str]
 
 
 class Wire(NamedTuple):
-    """`name` is the network's, the side channel's or the updater's; for "io" it is "outside"."""
+    """`name` is the network's, side channel's, residue's or updater's; for "io" it is "outside"."""
 
     kind: WireKind
     name: str
@@ -22,38 +25,57 @@ class Wire(NamedTuple):
 
     @property
     def caption(self) -> str:
-        return f"{self.name} configures" if self.kind == "configures" else self.name
+        return {"configures": f"{self.name} configures", "io": "io"}.get(self.kind, self.name)
 
 
 class Hub(NamedTuple):
-    """Stands for slots that are all linked to each other. Its `key` is no name of the design."""
+    """Stands for `links` among `slots`, each of which has one wire to it. Its `key` names no slot."""
 
     key: str
     kind: WireKind
     name: str
-    slots: frozenset[str]
+    slots: tuple[str, ...]
+    links: frozenset[Link]
+
+    @property
+    def is_mesh(self) -> bool:
+        return len(self.links) == len(self.slots) * (len(self.slots) - 1)
 
 
 class Wiring:
-    def __init__(self, structure: Structure) -> None:
+    """A hub stands for a mesh. With `buses`, one also stands for a bus, where not each pair is linked."""
+
+    def __init__(self, structure: Structure, buses: bool = False) -> None:
         self.wires: list[Wire] = []
         self.hubs: list[Hub] = []
         self._hub_of: dict[tuple[str, str], Hub] = {}
-        for slot in dict.fromkeys(module.slot for module in structure.modules if module.io):
-            self.wires.append(Wire("io", THE_OUTSIDE, THE_OUTSIDE, slot, two_way=True))
-        for network in structure.networks:
-            self._add("network", network)
-        for channel in structure.side_channels:
-            self._add("side channel", channel)
+        declared: tuple[WireKind, ...] = ("network", "side channel", "residue")
+        for kind, each in zip(
+            declared, (structure.networks, structure.side_channels, structure.residues), strict=True
+        ):
+            for network in each:
+                self._add(kind, network.name, network.links, buses)
+        # These two are drawn as buses only in a picture that has buses anyway.
+        buses = buses and bool(self.hubs)
+        ports = dict.fromkeys(module.slot for module in structure.modules if module.io)
+        self._add(
+            "io",
+            THE_OUTSIDE,
+            [link for at in ports for link in ((THE_OUTSIDE, at), (at, THE_OUTSIDE))],
+            buses,
+        )
         for module in structure.modules:
-            others = (slot for slot in dict.fromkeys(module.configures) if slot != module.slot)
-            self.wires += (Wire("configures", module.name, module.slot, slot, False) for slot in others)
+            self._add("configures", module.name, [(module.slot, slot) for slot in module.configures], buses)
         self._index = {(wire.name, wire.tail, wire.head): at for at, wire in enumerate(self.wires)}
 
     def route(self, name: str, source: str, target: str) -> list[tuple[int, bool]]:
         """The wires from `source` to `target`, each with whether it is followed from tail to head."""
         hub = self._hub_of.get((name, source))
-        hops = [(source, hub.key), (hub.key, target)] if hub and target in hub.slots else [(source, target)]
+        hops = (
+            [(source, hub.key), (hub.key, target)]
+            if hub and (source, target) in hub.links
+            else [(source, target)]
+        )
         return [
             (self._index[key], forward)
             for a, b in hops
@@ -61,18 +83,25 @@ class Wiring:
             if key in self._index and (forward or self.wires[self._index[key]].two_way)
         ]
 
-    def _add(self, kind: WireKind, network: Links) -> None:
-        name, links = network.name, set(network.links)
-        for slots in _meshes(network):
-            hub = Hub(f"{name} {len(self.hubs)}", kind, name, frozenset(slots))
-            self.hubs.append(hub)
-            self._hub_of |= {(name, slot): hub for slot in slots}
-            self.wires += (Wire(kind, name, hub.key, slot, two_way=True) for slot in slots)
-            links -= {(a, b) for a in slots for b in slots}
-        for tail, head in network.links:
-            if (tail, head) in links:
-                self.wires.append(Wire(kind, name, tail, head, two_way=(head, tail) in links))
-                links -= {(tail, head), (head, tail)}
+    def _add(self, kind: WireKind, name: str, links: Sequence[Link], buses: bool) -> None:
+        left = dict.fromkeys(link for link in links if link[0] != link[1])
+        for find_groups in (_buses, _meshes) if buses else (_meshes,):
+            for slots in list(find_groups(left)):
+                inside = frozenset(link for a in slots for b in slots if (link := (a, b)) in left)
+                hub = Hub(f"{name} {len(self.hubs)}", kind, name, tuple(slots), inside)
+                self.hubs.append(hub)
+                self._hub_of |= {(name, slot): hub for slot in slots}
+                senders, receivers = map(set, zip(*inside, strict=True))
+                for slot in slots:
+                    tail, head = (hub.key, slot) if slot in receivers else (slot, hub.key)
+                    self.wires.append(Wire(kind, name, tail, head, slot in senders and slot in receivers))
+                for link in inside:
+                    del left[link]
+        drawn: set[Link] = set()
+        for tail, head in left:
+            if (head, tail) not in drawn:
+                drawn.add((tail, head))
+                self.wires.append(Wire(kind, name, tail, head, two_way=(head, tail) in left))
 
 
 def modules_by_slot(structure: Structure) -> dict[str, list[Module]]:
@@ -82,11 +111,24 @@ def modules_by_slot(structure: Structure) -> dict[str, list[Module]]:
     return modules
 
 
-def _meshes(network: Links) -> Iterator[list[str]]:
+def _buses(links: Collection[Link]) -> Iterator[list[str]]:
+    if len(links) < _SMALLEST_HUB - 1:
+        return
+    import networkx
+
+    graph = networkx.Graph(list(links))
+    order = {slot: at for at, slot in enumerate(graph)}
+    for slots in networkx.connected_components(graph):
+        if max(degree for _, degree in graph.degree(slots)) >= max(
+            _SMALLEST_HUB - 1, _BUS_SHARE * (len(slots) - 1)
+        ):
+            yield sorted(slots, key=order.__getitem__)
+
+
+def _meshes(links: Collection[Link]) -> Iterator[list[str]]:
     """Disjoint groups of slots in which each is linked to each both ways, found greedily."""
-    links = set(network.links)
     partners: defaultdict[str, list[str]] = defaultdict(list)
-    for tail, head in network.links:
+    for tail, head in links:
         if (head, tail) in links:
             partners[tail].append(head)
     free = {slot: set(others) for slot, others in partners.items()}

@@ -1,78 +1,82 @@
 "use strict";
 const OUTSIDE = "outside";
-const slotOf = new Map(Object.entries(JSON.parse(document.querySelector("[data-attack]")?.dataset.attack ?? '{"slots": {}}').slots));
+const CONDITIONS = ["loaded", "controlled", "tampered", "acquired"];
 
-// Adds up the changes of the steps, as fpgasec.results.attack does.
+// The start with each step's change written over it.
 function stateAfter(start, steps) {
-  const loaded = new Map(start.loaded.map((module) => [slotOf.get(module), module]));
-  const held = new Set(start.controlled.map((module) => slotOf.get(module)));
-  const tampered = new Set(start.tampered);
-  const copies = new Map([...Object.entries(start.carried), ...start.leaked.map((secret) => [secret, OUTSIDE])]);
-  const secretsIn = (place) => [...copies.keys()].filter((secret) => copies.get(secret) === place);
-  for (const { change, source, target } of steps) {
-    for (const module of change.loaded ?? []) {
-      const slot = slotOf.get(module);
-      loaded.set(slot, module);
-      held.delete(slot);
-      for (const secret of secretsIn(slot)) copies.delete(secret);
+  const state = Object.fromEntries(CONDITIONS.map((condition) => [condition, new Set(start[condition])]));
+  state.copies = new Map([...Object.entries(start.carried), ...start.leaked.map((secret) => [secret, OUTSIDE])]);
+  for (const { change } of steps) {
+    for (const condition of CONDITIONS) {
+      for (const name of change.ended?.[condition] ?? []) state[condition].delete(name);
+      for (const name of change[condition] ?? []) state[condition].add(name);
     }
-    for (const module of change.controlled ?? []) held.add(slotOf.get(module));
-    for (const module of change.tampered ?? []) tampered.add(module);
-    if (change.taken) copies.set(change.taken, target);
-    if (change.sent) for (const secret of secretsIn(source)) copies.set(secret, target);
+    for (const [secret, place] of Object.entries(change.copies ?? {})) state.copies.set(secret, place);
   }
-  const controlled = new Set([...loaded].filter(([slot]) => held.has(slot)).map(([, module]) => module));
-  return { loaded: new Set(loaded.values()), controlled, tampered, copies, secretsIn };
+  return state;
 }
 
-function paint(diagram, state) {
-  for (const group of diagram.querySelectorAll("[data-module]")) {
-    const name = group.dataset.module;
-    const [box, flag, diamond] = group.querySelectorAll("rect, path");
-    const copy = state.copies.get(name);
-    box.setAttribute("class", state.controlled.has(name) ? "controlled" : state.loaded.has(name) ? "loaded" : "idle");
+function paint(frame, state) {
+  for (const group of frame.querySelectorAll("[data-chip]")) {
+    const name = group.dataset.chip;
+    const [box, flag] = group.querySelectorAll("rect, path");
+    const isHeld = state.controlled.has(name) || state.acquired.has(name);
+    box.setAttribute("class", isHeld ? "controlled" : state.loaded.has(name) ? "loaded" : "idle");
     flag.setAttribute("class", state.tampered.has(name) ? "tampered" : "intact");
-    diamond?.setAttribute("class", copy === OUTSIDE ? "leaked" : copy ? "stolen" : "secret");
   }
-  for (const group of diagram.querySelectorAll("[data-place]")) {
-    const count = state.secretsIn(group.dataset.place).length;
-    group.lastElementChild.textContent = !count ? "" : group.dataset.place === OUTSIDE ? `${count} leaked` : `◆${count}`;
+  for (const group of frame.querySelectorAll("[data-secret]")) {
+    const place = state.copies.get(group.dataset.secret);
+    group.firstElementChild.setAttribute("class", place === OUTSIDE ? "leaked" : place ? "stolen" : "secret");
   }
-}
-
-function highlight(diagram, step, position) {
-  for (const group of diagram.querySelectorAll("g")) {
-    const { hop, place, module, steps } = group.dataset;
-    const now = step && (step.hops.includes(hop) || step.places.includes(place) || step.subject === module ||
-      steps?.split(" ").includes(String(position)));
-    group.classList.toggle("now", Boolean(now));
+  const counts = new Map();
+  for (const place of state.copies.values()) counts.set(place, (counts.get(place) ?? 0) + 1);
+  for (const group of frame.querySelectorAll("[data-place]")) {
+    const count = counts.get(group.dataset.place);
+    group.lastElementChild.textContent = count ? `◆${count}` : "";
   }
 }
 
-// Only the figure scrolls, since the page must not jump under the pointer.
-function reveal(figure, step) {
-  const groups = [...figure.querySelectorAll("[data-place]")];
-  const part = groups.find((group) => step.places.includes(group.dataset.place))?.getBoundingClientRect();
-  if (!part) return;
-  const frame = figure.getBoundingClientRect();
-  const shift = (low, high) => (part[low] < frame[low] || part[high] > frame[high]
-    ? (part[low] + part[high] - frame[low] - frame[high]) / 2 : 0);
-  figure.scrollBy(shift("left", "right"), shift("top", "bottom"));
+// A badge that stands for several steps shows only the current one's number while it is lit.
+function highlight(frame, step, position) {
+  for (const group of frame.querySelectorAll("g")) {
+    const { route, steps, place, chip } = group.dataset;
+    const now = Boolean(step) &&
+      (step.places.includes(place) || step.subject === chip || (route ?? steps ?? "").split(" ").includes(String(position)));
+    group.classList.toggle("now", now);
+    if (steps) {
+      group.dataset.label ??= group.lastElementChild.textContent;
+      group.lastElementChild.textContent = now ? position : group.dataset.label;
+    }
+  }
 }
 
+// Scrolls the frame to a step's badge and, as far as there is room, to the slot beside it.
+function reveal(frame, step, position) {
+  const figure = frame.querySelector("details[open] figure") ?? frame.querySelector(".first");
+  const badge = figure.querySelector(`[data-steps~="${position}"]`);
+  const place = [...figure.querySelectorAll("[data-place]")].find((group) => step.places.includes(group.dataset.place));
+  for (const [part, margin] of [[place, 12], [badge, 40]]) {
+    if (!part) continue;
+    const [box, { left, top }] = [part.getBoundingClientRect(), frame.getBoundingClientRect()];
+    const shift = (low, high, room) => (low < margin ? low - margin : Math.max(0, Math.min(low - margin, high - room + margin)));
+    frame.scrollBy(shift(box.left - left, box.right - left, frame.clientWidth), shift(box.top - top, box.bottom - top, frame.clientHeight));
+  }
+}
+
+// The newest names come first, where a long list shows them. A long name may break after an underscore.
 function describe(stepper, texts) {
   for (const element of stepper.querySelectorAll("[data-show]")) {
     const text = texts[element.dataset.show];
-    element.textContent = typeof text === "string" ? text : [...text].join(", ");
+    const pieces = (typeof text === "string" ? text : [...text].reverse().join(", ")).split(/(?<=\w{8}_)/).filter(Boolean);
+    element.replaceChildren(...pieces.flatMap((piece) => [piece, document.createElement("wbr")]));
   }
 }
 
 function bringToLife(stepper) {
   const { start, steps } = JSON.parse(stepper.dataset.attack);
-  const [figure, slider] = ["figure", "input"].map((tag) => stepper.querySelector(tag));
-  const buttons = stepper.querySelectorAll("button");
-  const article = stepper.closest("section");
-  const rows = [...article.querySelectorAll(":scope > .steps tbody tr")];
+  const [frame, slider, buttons] = [stepper.querySelector(".frame"), stepper.querySelector("input"), stepper.querySelectorAll("button")];
+  const section = stepper.closest("section");
+  const rows = [...section.querySelectorAll(":scope > .steps tbody tr")];
   const clamp = (position) => Math.max(0, Math.min(steps.length, position));
   let at = 0;
 
@@ -80,42 +84,52 @@ function bringToLife(stepper) {
     at = clamp(position);
     const step = steps[at - 1];
     const state = stateAfter(start, steps.slice(0, at));
-    paint(figure, state);
-    highlight(figure, step, at);
+    const copies = [...state.copies];
+    paint(frame, state);
+    highlight(frame, step, at);
     describe(stepper, {
       ...state,
       position: step ? `Step ${at} of ${steps.length}` : "Start",
-      words: step ? step.words : "Before the first step, with the whole route drawn",
+      words: step?.words ?? "Before the first step, with the whole route drawn",
       paid: step?.paid ?? "0",
-      carried: [...state.copies].filter(([, place]) => place !== OUTSIDE).map(([secret, slot]) => `${secret} in ${slot}`),
-      leaked: state.secretsIn(OUTSIDE),
+      carried: copies.filter(([, place]) => place && place !== OUTSIDE).map(([secret, slot]) => `${secret} in ${slot}`),
+      leaked: copies.filter(([, place]) => place === OUTSIDE).map(([secret]) => secret),
     });
     stepper.classList.toggle("under-way", at > 0);
     slider.value = at;
     for (const button of buttons) button.setAttribute("aria-disabled", clamp(at + Number(button.dataset.move)) === at);
     rows.forEach((row, index) => (index + 1 === at ? row.setAttribute("aria-current", "step") : row.removeAttribute("aria-current")));
-    reveal(figure, step ?? steps[0]);
+    reveal(frame, step ?? steps[0], at || 1);
   }
 
-  for (const button of buttons) button.addEventListener("click", () => show(at + Number(button.dataset.move)));
-  slider.addEventListener("input", () => show(slider.valueAsNumber));
+  function go(position) {
+    show(position);
+    stepper.scrollIntoView({ block: "nearest" });
+  }
+
+  for (const button of buttons) button.addEventListener("click", () => go(at + Number(button.dataset.move)));
+  slider.addEventListener("input", () => go(slider.valueAsNumber));
+  // Find-in-page opens the whole design too, and must keep the place that it found.
+  frame.querySelector("summary")?.addEventListener("click", () => requestAnimationFrame(() => go(at)));
   stepper.addEventListener("keydown", (event) => {
     const position = { ArrowLeft: at - 1, ArrowRight: at + 1, Home: 0, End: steps.length }[event.key];
     if (position === undefined || event.altKey || event.ctrlKey || event.metaKey) return;
     event.preventDefault();
-    show(position);
+    go(position);
   });
   rows.forEach((row, index) => row.addEventListener("click", () => {
     if (!getSelection().isCollapsed) return;
-    show(index + 1);
+    go(index + 1);
     stepper.focus({ preventScroll: true });
-    stepper.scrollIntoView({ block: "nearest" });
   }));
-  addEventListener("beforeprint", () => paint(figure, stateAfter(start, steps)));
+  addEventListener("beforeprint", () => {
+    paint(frame, stateAfter(start, steps));
+    highlight(frame, undefined, 0);
+  });
   addEventListener("afterprint", () => show(at));
 
   for (const part of stepper.querySelectorAll("[hidden]")) part.hidden = false;
-  article.classList.add("live");
+  section.classList.add("live");
   stepper.tabIndex = 0;
   show(0);
 }

@@ -1,0 +1,109 @@
+"""The outline of `review`: answers for a board first, then the sections of the single commands."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from fpgasec.report.outline import Bullets, Cell, Document, Part, Phrase, Section, Table, Words
+from fpgasec.report.phrases import INTERRUPTED
+from fpgasec.report.solved import background_sections, scenario_section
+from fpgasec.report.studies import harden, sensitivity, sweep
+from fpgasec.report.verdicts import notices, requirements_summary, secrets_sections, verdicts_table
+from fpgasec.results.review import Register, Review
+from fpgasec.results.wording import counted
+from fpgasec.syntax.diagnostics import listed
+
+_MOST_RULES = 40
+_NOTHING_UNCERTAIN = (
+    "Not estimated: no number that matters is marked as uncertain. Give your guesses a range with ~."
+)
+
+
+def review_document(review: Review) -> Document:
+    parts: list[Part] = [
+        Section("Summary", [*_answers(review)], "conclusion", anchor="summary"),
+        Section("Verdicts", [verdicts_table(review), *notices(review)], anchor="verdicts"),
+        *(
+            scenario_section(review, at, _studies_of(review, each.name))
+            for at, each in enumerate(review.scenarios)
+        ),
+        *(
+            [Section("Mitigations", [*harden.details(review.hardening)], anchor="mitigations")]
+            if review.hardening
+            else []
+        ),
+        *secrets_sections(review),
+        *background_sections(review),
+        Section(
+            "Appendix", [*_register(review.register, len(review.scenarios))], "background", anchor="appendix"
+        ),
+    ]
+    return Document(
+        "Security review", review.design, review.title, parts, [review.provenance], review.structure.unit
+    )
+
+
+def _answers(review: Review) -> Iterator[Part]:
+    said: list[Part] = [INTERRUPTED]
+
+    def answer(question: str, command: str, parts: Iterable[Part]) -> Section:
+        """The studies end with the same caveats, which are given once."""
+        new = [part for part in parts if part not in said]
+        said.extend(new)
+        if reason := review.shortfalls.get(command):
+            new.append(
+                Words(f"The answer is not complete, since {reason}. 'fpgasec {command}' runs alone.", "warn")
+            )
+        return Section(question, new)
+
+    if review.interrupted:
+        yield INTERRUPTED
+    yield Section("What fails?", [*requirements_summary(review)])
+    is_certain = review.sweep is None and "sweep" not in review.shortfalls
+    likelihood = sweep.summary(review.sweep) if review.sweep else [_NOTHING_UNCERTAIN] * is_certain
+    yield answer("How likely is failure?", "sweep", likelihood)
+    yield answer(
+        "What should we buy?", "harden", harden.summary(review.hardening) if review.hardening else ()
+    )
+    guesses = sensitivity.summary(review.sensitivity) if review.sensitivity else ()
+    yield answer("Which guess matters?", "sensitivity", guesses)
+
+
+def _studies_of(review: Review, name: str) -> Iterator[Section]:
+    if review.sensitivity:
+        for each in (each for each in review.sensitivity.scenarios if each.name == name and each.rules):
+            yield Section(
+                "If one guess is wrong", [*sensitivity.scenario_parts(review.sensitivity, each)], "detail"
+            )
+    if review.sweep:
+        for swept in (each for each in review.sweep.scenarios if each.name == name):
+            yield Section(
+                "Over all uncertain numbers", [*sweep.scenario_parts(review.sweep, swept)], "detail"
+            )
+
+
+def _register(register: Register, scenarios: int) -> Iterator[Part]:
+    def among(names: Sequence[str]) -> str:
+        return "every scenario" if len(names) == scenarios else ", ".join(names)
+
+    rows: list[list[Cell]] = [
+        [
+            Words(rule.line.text, "code"),
+            Words(rule.line.because, "quote") if rule.line.because else Words("none given", "warn"),
+            "; ".join(
+                filter(
+                    None, [among(rule.scenarios), rule.mitigation and f"with mitigation {rule.mitigation}"]
+                )
+            ),
+            Words(rule.line.place, "note"),
+        ]
+        for rule in register.rules
+    ]
+    table = Table(["<Rule", "<Reason", "<In force in", "<Line"], rows, _MOST_RULES, "rule")
+    yield Section("Priced rules", [table if rows else "No rule states a cost or a chance of success."])
+    parts: list[Part] = []
+    for group in register.unpriced:
+        kinds = listed([*dict.fromkeys(action.partition("(")[0] for action in group.actions)], most=9)
+        actions: list[Phrase] = [Words(action, "code") for action in group.actions]
+        count = counted(len(actions), "action")
+        lead = f"In {among(group.scenarios)}, the default cost of 1 stands for {count} ({kinds}):"
+        parts += [lead, Bullets(actions, most=6, noun="action")]
+    yield Section("Unpriced actions", parts or ["A rule prices every action that is open."])
