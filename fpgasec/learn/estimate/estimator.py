@@ -40,13 +40,18 @@ class Estimator(Struct):
         self.kernel_at = address_of(*self.kernel)
 
 
-def new_estimator(task: Task, guards: Guards, counts_actions: bool = False) -> Estimator:
-    """For the guards of a thrifty attacker. With `counts_actions`, each action costs 1."""
+def new_estimator(
+    task: Task, guards: Guards, counts_actions: bool = False, in_a_row: bool = False
+) -> Estimator:
+    """For the guards of a thrifty attacker. With `counts_actions`, each action costs 1.
+
+    For states that come `in_a_row`, an estimate may build on the last one, and so differ from a fresh one.
+    """
     costs = {action: 1.0 if counts_actions else task.expected_cost(action) for action in guards}
     if topology := read_topology(task, costs):
         no_slack = np.zeros(len(costs))
         return Estimator(estimate_by_distances, topology, 0, topology.address, no_slack, topology.work)
-    rules = read_rules(task, guards, costs)
+    rules = read_rules(task, guards, costs, in_a_row)
     return Estimator(estimate_by_landmarks, rules, 0, rules.address, rules.slack, rules.work)
 
 

@@ -6,6 +6,9 @@ Follow the highest premises back from the goal over rules that cost nothing: eve
 rules that lead into that zone. Count the cheapest, take as much off each of their actions, and repeat.
 
 What is left of an action's cost is its slack: an attack that uses it costs at least that much more.
+
+Such a set of actions, a landmark, holds for every state that has no fact in its zone. Those of the last
+estimate can therefore be kept, which saves most of the work, but makes an estimate depend on those before.
 """
 
 import itertools
@@ -14,6 +17,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
 
+from fpgasec.jit.intrinsics import trailing_zeros
 from fpgasec.jit.kernels import helper, lean_kernel
 from fpgasec.jit.structs import Struct
 from fpgasec.learn.dynamics import Floats, Guards, Records, Words, is_absence, read, record_type
@@ -21,16 +25,19 @@ from fpgasec.mdp.table import Clause, Guard, Task
 from fpgasec.mdp.variables import Fact, Variable
 
 # A fact that stands for a clause or for the goal has a value that no state has. Lists are runs of `lists`.
+# The bits of `zones` and `cuts` are those of the landmarks that are kept.
 _FACT = record_type(
-    f8="height", u4="offset mask value readers readers_end makers makers_end zone", b1="queued"
+    f8="height", i8="zones", u4="offset mask value readers readers_end makers makers_end zone", b1="queued"
 )
 _RULE = record_type(u4="action fact highest premises premises_end")
-_ACTION = record_type(f8="cost", u4="rules rules_end zone")
+_ACTION = record_type(f8="cost", i8="cuts", u4="rules rules_end zone")
 _TRUE, _GOAL = 0, 1
+_MOST_KEPT = 63
+_ROUNDING = 1e-14
 
 
 class Rules(Struct):
-    """`actions` and `slack` end with a row for the rules that cost nothing."""
+    """`actions` and `slack` end with a row for the rules that cost nothing. `kept` has landmarks' costs."""
 
     facts: Records
     rules: Records
@@ -39,10 +46,11 @@ class Rules(Struct):
     queue: Words
     cut: Words
     slack: Floats
+    kept: Floats
     work: Words
 
 
-def read_rules(task: Task, guards: Guards, costs: Mapping[int, float]) -> Rules:
+def read_rules(task: Task, guards: Guards, costs: Mapping[int, float], keeps_landmarks: bool) -> Rules:
     """The rules that can help, found backwards from the goal."""
     free = len(guards)
     clauses: list[Clause | None] = [None, None]
@@ -78,7 +86,7 @@ def read_rules(task: Task, guards: Guards, costs: Mapping[int, float]) -> Rules:
             rules += [(row, number, premises) for row, premises in makers(clause[0])]
         elif clause:
             rules += [(free, number, numbered([(fact,)])) for fact in clause]
-    return _pack(clauses, sorted(rules), [*costs.values(), 0.0])
+    return _pack(clauses, sorted(rules), [*costs.values(), 0.0], keeps_landmarks)
 
 
 def _before(task: Task, action: int, fact: Fact) -> list[Clause]:
@@ -109,7 +117,12 @@ def _can_hold(task: Task, guard: Guard, before: Iterable[Clause]) -> bool:
     )
 
 
-def _pack(clauses: list[Clause | None], rules: list[tuple[int, int, list[int]]], costs: list[float]) -> Rules:
+def _pack(
+    clauses: list[Clause | None],
+    rules: list[tuple[int, int, list[int]]],
+    costs: list[float],
+    keeps_landmarks: bool,
+) -> Rules:
     lists: list[int] = []
     readers, makers = ([list[int]() for _ in clauses] for _ in range(2))
 
@@ -126,17 +139,18 @@ def _pack(clauses: list[Clause | None], rules: list[tuple[int, int, list[int]]],
         test = (0, 0, int(number != _TRUE))
         if clause and len(clause) == 1:
             test = (clause[0].variable.offset, (1 << clause[0].variable.width) - 1, clause[0].value)
-        facts.append((0.0, *test, *run_of(readers[number]), *run_of(makers[number]), 0, False))
+        facts.append((0.0, 0, *test, *run_of(readers[number]), *run_of(makers[number]), 0, False))
     rows = [(action, fact, 0, *run_of(premises)) for action, fact, premises in rules]
     starts = np.searchsorted([action for action, _, _ in rules], range(len(costs) + 1))
     return Rules(
         facts=np.array(facts, _FACT),
         rules=np.array(rows, _RULE),
-        actions=np.array([(*row, 0) for row in zip(costs, starts, starts[1:], strict=False)], _ACTION),
+        actions=np.array([(cost, 0, *starts[row : row + 2], 0) for row, cost in enumerate(costs)], _ACTION),
         lists=np.array(lists, np.int64),
         queue=np.zeros(len(facts), np.int64),
         cut=np.zeros(len(costs), np.int64),
         slack=np.zeros(len(costs)),
+        kept=np.zeros(_MOST_KEPT * keeps_landmarks),
         work=np.zeros(1, np.int64),
     )
 
@@ -144,23 +158,40 @@ def _pack(clauses: list[Clause | None], rules: list[tuple[int, int, list[int]]],
 @lean_kernel
 def estimate_by_landmarks(relaxed: Rules, state: Words) -> float:
     """The cost, which is infinite where the goal is out of reach."""
-    facts, actions, slack, queued = relaxed.facts, relaxed.actions, relaxed.slack, 0
-    for index in range(len(actions)):
-        slack[index], actions[index].zone = actions[index].cost, 0
+    facts, actions, slack, kept = relaxed.facts, relaxed.actions, relaxed.slack, relaxed.kept
+    queued, lost, total = 0, 0, 0.0
     for index in range(len(facts)):
         fact = facts[index]
         fact.queued, fact.zone = read(state, fact.offset, fact.mask) == fact.value, 0
-        fact.height = 0.0 if fact.queued else np.inf
         if fact.queued:
+            # No cut has the rules that were out of reach.
+            lost |= -1 if fact.height == np.inf else fact.zones
             relaxed.queue[queued], queued = index, queued + 1
+        fact.height = 0.0 if fact.queued else np.inf
+    for fact in facts:
+        fact.zones &= ~lost
+    for bit in range(len(kept)):
+        kept[bit] *= ~lost >> bit & 1
+        total += kept[bit]
+    for index in range(len(actions)):
+        action = actions[index]
+        cuts = action.cuts = action.cuts & ~lost
+        slack[index], action.zone = action.cost, 0
+        while cuts:
+            slack[index], cuts = slack[index] - kept[trailing_zeros(cuts)], cuts & cuts - 1
+        slack[index] *= slack[index] > action.cost * _ROUNDING
     for rule in relaxed.rules:
         rule.highest = relaxed.lists[rule.premises]
-    relaxed.work[0] = 2 * len(relaxed.lists) + 4 * len(facts)
+    relaxed.work[0] = 2 * len(relaxed.lists) + 8 * len(facts) + 8 * len(actions)
     _spread(relaxed, queued, np.bool_(True))
-    total, zone = 0.0, 0
+    zone = bit = 0
     while 0 < facts[_GOAL].height < np.inf:
         zone += 1
-        size, least = _find_cut(relaxed, zone)
+        while bit < len(kept) and kept[bit]:
+            bit += 1
+        size, least = _find_cut(relaxed, zone, (bit < len(kept)) << bit)
+        if bit < len(kept):
+            kept[bit] = least
         total, queued = total + least, 0
         for index in range(size):
             action = relaxed.cut[index]
@@ -204,7 +235,7 @@ def _spread(relaxed: Rules, end: int, is_first: np.bool_) -> None:
 
 
 @helper
-def _find_cut(relaxed: Rules, zone: int) -> tuple[int, float]:
+def _find_cut(relaxed: Rules, zone: int, bit: int) -> tuple[int, float]:
     """Mark the zone, and list in `cut` the actions that lead into it. Returns their count and least slack."""
     facts, queue, size, least = relaxed.facts, relaxed.queue, 0, np.inf
     facts[_GOAL].zone, queue[0], end = zone, _GOAL, 1
@@ -212,6 +243,7 @@ def _find_cut(relaxed: Rules, zone: int) -> tuple[int, float]:
         start = 0
         while start < end:
             fact, start = facts[queue[start]], start + 1
+            fact.zones |= bit
             relaxed.work[0] += 6 * (fact.makers_end - fact.makers)
             for row in range(fact.makers, fact.makers_end):
                 rule = relaxed.rules[np.uint64(relaxed.lists[row])]
@@ -222,5 +254,5 @@ def _find_cut(relaxed: Rules, zone: int) -> tuple[int, float]:
                     premise.zone, queue[end], end = zone, rule.highest, end + 1
                 elif is_marked and action.zone != zone:
                     action.zone, relaxed.cut[size], size = zone, rule.action, size + 1
-                    least = min(least, relaxed.slack[rule.action])
+                    least, action.cuts = min(least, relaxed.slack[rule.action]), action.cuts | bit
     return size, least

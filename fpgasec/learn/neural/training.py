@@ -132,7 +132,11 @@ def _follow_policy(
         if len(taken) == most_moves or (stop.is_set() and len(taken) >= _MOVES_AFTER_A_STOP):
             return "untrained", taken
         seen.add(state.tobytes())
-        action = agent.scores(views).argmax(axis=1)
-        taken.append(model.used[action[0]])
-        views = model.move(state, action)
+        # No loop can be of use, so a way back is taken only if there is no other.
+        before, scores = state, agent.scores(views)[0]
+        for action in np.argsort(-scores, kind="stable")[: np.isfinite(views.regret[0]).sum()]:
+            views = model.move(state := before.copy(), action[None])
+            if state.tobytes() not in seen:
+                break
+        taken.append(model.used[action])
     return "dead_end" if views.end_value[0] else "finishes", taken

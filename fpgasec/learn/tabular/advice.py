@@ -123,6 +123,9 @@ def consider_as_advice(space: Workspace, guide: Guide) -> None:
     cost = trail_cost(space.dynamics.actions, space.trail, run.moves)
     if run.rate:
         keep_if_cheapest(run, space, run.moves, cost)
+        if run.moves < run.best_moves and cost * (1 - RELATIVE_TOLERANCE) <= run.best_cost:
+            run.best_moves = run.moves  # A needless action may cost too little to show in the sum.
+            copy_words(space.trail, 0, space.best, 0, run.moves)
     leeway = RELATIVE_TOLERANCE
     if _is_unconfirmed(space):
         leeway -= LEEWAY * math.log1p(-uniform(run)) / max(run.best_moves, 1)

@@ -2,8 +2,8 @@
 
 A greedy action is repeated until it succeeds, with the number of attempts drawn at once, so a rare success
 takes no longer than a certain one. An exploring action is tried once, unless it is known to be part of no
-better attack. Each episode is replayed backwards at
-its end. `values` has the updates, and `advice` what is made of finished episodes.
+better attack. Each episode is replayed backwards at its end. `values` has the updates, and `advice` what is
+made of finished episodes.
 """
 
 import math
@@ -15,7 +15,14 @@ from fpgasec.jit.kernels import helper, lean_kernel
 from fpgasec.learn.tabular.advice import NEVER, NONE, Guide, consider_as_advice, heed, plan_episode, shorten
 from fpgasec.learn.tabular.draws import HALF_DRAWS, RANDOM_STRIDE, draw_at, explores, pick, uniform
 from fpgasec.learn.tabular.nodes import CELLS, DEAD_END, GOAL, LEAST_NODE, LOW, VALUE, has_room, load_state
-from fpgasec.learn.tabular.values import estimate_cell, load_successor, node_of_state, state_value, update
+from fpgasec.learn.tabular.values import (
+    estimate_cell,
+    load_successor,
+    lower_loop,
+    node_of_state,
+    state_value,
+    update,
+)
 from fpgasec.learn.tabular.workspace import MOST_STEPS, Workspace, keep_if_cheapest, log_episode, trail_cost
 from fpgasec.model.scenario import RELATIVE_TOLERANCE
 
@@ -60,14 +67,12 @@ def learn_guided(space: Workspace, guide: Guide) -> None:
 def _step(space: Workspace, guide: Guide) -> None:
     run, plan, words = space.status[0], guide.plan[0], space.words
     count = words[run.node] & LOW
-    run.random += RANDOM_STRIDE
-    draw = draw_at(run.random)
+    draw = draw_at(run.random + RANDOM_STRIDE)
     epsilon = min(run.epsilon, DEVIATIONS / (plan.length + 1)) if plan.varying else run.epsilon
     exploring = explores(draw, np.int64(epsilon * HALF_DRAWS))
     cell = run.node + CELLS + pick(draw, count)
     # Only greedy choices are sure to learn their way out of a loop, so a variation makes them on coming back.
-    visited = ~run.episodes << 32 | count
-    varying = plan.varying and words[run.node] != visited
+    varying = plan.varying and not _was_left(space, run.node)
     refreshes = 2 * count if run.rate == 1 else 0
     while True:
         if not exploring:
@@ -78,14 +83,16 @@ def _step(space: Workspace, guide: Guide) -> None:
             estimate_cell(space, guide.estimator, cell)
         if exploring or not run.informed:
             break
-        if known:
-            # The successor may have been learned about since, which can make another action the greedy one.
-            before, refreshes = space.values[cell], refreshes - 1
-            if refreshes >= 0 and words[cell + count] & LOW >= LEAST_NODE:
-                update(space, run.node, cell)
-                run.work += 40
-            if not space.values[cell] < before:
-                break
+        if not known:
+            return  # An estimate can take long, so the run may pause before it chooses again, by the same draw.
+        # The successor may have been learned about since, which can make another action the greedy one.
+        before, refreshes = space.values[cell], refreshes - 1
+        if refreshes >= 0 and words[cell + count] & LOW >= LEAST_NODE:
+            update(space, run.node, cell)
+            run.work += 40
+        if not space.values[cell] < before:
+            break
+    run.random += RANDOM_STRIDE
     plan.choices += 1
     index = words[cell + count] >> 32
     pointless = space.values[cell] <= DEAD_END or space.dynamics.actions[index].expected_cost > run.best_cost
@@ -105,12 +112,22 @@ def _step(space: Workspace, guide: Guide) -> None:
     if words[cell + count] & LOW < LEAST_NODE:
         load_successor(space, words[cell + count])
         words[cell + count] = index << 32 | node_of_state(space, guide.estimator)
+        if not run.rate and _was_left(space, words[cell + count] & LOW):
+            return
     update(space, run.node, cell)
     heed(guide, index)
-    words[run.node] = visited
+    words[run.node] = ~run.episodes << 32 | count
     move = guide.moves[run.moves]
     space.trail[run.moves], move.node, move.cell = words[cell + count], run.node, cell
     run.node, run.moves = words[cell + count] & LOW, run.moves + 1
+    if run.rate and run.gamma == 1 and not exploring and _was_left(space, run.node):
+        lower_loop(space)
+
+
+@helper
+def _was_left(space: Workspace, node: Any) -> bool:
+    """Whether this episode has moved on from the node before."""
+    return bool(space.words[node] >> 32 == ~space.status[0].episodes << 32 >> 32)
 
 
 @helper
@@ -119,6 +136,7 @@ def _greedy(space: Workspace, guide: Guide, draw: Any, varying: bool) -> Any:
 
     A variation looks at what each action wastes against the state's first value, in full or as a share of its
     cost. The share leads out of places where the estimate is far too low. Advice is forgiven its regret.
+    Without a discount no loop can be of use, so the final policy shuns a way back.
     """
     run, plan, words, values = space.status[0], guide.plan[0], space.words, space.values
     first, count = run.node + CELLS, words[run.node] & LOW
@@ -126,7 +144,7 @@ def _greedy(space: Workspace, guide: Guide, draw: Any, varying: bool) -> Any:
     level -= abs(level) * RELATIVE_TOLERANCE
     overdue = plan.choices > OVERDUE * plan.length + 10
     by_share, shunned = overdue or plan.by_share, plan.shunned if varying and not overdue else NONE
-    chosen, soonest, least = first, 0, np.inf
+    chosen, soonest, least, is_final = first, 0, np.inf, not run.rate and run.gamma == 1
     for cell in range(first, first + count):
         index = words[np.uint64(cell + count)] >> 32 & LOW
         turn, waste = guide.turn[index], level - values[np.uint64(cell)]
@@ -134,7 +152,9 @@ def _greedy(space: Workspace, guide: Guide, draw: Any, varying: bool) -> Any:
             turn += pick(draw_at(draw + np.uint64(cell) * RANDOM_STRIDE), NEVER)
         elif varying:
             waste -= guide.advice[np.uint64(turn)].regret
-        waste = max(waste, _SHUNNED_WASTE if index == shunned else 0.0)
+        after = words[np.uint64(cell + count)] & LOW
+        is_shunned = index == shunned or (is_final and (after == run.node or _was_left(space, after)))
+        waste = max(waste, _SHUNNED_WASTE if is_shunned else 0.0)
         if varying and by_share:
             waste /= space.dynamics.actions[index].expected_cost
         if (waste < least) | (waste == least) & (turn < soonest):

@@ -197,7 +197,9 @@ class GuidedLearner(Learner):
             choices += min(settings.max_steps, memory_cap // (_TRAILS_SHARE * 8 * WORD_BYTES))
         super().__init__(task, position, settings.max_steps or limits.LONGEST_EPISODE, choices)
         informed = settings.initial_q == "heuristic"
-        estimator = new_estimator(task, self.guards if informed else thrifty(task), settings.gamma < 1)
+        estimator = new_estimator(
+            task, self.guards if informed else thrifty(task), settings.gamma < 1, in_a_row=True
+        )
         self.guide = new_guide(self.space, estimator, choices)
         self.status.informed = informed
         self.status.exploring_attempts = 1 if informed else limits.exploring_attempts(task)
@@ -221,6 +223,7 @@ class GuidedLearner(Learner):
             return "untrained", []
         advise_best(self.space, self.guide)
         run.epsilon, run.rate, run.steps, run.max_steps = 0.0, 0.0, 0, MOST_STEPS
+        run.episodes += 1  # One that was under way has left its marks.
         run.episode_limit, give_up_at = run.episodes + 1, run.work + limits.EVALUATION
         while run.episodes < run.episode_limit and run.work < give_up_at and self.make_room():
             self.advance(int(min(run.work + limits.STRETCH, give_up_at)))

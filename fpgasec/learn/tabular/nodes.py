@@ -8,7 +8,7 @@ The offset is that of the head. A link is `action << 32 | node`, where the node 
 hashed once, and then remembered. It takes the run's `link_bytes`. The head is `choice << 32 | count`. The
 textbook learner keeps the greatest Q in `value`, and in `choice` its position or, where several tie, `count`
 plus their number. For the guided learner `value` stays as it began, `choice` marks the last episode that left
-the node, and links are whole words.
+the node, the greedy link marks a loop, and links are whole words.
 """
 
 from typing import Any

@@ -13,9 +13,20 @@ from fpgasec.jit.intrinsics import greatest
 from fpgasec.jit.kernels import helper, inlined
 from fpgasec.learn.dynamics import Words, is_goal, succeed
 from fpgasec.learn.estimate.estimator import Estimator, estimate
-from fpgasec.learn.tabular.nodes import CELLS, DEAD_END, LOW, VALUE, add_node, hash_of, load_state, locate
+from fpgasec.learn.tabular.nodes import (
+    CELLS,
+    DEAD_END,
+    GREEDY_LINK,
+    LOW,
+    VALUE,
+    add_node,
+    hash_of,
+    load_state,
+    locate,
+)
 from fpgasec.learn.tabular.workspace import Workspace
 
+_LONGEST_LOOP = 100
 _ESTIMATED = 1
 """In the link of a cell that has its own estimate, but no node yet."""
 
@@ -47,6 +58,31 @@ def update(space: Workspace, node: Any, cell: Any) -> None:
     link, rate = space.words[_link_of(space.words, node, cell)], space.status[0].rate
     target = worth(space.dynamics.actions[link >> 32], state_value(space, link & LOW))
     space.values[cell] = (1 - rate) * space.values[cell] + rate * target
+
+
+@helper
+def lower_loop(space: Workspace) -> None:
+    """The trail has come back to a node. Value each way round that loop at no more than the best way out.
+
+    Updates would get there only by the loop's cost each round, or never, where that is lost in rounding.
+    """
+    run, words, values = space.status[0], space.words, space.values
+    first, mark, best_exit = run.moves - 1, ~run.work, DEAD_END
+    for move in range(max(run.moves - _LONGEST_LOOP, 0), run.moves):
+        first = min(first, move + 1 if space.trail[move] & LOW == run.node else first)
+    first = 0 if run.node == run.start and run.moves <= _LONGEST_LOOP else first
+    for move in range(first, run.moves):
+        words[(space.trail[move] & LOW) + GREEDY_LINK] = mark
+    for is_lowering in range(2):
+        for move in range(first, run.moves):
+            node = space.trail[move] & LOW
+            run.work += 4 * (words[node] & LOW)
+            for cell in range(node + CELLS, node + CELLS + (words[node] & LOW)):
+                link = words[_link_of(words, node, cell)]
+                if words[(link & LOW) + GREEDY_LINK] != mark:
+                    best_exit = max(best_exit, values[cell])
+                elif is_lowering:
+                    values[cell] = min(values[cell], worth(space.dynamics.actions[link >> 32], best_exit))
 
 
 @helper
