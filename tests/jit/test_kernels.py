@@ -1,12 +1,16 @@
 """The kernel cache. Importing a module afresh stands for a new process."""
 
 import importlib
+import pickle
 import sys
 import threading
 
+import numpy as np
 import pytest
 
+from fpgasec import resources
 from fpgasec.jit import cache, kernels
+from fpgasec.jit.structs import Struct
 
 CALLEE = """
 from fpgasec.jit.kernels import helper
@@ -82,3 +86,42 @@ def test_compiling_can_be_stopped_and_done_later(start):
     with pytest.raises(kernels.CompilationStopped), kernels.compile_until(stop):
         start()
     assert sys.modules["scratch_caller"].twice(0) == 2
+
+
+class Inner(Struct):
+    scale: float
+
+
+class Outer(Struct):
+    _note: str
+    inner: Inner
+    grid: np.ndarray
+    offset: int
+
+
+@kernels.lean_kernel
+def scaled(outer, row):
+    return outer.grid[row, 1] * outer.inner.scale + outer.offset
+
+
+def test_a_kernel_reads_a_struct_as_it_is_now():
+    outer = Outer("for Python alone", Inner(0.5), np.arange(6).reshape(3, 2), -1)
+    assert scaled(outer, 2) == 1.5
+    twin = pickle.loads(pickle.dumps(outer))
+    outer.grid, outer.inner.scale = np.full((9, 4), 7), 2.0
+    assert (scaled(outer, 8), scaled(twin, 2), len(scaled.signatures)) == (13, 1.5, 1)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only there does a variable move the cache of a worker")
+def test_kernels_are_compiled_side_by_side(start, tmp_path, monkeypatch):
+    start(
+        callee=CALLEE
+        + "\nfrom fpgasec.jit.kernels import lean_kernel\n@lean_kernel\ndef negated(x): return -x"
+    )
+    monkeypatch.setattr(cache, "cache_folder", resources.cache_folder)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "shared"))
+    here, there = sys.modules["scratch_caller"].twice, sys.modules["scratch_callee"].negated
+    signature = kernels.signature_of(0.5)
+    kernels.compile_side_by_side([(here, signature), (there, signature)])
+    assert signature in here.signatures and not there.signatures and kernels.is_cached(there, signature)
+    assert there(0.5) == -0.5

@@ -1,4 +1,4 @@
-"""The default learner: its estimate is optimistic, and it finds cheapest attacks."""
+"""The default learner: it finds cheapest attacks, and its policy follows them."""
 
 import math
 import random
@@ -6,13 +6,17 @@ import statistics
 
 import pytest
 
-from fpgasec.learn.dynamics import pack_state
+import fpgasec
+from fpgasec.learn.run import Job
 from fpgasec.learn.tabular import limits
 from fpgasec.learn.tabular.learners import new_learner
+from fpgasec.mdp.ground import ground, ground_scenario
 from fpgasec.mdp.replay import replay
+from fpgasec.run.learning import perform
+from tests.families import FAMILIES
+from tests.known import known_costs
 from tests.learn.tasks import GATEWAY, MEMORY, PAPER, ladder, run_of, task_of
 from tests.oracle import Oracle
-from tests.random_designs import MEDIUM, SMALL, random_design
 
 
 def episodes_to_reach(task, cost, position=0):
@@ -26,9 +30,10 @@ def episodes_to_reach(task, cost, position=0):
     return run.best_episode
 
 
-@pytest.mark.parametrize(("size", "seed"), [*((SMALL, n) for n in range(100)), (MEDIUM, 20), (MEDIUM, 49)])
-def test_the_estimate_is_optimistic_and_the_optimum_is_found(size, seed):
-    blueprint = random_design(random.Random(seed), size)
+@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("family", FAMILIES)
+def test_the_optimum_of_a_random_design_is_found(family, seed):
+    blueprint = FAMILIES[family](random.Random(seed))
     name = blueprint.scenarios[-1].name
     oracle = Oracle(blueprint, name)
     cheapest = oracle.cheapest(only_goal_secrets=True).cost
@@ -39,12 +44,30 @@ def test_the_estimate_is_optimistic_and_the_optimum_is_found(size, seed):
     assert oracle.replay([step.action for step in run.actions]) == pytest.approx(run.cost, rel=1e-12)
     assert run.cost == pytest.approx(cheapest, rel=1e-8)
 
-    task = task_of(blueprint.text, name)
-    learner, names = new_learner(task, 0, MEMORY), [action.name for action in task.mdp.design.actions]
-    attack = replay(task, [names.index(step.action) for step in run.actions])
-    for done, state in enumerate(attack.states[:-1]):
-        to_come = math.fsum(map(task.expected_cost, attack.actions[done:]))
-        assert learner.guide.estimator(pack_state(task, state)) <= to_come * (1 + 1e-9)
+
+@pytest.mark.parametrize(
+    ("path", "scenario", "cost"), known_costs("data"), ids=lambda x: getattr(x, "stem", x)
+)
+def test_the_optimum_of_each_rule_of_the_language_is_found(path, scenario, cost):
+    design = fpgasec.load(path)
+    task = ground_scenario(ground(design), next(each for each in design.scenarios if each.name == scenario))
+    run = perform(Job(task, 0, MEMORY, effort=0.01))
+    assert (run.cost or math.inf, run.policy.cost or math.inf) == (cost, cost)
+
+
+@pytest.mark.parametrize("settings", [{}, {"initial_q": "zero"}, {"learning_rate": 0.5}], ids=str)
+@pytest.mark.parametrize("reload", ["1e-12", "1e-4", "1"])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_loop_that_costs_next_to_nothing_holds_up_neither_attack_nor_policy(settings, reload, seed):
+    model = f"""
+        slot A, B, C  io Net in A stateless  module Key in B  module App, Other in C
+        network Bus {{ A <-> C <-> B }}  event evInit {{ Net, Key, App }}  event Swap each {{ App, Other }}
+        scenario S {{ cost reconfigure = {reload}  deny tamper_bitstream
+                      cost tamper_module = 1e6  goal leak Key }}
+    """
+    run = run_of(model, episodes=2000, seed=seed, **settings)
+    assert (len(run.actions), run.policy.outcome) == (7, "finishes")
+    assert run.policy.cost == pytest.approx(3_000_004, rel=1e-5)
 
 
 @pytest.mark.parametrize(

@@ -6,10 +6,9 @@ import pytest
 from msgspec.structs import replace
 
 from fpgasec.learn.run import Job
-from fpgasec.learn.tabular import limits
+from fpgasec.learn.tabular import limits, shared_threads
+from fpgasec.learn.tabular.run import TableRun
 from fpgasec.learn.tabular.shared_threads import MOST_TOGETHER, SharedThreads
-from fpgasec.model.load import design_from_text
-from fpgasec.run.analysis import analyse
 from fpgasec.run.describe_runs import describe_run
 from fpgasec.run.learning import perform
 from fpgasec.threads import side_by_side
@@ -45,16 +44,18 @@ def test_unlike_runs_end_as_they_would_alone(threads, monkeypatch):
     assert len({run.stopped for run in alone.values()}) > 1
 
 
-def test_a_run_that_outgrows_its_share_is_done_again_alone():
-    def runs(jobs):
-        report = analyse(
-            design_from_text(PAPER), scenarios="Baseline", episodes=300, memory=2 << 20, jobs=jobs
-        )
-        return [timeless(run) for run in report.scenarios[0].runs]
-
-    together = runs(jobs=1)
-    assert together == runs(jobs=3)
-    assert all(run.stopped == "episodes" and run.table_bytes > (2 << 20) / 3 for run in together)
+@pytest.mark.parametrize(
+    ("episodes", "begun_again"), [((30, 30, 300), 0), ((300, 300, 300), 1), ((9999,) * 3, 2)]
+)
+def test_a_run_that_outgrows_its_share_goes_on_unless_all_do(episodes, begun_again, monkeypatch):
+    tasks = [task_of(PAPER, episodes=count, max_steps=3000, **TEXTBOOK) for count in episodes]
+    jobs, begun = [Job(task, position, 2 << 20) for position, task in enumerate(tasks)], []
+    monkeypatch.setattr(
+        shared_threads, "TableRun", lambda job, share: begun.append(job) or TableRun(job, share)
+    )
+    ended = in_shared_threads(jobs, 1)
+    assert {job: timeless(run) for job, run in ended.items()} == {job: timeless(perform(job)) for job in jobs}
+    assert ended[jobs[2]].table_bytes > (2 << 20) / 3 and len(begun) == 3 + begun_again
 
 
 def test_a_stop_ends_those_under_way_and_begins_no_more():

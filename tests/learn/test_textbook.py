@@ -8,8 +8,8 @@ import pytest
 from fpgasec.learn.tabular.learners import first_draw_counter, new_learner
 from fpgasec.learn.tabular.nodes import CELLS, DEAD_END, LOW
 from fpgasec.mdp.generate import generate_module
+from tests.families import FAMILIES
 from tests.learn.tasks import GATEWAY, MEMORY, ONE_BOX, PAPER, ladder, task_of
-from tests.random_designs import MEDIUM, random_design
 
 DEAD_END_AHEAD = ONE_BOX + "scenario S { deny reconfigure  deny leak  success extract = 50% }"
 
@@ -94,7 +94,8 @@ def test_a_dead_end_is_worth_less_than_any_attack():
     assert max(lengths) < 0 and min(min(row.values(), default=0) for row in table.values()) < -1e150
 
 
-@pytest.mark.parametrize("seed", range(25))
-def test_q_values_agree_on_random_designs(seed):
-    blueprint = random_design(random.Random(seed), MEDIUM)
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("family", FAMILIES)
+def test_q_values_agree_on_random_designs(family, seed):
+    blueprint = FAMILIES[family](random.Random(seed))
     assert_equal_learning(blueprint.text, None, episodes=8, max_steps=60, epsilon=(0.3,), gamma=0.9)

@@ -9,13 +9,14 @@ pytest.importorskip("gymnasium")
 
 from gymnasium.error import ResetNeeded
 from gymnasium.utils.env_checker import check_env
+from gymnasium.vector import SyncVectorEnv
 
 import fpgasec
 from fpgasec import InputError, gym
 from fpgasec.model.load import design_from_text
+from tests.families import FAMILIES
 from tests.learn.tasks import GATEWAY, ONE_BOX, ROOT, ladder
 from tests.oracle import Oracle
-from tests.random_designs import random_design
 
 CHEAPEST = (
     "tamper_module(Ethernet via outside)",
@@ -51,10 +52,11 @@ def test_the_cheapest_attack_earns_the_reward_less_its_cost():
     assert [step[2:4] for step in steps] == [(False, False)] * 4 + [(True, False)]
 
 
-@pytest.mark.parametrize("seed", range(25))
-def test_masks_goal_and_observations_agree_with_the_oracle(seed):
+@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("family", FAMILIES)
+def test_masks_goal_and_observations_agree_with_the_oracle(family, seed):
     dice = random.Random(seed)
-    blueprint = random_design(dice)
+    blueprint = FAMILIES[family](dice)
     oracle = Oracle(blueprint, blueprint.scenarios[0].name)
     env = gym.make(design_from_text(blueprint.text), blueprint.scenarios[0].name, max_steps=1000)
     observation, state, states_seen = env.reset(seed=seed)[0], oracle.start, {}
@@ -121,6 +123,28 @@ def test_a_batch_steps_as_single_environments_do(text, scenario):
         assert batch.render() == tuple(env.render() for env in singles)
 
 
+def test_a_batch_is_seeded_and_partly_reset_as_gymnasiums_own_is():
+    design = design_from_text(ONE_BOX + "scenario S { success any = 50% }")
+    ours = gym.make(design, num_envs=3, max_steps=9)
+    theirs = SyncVectorEnv([lambda: gym.make(design, max_steps=9)] * 3)
+    dice = np.random.default_rng(0)
+    resets = [(5, None), ([9, 9, 1], None), (None, [0, 1, 0]), ([4, None, 2], [1, 1, 0]), (8, [0, 0, 1])]
+    for seed, chosen in resets * 3:
+        options = {} if chosen is None else {"reset_mask": np.array(chosen, bool)}
+        observations = [env.reset(seed=seed, options=dict(options))[0] for env in (ours, theirs)]
+        np.testing.assert_equal(*observations)
+        for _ in range(dice.integers(150)):
+            actions = (ours.action_masks() + dice.random(ours.action_masks().shape)).argmax(axis=1)
+            np.testing.assert_equal(ours.step(actions)[:4], theirs.step(actions)[:4])
+
+
+def test_capabilities_are_observed_and_shown():
+    env = started(ONE_BOX + "capability Lab  scenario S { goal acquire Lab }", None, render_mode="ansi")
+    observation, _, terminated, *_ = attempt(env, "acquire(Lab)")
+    assert (env.observation_names[-1], observation[-1], terminated) == ("acquired(Lab)", 1, True)
+    assert env.render().endswith("acquired    Lab\n")
+
+
 def test_a_copy_goes_its_own_way():
     env = started()
     for twin in (copy.deepcopy(env), pickle.loads(pickle.dumps(env))):
@@ -139,6 +163,8 @@ def test_a_copy_goes_its_own_way():
         (lambda: started().step(-1), "from 0 to"),
         (lambda: started(num_envs=2).step([0, 999]), "from 0 to"),
         (lambda: started(num_envs=2).step([0]), "give 2 actions"),
+        (lambda: started(num_envs=2, seed=[1, 2, 3]), "a list of 2, not of 3"),
+        (lambda: started(num_envs=2).reset(options={"reset_mask": np.array([0, 1])}), "2 booleans"),
     ],
 )
 def test_bad_use_is_named(use, message):

@@ -84,6 +84,22 @@ def test_extreme_scenarios(learner, rules, cost):
     assert run.cost == run.policy.cost == (cost and pytest.approx(cost, rel=1e-9, abs=0))
 
 
+@pytest.mark.parametrize("learner", ["dqn", "actor-critic", "model-based"])
+@pytest.mark.parametrize(
+    ("name", "scenario", "cost"),
+    [
+        ("key_chain", "Chain", 31),
+        ("reach_and_steps", "Inject", 44),
+        ("reach_and_steps", "Deny", 27),
+        ("card", "Tenant", 6),
+    ],
+)
+def test_needs_and_each_kind_of_goal_are_learned(learner, name, scenario, cost):
+    text = (ROOT / f"tests/designs/data/{name}.fsml").read_text("utf-8")
+    run = perform(job_of(learner, text, scenario, episodes=2 if learner == "model-based" else 100))
+    assert run.cost == cost
+
+
 @both
 def test_runs_stop_at_their_limits(learner):
     assert perform(job_of(learner, memory=1000)).stopped == "memory"

@@ -84,7 +84,7 @@ def _step(space: Workspace, guide: Guide) -> None:
         if exploring or not run.informed:
             break
         if not known:
-            return  # An estimate can take long, so the run may pause before it chooses again, by the same draw.
+            return  # Estimates can take long, so the run may pause before it chooses again by the same draw.
         # The successor may have been learned about since, which can make another action the greedy one.
         before, refreshes = space.values[cell], refreshes - 1
         if refreshes >= 0 and words[cell + count] & LOW >= LEAST_NODE:
