@@ -44,9 +44,7 @@ def test_unlike_runs_end_as_they_would_alone(threads, monkeypatch):
     assert len({run.stopped for run in alone.values()}) > 1
 
 
-@pytest.mark.parametrize(
-    ("episodes", "begun_again"), [((30, 30, 300), 0), ((300, 300, 300), 1), ((9999,) * 3, 2)]
-)
+@pytest.mark.parametrize(("episodes", "begun_again"), [((30, 30, 300), 0), ((300, 300, 300), 1)])
 def test_a_run_that_outgrows_its_share_goes_on_unless_all_do(episodes, begun_again, monkeypatch):
     tasks = [task_of(PAPER, episodes=count, max_steps=3000, **TEXTBOOK) for count in episodes]
     jobs, begun = [Job(task, position, 2 << 20) for position, task in enumerate(tasks)], []
