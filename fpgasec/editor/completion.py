@@ -43,12 +43,12 @@ class Suggestion(NamedTuple):
 
 def word_around(text: str, offset: int) -> tuple[int, int]:
     """The start and end of the name or instance at an offset."""
-    start = end = offset
-    while start and f"_{text[start - 1]}".replace("@", "").isidentifier():
-        start -= 1
-    while end < len(text) and f"_{text[end]}".replace("@", "").isidentifier():
-        end += 1
-    return start, end
+    before = takewhile(_continues_a_word, reversed(text[:offset]))
+    return offset - len([*before]), offset + len([*takewhile(_continues_a_word, text[offset:])])
+
+
+def _continues_a_word(char: str) -> bool:
+    return char == "@" or f"_{char}".isidentifier()
 
 
 def suggest(cursor: Cursor) -> list[Suggestion]:

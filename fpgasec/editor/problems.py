@@ -17,25 +17,21 @@ def problems_by_uri(models: Iterable[Model], places: Places) -> dict[str, list[t
 
 
 def quick_fixes(
-    models: Iterable[Model], uri: str, asked: types.Range, places: Places
-) -> list[types.CodeAction]:
-    actions = []
+    models: list[Model], uri: str, asked: types.Range, places: Places
+) -> Iterator[types.CodeAction]:
     for found_in, diagnostic in _distinct(models, places):
         problem = _problem(diagnostic, places)
         if found_in == uri and problem.range.start <= asked.end and asked.start <= problem.range.end:
             for fix in diagnostic.fixes:
                 edit = types.TextEdit(places.range(fix.span), fix.replacement)
                 verb = "Insert" if edit.range.start == edit.range.end else "Change to"
-                actions.append(
-                    types.CodeAction(
-                        title=harmless(f"{verb} {fix.replacement.strip()}"),
-                        kind=types.CodeActionKind.QuickFix,
-                        diagnostics=[problem],
-                        is_preferred=len(diagnostic.fixes) == 1,
-                        edit=types.WorkspaceEdit(changes={uri: [edit]}),
-                    )
+                yield types.CodeAction(
+                    title=harmless(f"{verb} {fix.replacement.strip()}"),
+                    kind=types.CodeActionKind.QuickFix,
+                    diagnostics=[problem],
+                    is_preferred=len(diagnostic.fixes) == 1,
+                    edit=types.WorkspaceEdit(changes={uri: [edit]}),
                 )
-    return actions
 
 
 def _distinct(models: Iterable[Model], places: Places) -> Iterator[tuple[str, Diagnostic]]:

@@ -12,7 +12,6 @@ import networkx as nx
 from fpgasec.model.checker import Model, check_model
 from fpgasec.model.design import Design
 from fpgasec.model.imports import Files
-from fpgasec.syntax import tree
 from fpgasec.syntax.lexer import tokenize
 from fpgasec.syntax.log import Abandoned, Log
 from fpgasec.syntax.reading import SUFFIX, Unreadable, read_text, source_of
@@ -29,10 +28,6 @@ class Buffer(NamedTuple):
 
 def identity(path: Path) -> str:
     return os.path.realpath(path)
-
-
-def file_in(model: Model, path: Path) -> tree.File | None:
-    return model.parsed.by_identity.get(identity(path))
 
 
 class Project:

@@ -1,6 +1,7 @@
 """The protocol's requests, each handed to the module that answers it."""
 
 import gc
+from functools import partial
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
@@ -25,6 +26,7 @@ _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 """A check makes many objects and few cycles, so collecting as often as Python does only slows it."""
 
 server = Session()
+_markdown = partial(types.MarkupContent, types.MarkupKind.Markdown)
 
 
 def serve() -> bool:
@@ -40,11 +42,8 @@ def serve() -> bool:
 @server.feature(types.INITIALIZED)
 def watch_files(_: types.InitializedParams) -> None:
     workspace = server.client_capabilities.workspace
-    if (
-        workspace
-        and workspace.did_change_watched_files
-        and workspace.did_change_watched_files.dynamic_registration
-    ):
+    watched = workspace.did_change_watched_files if workspace else None
+    if watched and watched.dynamic_registration:
         options = types.DidChangeWatchedFilesRegistrationOptions([types.FileSystemWatcher(f"**/*{SUFFIX}")])
         watching = types.Registration("models", types.WORKSPACE_DID_CHANGE_WATCHED_FILES, options)
         server.client_register_capability(types.RegistrationParams([watching]))
@@ -75,7 +74,7 @@ def disk_changed(_: types.DidSaveTextDocumentParams | types.DidChangeWatchedFile
 @server.feature(types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionOptions([types.CodeActionKind.QuickFix]))
 def code_action(params: types.CodeActionParams) -> list[types.CodeAction]:
     path, places = path_of(params.text_document.uri), server.places()
-    return quick_fixes(server.project.models_of(path), places.uri(path), params.range, places)
+    return [*quick_fixes(server.project.models_of(path), places.uri(path), params.range, places)]
 
 
 @server.feature(types.TEXT_DOCUMENT_COMPLETION, types.CompletionOptions(trigger_characters=["(", "@"]))
@@ -90,7 +89,7 @@ def completion(params: types.CompletionParams) -> types.CompletionList | None:
             label=text,
             kind=types.CompletionItemKind[ICONS[role]],
             detail=role,
-            documentation=types.MarkupContent(types.MarkupKind.Markdown, meaning) if meaning else None,
+            documentation=_markdown(meaning) if meaning else None,
             text_edit=types.TextEdit(word, text),
         )
         for text, role, meaning in suggest(cursor)
@@ -102,9 +101,7 @@ def completion(params: types.CompletionParams) -> types.CompletionList | None:
 def hover(params: types.HoverParams) -> types.Hover | None:
     cursor = server.cursor(params.text_document.uri, params.position)
     if cursor and (token := cursor.token) and (text := hover_text(cursor, token)):
-        return types.Hover(
-            types.MarkupContent(types.MarkupKind.Markdown, text), server.places().range(token.span)
-        )
+        return types.Hover(_markdown(text), server.places().range(token.span))
     return None
 
 

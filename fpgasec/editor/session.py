@@ -11,7 +11,7 @@ from pygls.uris import to_fs_path
 from fpgasec.editor.cursor import Cursor
 from fpgasec.editor.places import Places
 from fpgasec.editor.problems import problems_by_uri
-from fpgasec.editor.project import Buffer, Project, file_in, identity
+from fpgasec.editor.project import Buffer, Project, identity
 from fpgasec.editor.verdicts import Verdicts
 from fpgasec.model.design import Design
 from fpgasec.version import VERSION
@@ -47,8 +47,7 @@ class Session(LanguageServer):
         """None if the file cannot be read, or passes a limit."""
         path = path_of(uri)
         model = self.project.models_of(path)[0]
-        file = file_in(model, path)
-        if file is None:
+        if (file := model.parsed.by_identity.get(identity(path))) is None:
             return None
         return Cursor(model, file, self.places().offset(file.source, position) if position else 0)
 

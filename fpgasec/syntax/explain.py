@@ -9,18 +9,10 @@ from fpgasec.syntax.log import Log
 from fpgasec.syntax.tokens import END, UNREADABLE, Token
 
 _CLASSES = {"NAME": "a name", "NUMBER": "a number", "TITLE": "a title in double quotes", END: "the end"}
-_ADVICE_ON_WORDS = {
-    "because": (
-        "DENY",
-        "only a rule, `need`, `cut`, `assume` or `require` can end in `because`, and only once",
-    ),
-    "and": ("FOR", "there is no `and`; write `all` before the names, or write two needs"),
-    "not": ("LOADED", "a condition cannot be negated"),
-}
-"""For a word, if this terminal is among those expected."""
 _ADVICE_AFTER = {
     ("IMPORT", ""): 'an import takes a path in double quotes, as in `import "board.fsml"`',
     ("TITLE", "extends"): "`extends` goes before the title",
+    **dict.fromkeys([("NEED", "not"), ("OR", "not")], "a condition cannot be negated"),
     ("WITH", "all"): "`goal reach` takes one secret, or `any` of several",
     ("EACH", "only"): "`only by` goes before `each`",
     ("AMEND", "io"): "write `amend module` for an `io` too",
@@ -29,9 +21,8 @@ _ADVICE_AFTER = {
 
 
 def describe(terminal: str) -> str:
-    if terminal in _CLASSES:
-        return _CLASSES[terminal]
-    return next(f"`{text}`" for text, name in grammar().literals.items() if name == terminal)
+    spellings = (f"`{text}`" for text, name in grammar().literals.items() if name == terminal)
+    return _CLASSES.get(terminal) or next(spellings)
 
 
 def advice_after(previous: Token, token: Token) -> str | None:
@@ -41,11 +32,10 @@ def advice_after(previous: Token, token: Token) -> str | None:
 def why_no_name(token: Token, taken: Sequence[Token]) -> str | None:
     """The complaint about a word that stands in the place of a name, if it is such a word."""
     word = quoted(token.text)
+    if token.type == "INSTANCE" and {*_statement(taken)} <= {"MODULE", "IO", "NAME", "COMMA"}:
+        return f"{word} names an instance, which cannot be declared; place a module with `module M in A, B`"
     if token.type == "INSTANCE":
-        declares = {*_statement(taken)} - {"NAME", "COMMA"} in ({"MODULE"}, {"IO"})
-        return f"{word} names an instance, which " + (
-            "cannot be declared; place a module with `module M in A, B`" if declares else "cannot stand here"
-        )
+        return f"{word} names an instance, which cannot stand here"
     if token.type == "PATTERN":
         return f"{word} is a pattern, which only `amend` takes; there it can give a tag to use here"
     return f"{word} is a reserved word, and cannot be a name" if token.type in RESERVED else None
@@ -61,18 +51,16 @@ def report_unexpected(token: Token, taken: Sequence[Token], expected: set[str], 
     if token.type == UNREADABLE:
         return
     previous = taken[-1] if taken else None
-    starts_anew = token.type == END or token.type in TOP_LEVEL
-    if starts_anew and "RBRACE" in expected:
+    choices = _choices(expected, previous)
+    if token.type in (END, *TOP_LEVEL) and "RBRACE" in expected:
         until = [] if token.type == END else [Note("it should be closed before this", token.span)]
         log.error("syntax", "this `{` has no closing `}`", _open_brace(taken).span, *until)
     elif advice := _advice(token, taken, expected):
         log.error("syntax", advice, token.span)
     elif previous and (token.type == END or _breaks_off(previous, token, expected)):
-        log.error(
-            "syntax", f"expected {_choices(expected, previous)} after {_cited(previous)}", previous.span
-        )
+        log.error("syntax", f"expected {choices} after {_cited(previous)}", previous.span)
     else:
-        log.error("syntax", f"expected {_choices(expected, previous)}, found {_cited(token)}", token.span)
+        log.error("syntax", f"expected {choices}, found {_cited(token)}", token.span)
 
 
 def _breaks_off(previous: Token, token: Token, expected: set[str]) -> bool:
@@ -101,15 +89,15 @@ def _advice(token: Token, taken: Sequence[Token], expected: set[str]) -> str | N
         return "this `}` closes nothing"
     follows_selector = "TILDE" in expected or ("BECAUSE" in expected and "COMMA" not in expected)
     if follows_selector and (token.type == "VIA" or (token.type == "ARROW" and "TILDE" not in expected)):
-        return (
-            f"{quoted(token.text)} goes inside the selector's parentheses, as in `transfer(A -> B via Bus)`"
-        )
+        return f"`{token.text}` goes inside the selector's parentheses, as in `transfer(A -> B via Bus)`"
     if token.type in ("ARROW", "BOTH_WAYS") and "MESH" in expected:
         before = next(word for word in reversed(taken) if word.type not in ("NAME", "COMMA", "OUTSIDE"))
         if before.type == "MESH":
             return "`mesh` takes every name that follows it by commas; put this link before the mesh"
-    if (hint := _ADVICE_ON_WORDS.get(token.text)) and hint[0] in expected:
-        return hint[1]
+    if token.text == "because" and "DENY" in expected:
+        return "only a rule, `need`, `cut`, `assume` or `require` can end in `because`, and only once"
+    if token.text == "and" and "FOR" in expected:
+        return "there is no `and`; write `all` before the names, or write two needs"
     if taken and (advice := advice_after(taken[-1], token)):
         return advice
     if token.text == "tags" and _statement(taken)[:1] == ["NETWORK"]:

@@ -88,7 +88,13 @@ class _Plan:
     def block(self, node: _Block) -> None:
         pieces = self.between(node.keyword, node.last)
         items = [self.of[token] for token in _item_starts(node)]
-        self.separate_within_line(node, items)
+        if isinstance(node, tree.Learning):
+            for item in items[1:]:
+                item.space = "  "
+        elif isinstance(node, tree.Event | tree.Network):
+            ends = node.modules if isinstance(node, tree.Event) else [link.ends[-1] for link in node.links]
+            for token in ends[:-1]:
+                self.of[token].separator = ","
         has_groups = any(item.after_blank_line for item in items[1:])
         if _may_share_a_line(node) and _fits_on_a_line(pieces) and not has_groups:
             return
@@ -115,18 +121,6 @@ class _Plan:
                     if isinstance(statement, tree.Goal) and isinstance(after, tree.Need | tree.Cut):
                         is_ambiguous = [name.text for name in statement.names] in (["need"], ["cut"])
                         self.of[statement.last].separator = ";" * is_ambiguous
-
-    def separate_within_line(self, node: _Block, items: list[_Piece]) -> None:
-        match node:
-            case tree.Event():
-                for item in items[:-1]:
-                    item.separator = ","
-            case tree.Network(links=links):
-                for link in links[:-1]:
-                    self.of[link.ends[-1]].separator = ","
-            case tree.Learning():
-                for item in items[1:]:
-                    item.space = "  "
 
 
 def _pieces(file: tree.File) -> list[_Piece]:

@@ -1,10 +1,10 @@
 """Lark's parser for grammars/fpgasecml.lark, fed with the lexer's tokens."""
 
-import hashlib
 import io
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cache
+from hashlib import sha256
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from fpgasec.errors import InputError
@@ -55,21 +55,17 @@ def _load(text: str) -> "lark.Lark":
     from lark import Lark, __version__
 
     key = f"{__version__} {_OPTIONS} {text}".encode()
-    path = cache_folder() / f"grammar-{_digest(key)[:16].decode()}.lark"
+    path = cache_folder() / f"parser-{sha256(key).hexdigest()[:16]}.lark"
     with suppress(OSError):
-        checksum, _, saved = path.read_bytes().partition(b"\n")
-        if checksum == _digest(key + saved):
-            return Lark.load(io.BytesIO(saved))
+        saved = io.BytesIO(path.read_bytes())
+        if saved.read(32) == sha256(key + saved.getvalue()[32:]).digest():
+            return Lark.load(saved)
     built = Lark(text, **_OPTIONS)
     built.save(stream := io.BytesIO())
     with suppress(OSError, InputError):
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        write_whole(path, _digest(key + stream.getvalue()) + b"\n" + stream.getvalue())
+        write_whole(path, sha256(key + stream.getvalue()).digest() + stream.getvalue())
     return built
-
-
-def _digest(content: bytes) -> bytes:
-    return hashlib.sha256(content).hexdigest().encode()
 
 
 def matches_at(terminal: str, text: str, start: int = 0) -> str | None:

@@ -76,7 +76,7 @@ def tokenize(source: Source, log: Log) -> Lexed:
             log.exceed(MAX_TOKENS, "words, numbers and signs", token.span)
         elif group == "COMMENT":
             comments.append(token)
-        elif group in ("NAME", "COMPOUND") and len(text) > MAX_NAME_LENGTH and _has_long_name(text):
+        elif group in ("NAME", "COMPOUND") and max(map(len, text.split("@", 1))) > MAX_NAME_LENGTH:
             log.exceed(MAX_NAME_LENGTH, "characters in a name", token.span)
         elif group in ("NAME", "NUMBER", "TITLE") or text in words:
             tokens.append(token)
@@ -91,23 +91,14 @@ def tokenize(source: Source, log: Log) -> Lexed:
     return Lexed(_with_checked_numbers(tokens, log), comments, is_cut_short)
 
 
-def _has_long_name(text: str) -> bool:
-    return any(len(part) > MAX_NAME_LENGTH for part in text.split("@", 1))
-
-
 def is_line_comment(token: Token) -> bool:
     return token.type == "COMMENT" and not token.text.startswith("/*")
 
 
 def on_one_line(first: Token, last: Token) -> str:
     """The text of some tokens, of which none is a title, without comments and line ends."""
-    return _gaps().sub(" ", first.lines.source.text[first.start : last.end])
-
-
-@cache
-def _gaps() -> re.Pattern[str]:
-    patterns = grammar().patterns
-    return re.compile(f"(?:{patterns['SPACE']}|{patterns['COMMENT']})+")
+    gaps = "(?:{SPACE}|{COMMENT})+".format_map(grammar().patterns)
+    return re.sub(gaps, " ", first.lines.source.text[first.start : last.end])
 
 
 @cache
@@ -151,9 +142,8 @@ def _mend(token: Token, log: Log) -> str:
         case "OPEN_TITLE":
             log.error("syntax", 'this title has no closing `"` on its line', span)
         case "OPEN_COMMENT":
-            log.error(
-                "syntax", "this comment has no closing `*/`", token.lines.span(token.start, token.start + 2)
-            )
+            opening = token.lines.span(token.start, token.start + 2)
+            log.error("syntax", "this comment has no closing `*/`", opening)
         case _ if meant := _LOOK_ALIKES.get(text):
             cause = "not a sign of the language" if text.isascii() else "a typographic sign"
             log.error("syntax", f"{quoted(text)} is {cause}; write `{meant}`", span, replacements=[meant])

@@ -6,7 +6,7 @@ blank tokens, and reading resumes at the next statement or declaration.
 """
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import count, islice
 
 from fpgasec.syntax import tree
 from fpgasec.syntax.diagnostics import quoted
@@ -41,9 +41,10 @@ class Recovery:
 
     def read_up_to(self, end: int) -> None:
         """Repair each mistake that comes before the token at `end`."""
-        for _ in range(MAX_REPAIRS):
-            if self.position >= end:
-                return
+        repairs = count(1)
+        while self.position < end:
+            if next(repairs) > MAX_REPAIRS:
+                self.log.exceed(MAX_REPAIRS, "syntax errors", self.tokens[self.position].span)
             self.repair()
             self.repaired_at, self.repaired = len(self.taken), self.parser
             rest = (self.tokens[index] for index in range(self.position, len(self.tokens)))
@@ -52,8 +53,6 @@ class Recovery:
             self.position += len(fitting)
             if self.position < len(self.tokens):
                 self.parser = self.parser_before(0)
-        if self.position < end:
-            self.log.exceed(MAX_REPAIRS, "syntax errors", self.tokens[self.position].span)
 
     def parser_before(self, back: int) -> Parser:
         """The parser as it was before it took the last `back` tokens."""
@@ -74,21 +73,20 @@ class Recovery:
         self.position += bool(token.text)
 
     def repair(self) -> None:
-        if self.find_lost_opener() or not (
-            self.respell_keyword() or self.take_as_name() or self.put_in_sign()
-        ):
+        small_repairs = self.respell_keyword, self.take_as_name, self.put_in_sign
+        if self.find_lost_opener() or not any(attempt() for attempt in small_repairs):
             report_unexpected(self.tokens[self.position], self.taken, self.parser.expected(), self.log)
             self.skip_to_next_statement()
 
     def goes_on(self, parser: Parser, token: Token, position: int) -> bool:
         """Whether this token, and then those from `position` to a little past the mistake, would fit."""
         ahead = self.tokens[position : self.position + 1 + _LOOK_AHEAD]
-        count = len(parser.copy().feed([token, *ahead])) - 1
-        if count in (-1, len(ahead)):
-            return count >= 0
+        fitting = len(parser.copy().feed([token, *ahead])) - 1
+        if fitting in (-1, len(ahead)):
+            return fitting >= 0
         # What fails further on may be a mistake of its own.
-        is_apart = ahead[count].type == UNREADABLE or (count > 0 and self.starts_line(position + count))
-        return is_apart and position + count > self.position
+        is_apart = ahead[fitting].type == UNREADABLE or (fitting > 0 and self.starts_line(position + fitting))
+        return is_apart and position + fitting > self.position
 
     def find_lost_opener(self) -> bool:
         """Go back to an unreserved keyword that starts a line, but was taken for a name."""
@@ -183,9 +181,7 @@ class Recovery:
 
     def fits_once_finished(self, parser: Parser, token: Token, position: int) -> bool:
         ready = next((later for _, later, expected in self.endings(parser) if token.type in expected), None)
-        return (
-            ready is not None and ready.after([token, *self.tokens[position + 1 : position + 3]]) is not None
-        )
+        return bool(ready and ready.after([token, *self.tokens[position + 1 : position + 1 + _LOOK_AHEAD]]))
 
     def resumptions(self) -> Iterator[tuple[int, Token]]:
         """Where reading could start again, and with what. Braces that are skipped are skipped in pairs."""
@@ -218,9 +214,8 @@ class Recovery:
         token = self.tokens[position]
         if token.type != "NAME" or grammar().literals.get(token.text) not in OPENERS:
             return None
-        is_followed = self.tokens[position + 1].type in _AFTER_AN_OPENER and not self.starts_line(
-            position + 1
-        )
+        following = self.tokens[position + 1]
+        is_followed = following.type in _AFTER_AN_OPENER and following.line == token.line
         return token.retyped(token.text.upper()) if is_followed and self.starts_line(position) else None
 
     def starts_line(self, position: int) -> bool:
@@ -238,9 +233,8 @@ class Recovery:
         opener, declaration = next(openers(self.taken), 0), None
         if is_within or "DESIGN" not in self.parser.expected():
             in_body = any("DENY" in expected for *_, expected in self.endings(self.parser))
+            wanted = TOP_LEVEL if in_body else DECLARATIONS
             keywords = (self.taken[index] for index in openers(self.taken, end=opener + 1))
-            declaration = next(
-                word for word in keywords if word.type in (TOP_LEVEL if in_body else DECLARATIONS)
-            )
+            declaration = next(word for word in keywords if word.type in wanted)
         span = (self.taken[opener] if is_within else token).through((*self.taken[-1:], *skipped)[-1])
         self.damage.append(tree.Damage(declaration, span, skipped))
