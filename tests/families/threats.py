@@ -72,7 +72,10 @@ class DataThreats(Threats):
         return Mitigation(name, self.rng.randint(0, 20), rules, needs, cuts)
 
     def a_name_for(self, name, names=None):
-        return self.rng.choice(names or self.world.names_for(name)) if self.chance(0.35) else name
+        """Without features the design stays in the plain language, which has fewer ways to name things."""
+        if self.features and self.chance(0.35):
+            return self.rng.choice(names or self.world.names_for(name))
+        return name
 
     def like_actions(self, narrow):
         return (
@@ -89,7 +92,7 @@ class DataThreats(Threats):
         targets = part([self.a_name_for(action.target) for action in actions])
         routes = part([self.a_name_for(each.route, self.world.route_names(each.route)) for each in actions])
         holders = ()
-        if actions[0].secret and self.chance(0.6):
+        if self.features and actions[0].secret and self.chance(0.6):
             subjects, holders = part([action.secret for action in actions]), subjects
         kind = "any" if not narrow and self.chance(0.12) else actions[0].kind
         return Selector(kind, subjects, targets, routes, holders)
