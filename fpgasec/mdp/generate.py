@@ -1,16 +1,17 @@
 """The grounded table, written out as a Python module that needs only the standard library."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator
+import math
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import NamedTuple
-
-import jinja2
 
 from fpgasec.errors import InputError
 from fpgasec.mdp.compiled import FORMAT, LARGEST_MODULE, Code
 from fpgasec.mdp.ground import ground, ground_scenario
 from fpgasec.mdp.layout import Layout
 from fpgasec.mdp.table import Clause, Effect, Guard, Task
+from fpgasec.mdp.templates import source_template
 from fpgasec.mdp.variables import Fact, Value
 from fpgasec.model.design import Design
 from fpgasec.model.load import NOT_ALONE, stands_alone
@@ -20,8 +21,13 @@ MOST_ACTIONS = 100_000
 _LONGEST_INLINE_CHOICE = 3
 _LINE_WIDTH = 100
 
+Facts = dict[str, Value]
 Arguments = dict[str, str]
 """Python source for each keyword of a call."""
+
+
+class _Name(str):
+    """Of a constant in the module, so it is written without quotes."""
 
 
 class _ScenarioView(NamedTuple):
@@ -29,6 +35,7 @@ class _ScenarioView(NamedTuple):
     goal: Arguments
     usual_price: tuple[float, float]
     prices: dict[str, tuple[float, float]]
+    conditions: list[tuple[list[Facts], list[str]]]
 
 
 def generate_module(design: Design) -> str:
@@ -52,79 +59,81 @@ def _refusal(design: Design, cause: str) -> InputError:
 
 def _render(design: Design) -> Iterator[str]:
     mdp = ground(design)
-    speller = _Speller(mdp.layout)
+    speller = _Speller(mdp.layout, _LONGEST_INLINE_CHOICE)
     actions = {
         action.name: speller.guard(guard) | speller.effect(effect)
         for action, guard, effect in zip(design.actions, mdp.guards, mdp.effects, strict=True)
     }
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("fpgasec.mdp", "."),
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
-    environment.filters.update(literal=_literal, wrapped=_wrapped)
     tasks = (ground_scenario(mdp, scenario) for scenario in design.scenarios)
-    return environment.get_template("module.py.jinja").generate(
+    template = source_template(
+        Path(__file__).with_name("module.py.jinja"), literal=_literal, wrapped=_wrapped
+    )
+    return template.generate(
         version=VERSION,
         format=FORMAT,
         design=design,
-        bits=mdp.layout.bits,
         layout=mdp.layout,
-        choices=dict(speller.choices),
+        choices=speller.shared,
         actions=actions,
-        scenarios=(_view(task, speller.guard(task.goal, share=False)) for task in tasks),
+        scenarios=(_view(task, _Speller(mdp.layout, math.inf)) for task in tasks),
         sources={source.name: source.text.split("\n") for source in design.sources},
     )
 
 
-def _view(task: Task, goal: Arguments) -> _ScenarioView:
+def _view(task: Task, speller: "_Speller") -> _ScenarioView:
     names = [action.name for action in task.mdp.design.actions]
     prices = [(float(cost), float(success)) for cost, success in zip(task.cost, task.success, strict=True)]
     [(usual, _)] = Counter(prices).most_common(1)
     unusual = {name: price for name, price in zip(names, prices, strict=True) if price != usual}
-    return _ScenarioView(task, goal, usual, unusual)
+    # A scenario only tightens guards, so the clauses that it adds say all that it changes.
+    added: defaultdict[Clause, list[str]] = defaultdict(list)
+    for name, guard, general in zip(names, task.guards, task.mdp.guards, strict=True):
+        for clause in dict.fromkeys(guard.clauses if guard is not general else ()):
+            if clause not in general.clauses:
+                added[clause].append(name)
+    conditions = [(list(map(_wanted, clause)), actions) for clause, actions in added.items()]
+    return _ScenarioView(task, speller.guard(task.goal), usual, unusual, conditions)
+
+
+def _wanted(fact: Fact) -> Facts:
+    assert fact.equal, "a module has no way to spell an inequality among alternatives"
+    return {part.variable.name: part.meaning for part in fact.split()}
 
 
 class _Speller:
-    """Guards and effects as the arguments of the module's `Condition` and `Action`."""
+    """Guards and effects as the arguments of the module's `Action` and `Goal`."""
 
-    def __init__(self, layout: Layout) -> None:
-        self.layout = layout
-        self.choices: dict[str, str] = {}
-        """The name of each long `one_of`. Written out at every use, they would outgrow the actions."""
-        self._spelt_choices: dict[int, str] = {}
+    def __init__(self, layout: Layout, longest_inline: float) -> None:
+        self.layout, self.longest_inline = layout, longest_inline
+        self.shared: dict[Clause, tuple[_Name, list[Facts]]] = {}
+        """The long clauses, by name. Written out at every use, they would outgrow the actions."""
 
-    def guard(self, guard: Guard, share: bool = True) -> Arguments:
-        excluded: dict[str, list[Value]] = {}
+    def guard(self, guard: Guard) -> Arguments:
+        needs: Facts = {}
+        unless: dict[str, list[Value]] = {}
+        choices = list(guard.choices)
         for fact in guard.facts:
             if not fact.equal:
-                excluded.setdefault(fact.variable.name, []).append(fact.meaning)
-        arguments = _present(
-            needs=self.wanted(guard.facts),
-            unless=excluded,
-            carrying=guard.carrying and self.layout.places[guard.carrying],
+                unless.setdefault(fact.variable.name, []).append(fact.meaning)
+            elif any(needs.setdefault(name, value) != value for name, value in _wanted(fact).items()):
+                choices.append((fact,))
+        carrying = guard.carrying and self.layout.places[guard.carrying]
+        return _present(
+            needs=needs, choices=list(map(self.choice, choices)), unless=unless, carrying=carrying
         )
-        [any_of] = guard.choices or [()]
-        if share and len(any_of) > _LONGEST_INLINE_CHOICE:
-            return arguments | {"one_of": self.shared(any_of)}
-        return arguments | _present(one_of=[self.wanted([check]) for check in any_of])
 
-    def shared(self, checks: Clause) -> str:
-        if id(checks) not in self._spelt_choices:
-            text = _wrapped([self.wanted([check]) for check in checks], 0)
-            self._spelt_choices[id(checks)] = self.choices.setdefault(text, f"CHOICE_{len(self.choices) + 1}")
-        return self._spelt_choices[id(checks)]
-
-    def wanted(self, checks: Iterable[Fact]) -> dict[str, Value]:
-        return {fact.variable.name: fact.meaning for check in checks for fact in check.split() if fact.equal}
+    def choice(self, clause: Clause) -> object:
+        if len(clause) <= self.longest_inline:
+            return list(map(_wanted, clause))
+        if clause not in self.shared:
+            self.shared[clause] = _Name(f"CHOICE_{len(self.shared) + 1}"), list(map(_wanted, clause))
+        return self.shared[clause][0]
 
     def effect(self, effect: Effect) -> Arguments:
         places = self.layout.places
         return _present(
-            sets={field.name: field.values[number] for field, number in effect.writes},
-            mirrors={field.name: origin.name for origin, field in effect.mirrors},
+            sets={variable.name: variable.values[number] for variable, number in effect.writes},
+            mirrors={variable.name: origin.name for origin, variable in effect.mirrors},
             moves={places[origin]: places[destination] for origin, destination in effect.moves},
         )
 
@@ -136,8 +145,10 @@ def _present(**arguments: object) -> Arguments:
 def _literal(value: object) -> str:
     """Like `repr`, which keeps any text inert, but in double quotes where that needs no escape."""
     if isinstance(value, dict | list):
-        opening, items, closing = _parts(value)
-        return f"{opening}{', '.join(items)}{closing}"
+        items = ", ".join(_items(value, _literal))
+        return f"{{{items}}}" if isinstance(value, dict) else f"[{items}]"
+    if isinstance(value, _Name):
+        return value
     if isinstance(value, str) and '"' not in value:
         return f'"{repr(value)[1:-1]}"'
     return repr(value)
@@ -148,12 +159,11 @@ def _wrapped(value: object, indent: int) -> str:
     text = _literal(value)
     if not isinstance(value, dict | list) or indent + len("mirrors=,") + len(text) <= _LINE_WIDTH:
         return text
-    opening, items, closing = _parts(value)
-    margin = " " * indent
-    return "".join([opening, "\n", *(f"{margin}    {item},\n" for item in items), margin, closing])
+    items, margin = _items(value, lambda item: _wrapped(item, indent + 4)), " " * indent
+    return "".join([text[0], "\n", *(f"{margin}    {item},\n" for item in items), margin, text[-1]])
 
 
-def _parts(value: dict[object, object] | list[object]) -> tuple[str, list[str], str]:
+def _items(value: dict[object, object] | list[object], spell: Callable[[object], str]) -> list[str]:
     if isinstance(value, dict):
-        return "{", [f"{_literal(key)}: {_literal(item)}" for key, item in value.items()], "}"
-    return "[", [_literal(item) for item in value], "]"
+        return [f"{_literal(key)}: {spell(item)}" for key, item in value.items()]
+    return list(map(spell, value))

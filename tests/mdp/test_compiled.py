@@ -1,5 +1,6 @@
 import ast
 import json
+import os
 import random
 import subprocess
 import sys
@@ -15,11 +16,12 @@ from fpgasec.mdp import compiled
 from fpgasec.mdp.compiled import Code, load_compiled
 from fpgasec.mdp.generate import generate_module
 from fpgasec.model.load import design_from_text, load_design
+from tests.families import DATA_FAMILIES, family_designs
 from tests.oracle import LEAKED, NOWHERE, Oracle, State
 from tests.random_designs import LARGE, designs
 
 VALID = Path(__file__).parents[1] / "designs" / "valid"
-GATEWAY = (VALID / "gateway.fsml").read_text()
+GATEWAY = (VALID / "gateway.fsml").read_text("utf-8")
 
 
 def run_module(text):
@@ -42,11 +44,12 @@ def by_name(oracle, fields):
         frozenset(name for name in loaded if fields[f"held({oracle.modules[name].slot})"]),
         frozenset(name for name in oracle.modules if fields[f"tampered({name})"]),
         tuple(places[fields[f"copy({secret})"]] for secret in oracle.secrets),
+        frozenset(name for name in oracle.blueprint.capabilities if fields[f"acquired({name})"]),
     )
 
 
-@settings(max_examples=20)
-@given(designs(LARGE))
+@settings(max_examples=30)
+@given(designs(LARGE) | family_designs(*DATA_FAMILIES))
 def test_the_module_is_the_decision_process_that_the_oracle_describes(blueprint):
     module, rng = run_module(generate_module(design_from_text(blueprint.text))), random.Random(0)
     for name, scenario in module["SCENARIOS"].items():
@@ -72,6 +75,17 @@ def test_the_module_is_the_decision_process_that_the_oracle_describes(blueprint)
             state = success.state
 
 
+def test_a_need_that_contradicts_its_action_is_never_met():
+    text = """
+    slot S  io A, B in S  event evInit { A }  event Swap { B }
+    scenario Never { need loaded B for tamper_module(A)  need loaded A for tamper_module(A) }
+    """
+    module = run_module(generate_module(design_from_text(text)))
+    never = module["SCENARIOS"]["Never"]
+    for state in (never.start, module["ACTIONS"]["reconfigure(Swap)"].successor(never.start)):
+        assert "tamper_module(A via outside)" not in never.actions(state)
+
+
 def test_an_action_that_does_not_apply_is_an_error():
     remote = run_module(generate_module(design_from_text(GATEWAY)))["SCENARIOS"]["Remote"]
     for action in ("extract(Aes)", "tamper_bitstream(Aes via storage)", "fly"):
@@ -81,7 +95,7 @@ def test_an_action_that_does_not_apply_is_an_error():
 
 def test_256_modules_compile_and_run_the_documented_usage_with_the_standard_library_alone(tmp_path):
     path = compiled_file(tmp_path, generate("shell", 65, 4).split("scenario Mixed")[0])
-    usage = ast.get_docstring(ast.parse(path.read_text())).split("## Usage")[1].split("##")[0]
+    usage = ast.get_docstring(ast.parse(path.read_text("utf-8"))).split("## Usage")[1].split("##")[0]
     script = f"from design_mdp import *\n{textwrap.dedent(usage).replace('1000', '20')}"
     done = subprocess.run([sys.executable, "-S", "-c", script], cwd=tmp_path, capture_output=True, text=True)
     assert "'copy(M64_3)'" in done.stdout, done.stderr
@@ -110,11 +124,12 @@ def test_the_bytes_depend_on_neither_folder_nor_line_ends(tmp_path):
         for name in ("imports.fsml", "parts/fabric.fsml", "parts/modules.fsml"):
             copy = tmp_path / folder / name
             copy.parent.mkdir(parents=True, exist_ok=True)
-            copy.write_text(start + (VALID / name).read_text(), encoding="utf-8", newline=line_end)
+            copy.write_text(start + (VALID / name).read_text("utf-8"), encoding="utf-8", newline=line_end)
         texts.add(generate_module(load_design(tmp_path / folder / "imports.fsml")))
     assert len(texts) == 1
 
 
+@pytest.mark.skipif(os.name != "posix", reason="needs symbolic links")
 def test_a_model_that_only_the_disk_can_put_together_is_refused(tmp_path):
     (tmp_path / "slots.fsml").write_text("slot S")
     (tmp_path / "alias.fsml").symlink_to("slots.fsml")
@@ -138,7 +153,7 @@ def test_titles_and_names_stay_data():
     assert {"extract(class)", "extract(ﬁ)", "extract(fi)"} <= module["ACTIONS"].keys()
 
 
-@pytest.mark.parametrize("file", ["gateway.fsml", "imports.fsml", "unicode_names.fsml"])
+@pytest.mark.parametrize("file", ["gateway.fsml", "imports.fsml", "unicode_names.fsml", "../data/amend.fsml"])
 def test_a_module_gives_the_results_of_its_model(file, fpgasec, tmp_path):
     assert fpgasec("compile", VALID / file, "-o", tmp_path / "m.py").status == 0
     from_model, from_module = (fpgasec("solve", path, "--json") for path in (VALID / file, tmp_path / "m.py"))
@@ -158,15 +173,15 @@ def test_a_module_gives_the_results_of_its_model(file, fpgasec, tmp_path):
 )
 def test_an_edited_module_is_refused(old, new, tmp_path):
     path = compiled_file(tmp_path)
-    assert old in path.read_text()
-    path.write_text(path.read_text().replace(old, new, 1))
+    assert old in path.read_text("utf-8")
+    path.write_text(path.read_text("utf-8").replace(old, new, 1), "utf-8")
     with pytest.raises(InputError, match=r"design_mdp\.py.*edited"):
         load_compiled(path)
 
 
 def test_a_module_that_was_only_laid_out_again_still_opens(tmp_path):
     path = compiled_file(tmp_path)
-    text = ast.unparse(ast.parse(path.read_text())).replace("## Usage", "## How to use it")
+    text = ast.unparse(ast.parse(path.read_text("utf-8"))).replace("## Usage", "## How to use it")
     path.write_text(f"\ufeff# Copyright\n{text}", encoding="utf-8", newline="\r\n")
     assert load_compiled(path).name == "Gateway"
 
@@ -181,7 +196,7 @@ def test_the_tables_stay_out_of_the_syntax_tree():
 
 
 def sealed(path, text):
-    path.write_text(f'{text}\nFINGERPRINT = "{Code(text).fingerprint()}"\n')
+    path.write_text(f'{text}\nFINGERPRINT = "{Code(text).fingerprint()}"\n', "utf-8")
     return path
 
 
