@@ -1,7 +1,11 @@
-"""fpgasec and its peers, each run on one case as a whole process.
+"""fpgasec and its peers, each run on one case.
 
-All three peers get the reduced state of `fpgasec export --to pddl`, with expected costs in place of
-probabilities. Writing their input is not counted against them. Storm runs its default, sparse engine.
+answer, seconds, megabytes = run_tool("downward", "design.fsml", "Remote", time_limit=30)
+answer.status, answer.upper       # "optimal" and the cost, "unreachable", "out of time", ...
+
+fpgasec is timed as a whole process. A peer is charged only the processor time of its search, and none for
+starting, translating, preprocessing or reading its input. It gets the simplified planning task of the PDDL
+export, with expected costs in place of probabilities, and the best result of its configurations counts.
 """
 
 import contextlib
@@ -16,7 +20,7 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -24,13 +28,21 @@ from typing import NamedTuple
 
 import psutil
 
-from fpgasec.exchange.identifiers import Identifiers
-from fpgasec.exchange.pddl import Scale, task_to_pddl
-from fpgasec.exchange.strips import Literals, Strips, task_to_strips
+from benchmarks.peer_inputs import simplified, to_prism, to_sas
+from fpgasec.errors import InputError
+from fpgasec.exchange.pddl import Scale, choose_scale
+from fpgasec.exchange.planning import MOST_TOKENS, PlanningTask, planning_task
+from fpgasec.mdp.ground import ground, ground_scenario
 from fpgasec.mdp.table import Task
+from fpgasec.model.load import load_design
 
+INPUT = "output.sas"
+"""The file in a job's folder that is its standard input."""
+_PLANNER_FAILURES = {12: "out of time", 20: "out of memory", 22: "out of memory", 23: "out of time"}
 _PROVED_UNSOLVABLE = (10, 11)
-_PLANNER_OUT_OF_MEMORY = (20, 22)
+_SYMK_EXHAUSTED = f"BOUND: {2**31 - 1} <"
+_CLOCK_TICK = 0.001
+_PLANNERS = {"downward": "up_fast_downward", "symk": "up_symk"}
 
 
 class Budget(NamedTuple):
@@ -58,6 +70,8 @@ class Job(NamedTuple):
     command: list[str]
     read: Callable[[int, str], Answer]
     patience: float
+    clock: str | None = None
+    """A pattern for the seconds that it reports of its own search."""
 
 
 def _fpgasec(task: Task, folder: Path, budget: Budget) -> Job:
@@ -86,35 +100,34 @@ def _fpgasec(task: Task, folder: Path, budget: Budget) -> Job:
     return Job([*command, *limits], read, 2.2 * budget.seconds + 10)
 
 
-def planner_command(tool: str) -> list[str]:
-    """To be run beside domain.pddl and problem.pddl. It leaves a plan in sas_plan."""
-    package, subfolder, search = {
-        "downward": ("up_fast_downward", "downward", "astar(lmcut(), pruning=atom_centric_stubborn_sets())"),
-        "symk": ("up_symk", "symk", "sym_bd()"),
-    }[tool]
-    # The packages' own imports need unified-planning, which their bundled planners do not.
-    driver = Path(importlib.util.find_spec(package).origin).parent / subfolder / "fast-downward.py"
-    return [sys.executable, str(driver), "domain.pddl", "problem.pddl", "--search", search]
+def planner_folder(tool: str) -> Path:
+    """The packages' own imports need unified-planning, which their bundled planners do not."""
+    return Path(importlib.util.find_spec(_PLANNERS[tool]).origin).parent / tool
 
 
 def read_plan(folder: Path, scale: Scale, status: int, output: str) -> Answer:
-    if status in _PROVED_UNSOLVABLE:
+    if status in _PROVED_UNSOLVABLE or (status and _SYMK_EXHAUSTED in output):
         return UNREACHABLE
     if status:
-        return Answer("out of memory" if status in _PLANNER_OUT_OF_MEMORY else f"error {status}")
+        return Answer(_PLANNER_FAILURES.get(status, f"error {status}"))
     *steps, summary = (folder / "sas_plan").read_text().splitlines()
     cost = scale.unscaled(int(re.search(r"cost = (\d+)", summary)[1]))
     return Answer("optimal", cost, cost, len(steps), scale.error)
 
 
-def _planner(tool: str, task: Task, folder: Path, budget: Budget) -> Job:
-    pddl = task_to_pddl(task)
-    (folder / "domain.pddl").write_text(pddl.domain)
-    (folder / "problem.pddl").write_text(pddl.problem)
-    return Job(planner_command(tool), partial(read_plan, folder, pddl.scale), budget.seconds)
+def _planner(tool: str, search: str, task: Task, planning: PlanningTask, folder: Path, budget: Budget) -> Job:
+    scale, programs = choose_scale(task, planning), planner_folder(tool) / "builds" / "release" / "bin"
+    (folder / INPUT).write_text(to_sas(planning, scale))
+    if tool == "symk" and planning.steps:
+        # It finds mutexes, which prune SymK's backward search, and rewrites the file.
+        with (folder / INPUT).open() as sas:
+            command = [programs / "preprocess", "--h2_time_limit", str(math.ceil(budget.seconds))]
+            subprocess.run(command, stdin=sas, cwd=folder, capture_output=True, check=True)
+    command = [str(programs / "downward"), "--search", search.format(limit=f"max_time={budget.seconds}")]
+    return Job(command, partial(read_plan, folder, scale), _patience(budget), r"Search time: ([\d.]+)s")
 
 
-def _storm(task: Task, folder: Path, budget: Budget) -> Job:
+def _storm(task: Task, planning: PlanningTask, folder: Path, budget: Budget) -> Job:
     def read(status: int, output: str) -> Answer:
         if status:
             return Answer(f"error {status}")
@@ -122,46 +135,51 @@ def _storm(task: Task, folder: Path, budget: Budget) -> Job:
         # Value iteration stops at a relative change of 1e-6.
         return UNREACHABLE if cost == math.inf else Answer("optimal", cost, cost, 1, cost * 1e-6)
 
-    (folder / "model.prism").write_text(strips_to_prism(task_to_strips(task)))
-    return Job(
-        [sys.executable, str(Path(__file__).with_name("storm.py")), "model.prism"], read, budget.seconds
-    )
+    (folder / "model.prism").write_text(to_prism(planning))
+    command = [sys.executable, str(Path(__file__).with_name("storm.py")), "model.prism"]
+    return Job(command, read, _patience(budget), r"Built and checked in ([\d.]+) s")
 
 
-def strips_to_prism(strips: Strips) -> str:
-    name, start = Identifiers(), set(strips.start)
+def _patience(budget: Budget) -> float:
+    """Leaves a peer time to start and to read its input."""
+    return 1.1 * budget.seconds + 3
 
-    def test(literals: Literals) -> str:
-        return " & ".join(f"{'' if truth else '!'}{name(atom)}" for atom, truth in literals.items()) or "true"
 
-    def update(literals: Literals) -> str:
-        return " & ".join(f"({name(atom)}'={str(truth).lower()})" for atom, truth in literals.items())
+Prepare = Callable[[Path, Budget], Job]
 
-    lines = [
-        "mdp",
-        "module attacker",
-        *(f"{name(atom)} : bool init {str(atom in start).lower()};" for atom in strips.atoms),
-        *(f"[step{i}] {test(step.needs)} -> {update(step.makes)};" for i, step in enumerate(strips.steps)),
-        "endmodule",
-        f'label "goal" = {test(strips.goal)};',
-        'rewards "cost"',
-        *(f"[step{i}] true : {float(step.cost)!r};" for i, step in enumerate(strips.steps)),
-        "endrewards",
-    ]
-    return "\n".join(lines) + "\n"
+
+def _configurations(peer: Callable[..., Job], task: Task, *most_tokens: int) -> Iterator[Prepare]:
+    """The peer on each distinct encoding that is within the export's limit."""
+    tried = []
+    for count in most_tokens:
+        with contextlib.suppress(InputError):
+            if (planning := simplified(planning_task(task, count))) not in tried:
+                tried.append(planning)
+                yield partial(peer, task, planning)
+
+
+def _downward(task: Task) -> Iterator[Prepare]:
+    """LM-cut suits most goals. On a long pipeline it costs more than it saves."""
+    for heuristic, most_tokens in (("lmcut", (MOST_TOKENS, 1)), ("blind", (1,))):
+        search = f"astar({heuristic}(), pruning=atom_centric_stubborn_sets(), {{limit}})"
+        yield from _configurations(partial(_planner, "downward", search), task, *most_tokens)
+
+
+def _symk(task: Task) -> Iterator[Prepare]:
+    return _configurations(partial(_planner, "symk", "sym_bd({limit})"), task, 1, MOST_TOKENS)
 
 
 class Tool(NamedTuple):
     title: str
     package: str
-    prepare: Callable[[Task, Path, Budget], Job]
+    configurations: Callable[[Task], Iterable[Prepare]]
 
 
 TOOLS = {
-    "fpgasec": Tool("fpgasec", "fpgasec", _fpgasec),
-    "downward": Tool("Fast Downward", "up_fast_downward", partial(_planner, "downward")),
-    "symk": Tool("SymK", "up_symk", partial(_planner, "symk")),
-    "storm": Tool("Storm", "stormpy", _storm),
+    "fpgasec": Tool("fpgasec", "fpgasec", lambda task: [partial(_fpgasec, task)]),
+    "downward": Tool("Fast Downward", "up_fast_downward", _downward),
+    "symk": Tool("SymK", "up_symk", _symk),
+    "storm": Tool("Storm", "stormpy", lambda task: _configurations(_storm, task, 1)),
 }
 
 
@@ -170,15 +188,47 @@ class Measurement(NamedTuple):
     seconds: float
     megabytes: float
 
+    @property
+    def is_proved(self) -> bool:
+        return self.answer.status in ("optimal", "unreachable")
+
+
+def run_tool(
+    tool: str, model: str | Path, scenario: str, time_limit: float = 60, megabytes: int = 4096
+) -> Measurement:
+    mdp = ground(load_design(Path(model)))
+    [chosen] = [each for each in mdp.design.scenarios if each.name == scenario]
+    return measure(tool, ground_scenario(mdp, chosen), Budget(time_limit, megabytes), threading.Event())
+
 
 def measure(tool: str, task: Task, budget: Budget, stop: threading.Event) -> Measurement:
+    """The quickest proof among the tool's configurations, each of which gets as long as the best so far."""
+    best = Measurement(Answer("too large to export"), budget.seconds, 0)
+    for prepare in TOOLS[tool].configurations(task):
+        seconds = min(budget.seconds, best.seconds) if best.is_proved else budget.seconds
+        result = _run(prepare, budget._replace(seconds=seconds), stop)
+        if not best.is_proved or (result.is_proved and result.seconds < best.seconds):
+            best = result
+        if stop.is_set():
+            break
+    return best
+
+
+def _run(prepare: Prepare, budget: Budget, stop: threading.Event) -> Measurement:
     """Memory is the peak resident size of the process and its children together, sampled."""
     with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryFile("w+") as output:
-        job = TOOLS[tool].prepare(task, Path(scratch), budget)
-        began = time.perf_counter()
-        process = subprocess.Popen(
-            job.command, cwd=scratch, stdout=output, stderr=subprocess.DEVNULL, start_new_session=True
-        )
+        (given := Path(scratch) / INPUT).touch()
+        job = prepare(Path(scratch), budget)
+        with given.open() as source:
+            began = time.perf_counter()
+            process = subprocess.Popen(
+                job.command,
+                cwd=scratch,
+                stdin=source,
+                stdout=output,
+                stderr=subprocess.DEVNULL,
+                start_new_session=True,
+            )
         watch = _Watch(process.pid, began + job.patience, budget.megabytes, stop)
         watch.start()
         status = process.wait()
@@ -186,7 +236,10 @@ def measure(tool: str, task: Task, budget: Budget, stop: threading.Event) -> Mea
         watch.finished.set()
         watch.join()
         output.seek(0)
-        answer = Answer(watch.verdict) if watch.verdict and status else job.read(status, output.read())
+        printed = output.read()
+        answer = Answer(watch.verdict) if watch.verdict and status else job.read(status, printed)
+    if job.clock and (reported := re.search(job.clock, printed)):
+        seconds = max(float(reported[1]), _CLOCK_TICK)
     return Measurement(answer, seconds, watch.peak)
 
 

@@ -2,12 +2,15 @@
 
 import re
 from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
 
 from fpgasec.errors import InputError
 from fpgasec.mdp.table import Task
 from fpgasec.version import VERSION
 
 MOST_TERMS = 2_000_000
+T = TypeVar("T")
 
 
 class Identifiers:
@@ -38,9 +41,14 @@ def heading(task: Task) -> str:
     return comment(f"Design {design.name}, scenario {task.scenario.name}. Written by fpgasec {VERSION}.")
 
 
-def check_size(task: Task, terms: int) -> None:
-    if terms > MOST_TERMS:
-        raise InputError(
-            f"error: cannot export {task.mdp.design.sources[0].path}: "
-            f"its actions would take more than {MOST_TERMS:,} terms to write out"
-        )
+def within_limit(task: Task, items: Iterable[T], terms_of: Callable[[T], int]) -> Iterator[T]:
+    """Pass the items on, and refuse the export once their terms are too many."""
+    terms = 0
+    for item in items:
+        if (terms := terms + terms_of(item)) > MOST_TERMS:
+            raise refusal(task, f"its actions would take more than {MOST_TERMS:,} terms to write out")
+        yield item
+
+
+def refusal(task: Task, cause: str) -> InputError:
+    return InputError(f"error: cannot export {task.mdp.design.sources[0].path}: {cause}")

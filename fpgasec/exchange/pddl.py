@@ -4,11 +4,14 @@ import math
 from collections import Counter
 from collections.abc import Iterator
 from fractions import Fraction
+from pathlib import Path
 from typing import NamedTuple
 
-from fpgasec.exchange.identifiers import Identifiers, comment, heading
-from fpgasec.exchange.strips import Literals, Strips, task_to_strips
+from fpgasec.exchange.identifiers import Identifiers, comment, heading, within_limit
+from fpgasec.exchange.planning import Literals, PlanningTask, Step, planning_task
 from fpgasec.mdp.table import Task
+from fpgasec.mdp.templates import source_template
+from fpgasec.mdp.variables import Value
 
 # Fast Downward keeps the cost of a path in a signed field of 30 bits.
 _LARGEST_PLAN_COST = 2**29 - 1
@@ -38,19 +41,24 @@ class Pddl(NamedTuple):
 
 
 def task_to_pddl(task: Task) -> Pddl:
-    strips, name = task_to_strips(task), Identifiers()
+    planning = planning_task(task)
+    speller, scale = _Speller(planning), choose_scale(task, planning)
+    actions = within_limit(task, speller.actions(planning.steps), lambda each: len(each[2]) + len(each[3]))
+    files = source_template(Path(__file__).with_name("pddl.jinja"), comment=comment).make_module(
+        {"heading": heading(task), "scale": scale}
+    )
+    domain = vars(files)["domain"](speller.atoms, actions)
+    return Pddl(
+        domain, vars(files)["problem"](speller.true(planning.start), speller.test(planning.goal)), scale
+    )
+
+
+def choose_scale(task: Task, planning: PlanningTask) -> Scale:
+    """The least power of ten from 1 up that makes all costs whole, or else the greatest that fits."""
+    costs = {step.cost for step in planning.steps if step.cost}
     # Room for a plan that makes a round trip through every slot for each target, all at the dearest cost.
     length = (len(task.scenario.goal.targets) + 1) * (2 * len(task.mdp.design.slots) + 4)
-    scale = _choose_scale(
-        {step.cost for step in strips.steps if step.cost}, max(1, _LARGEST_PLAN_COST // length)
-    )
-    header = [f"; {line}".rstrip() for line in _header(task, scale)]
-    domain, problem = _domain(strips, scale, name), _problem(strips, name)
-    return Pddl("\n".join([*header, *domain, ""]), "\n".join([*header, *problem, ""]), scale)
-
-
-def _choose_scale(costs: set[float], ceiling: int) -> Scale:
-    """The least power of ten from 1 up that makes all costs whole, or else the greatest that fits."""
+    ceiling = max(1, _LARGEST_PLAN_COST // length)
     greatest = math.floor(math.log10(ceiling) - math.log10(max(costs, default=1)))
     least = max(0, math.floor(-math.log10(min(costs, default=1))))
     for exponent in range(min(least, greatest), greatest + 1):
@@ -61,45 +69,38 @@ def _choose_scale(costs: set[float], ceiling: int) -> Scale:
     return Scale(greatest, max(errors.values()))
 
 
-def _header(task: Task, scale: Scale) -> Iterator[str]:
-    yield heading(task)
-    yield "An action costs cost / success, times the scale. Divide a plan's cost by the scale."
-    yield f"scale: {scale}"
-    yield f"rounding: at most {scale.error!r} an action, unscaled" if scale.error else "rounding: none"
-    yield "The state has which secrets are taken and which slots carry any, not where each copy is."
-    yield "That leaves the cheapest cost as it is. Actions that cost 0 may be bookkeeping."
+class _Speller:
+    """Each value of a variable but False is an atom, and setting one deletes the others."""
 
+    def __init__(self, planning: PlanningTask) -> None:
+        self.name = Identifiers()
+        self.atoms: dict[str, dict[Value, str]] = {
+            variable: {
+                value: f"({self.name(variable if value is True else str(value))})"
+                for value in values
+                if value
+            }
+            for variable, values in planning.domains().items()
+        }
 
-def _domain(strips: Strips, scale: Scale, name: Identifiers) -> Iterator[str]:
-    yield "(define (domain fpgasec)"
-    yield "  (:requirements :strips :negative-preconditions :action-costs)"
-    yield "  (:predicates"
-    yield from (f"    ({name(atom)})" for atom in strips.atoms)
-    yield "  )"
-    yield "  (:functions (total-cost) - number)"
-    seen: Counter[str] = Counter()
-    for step in strips.steps:
-        seen[step.name] += 1
-        variant = f"-{seen[step.name]}" if seen[step.name] > 1 else ""
-        yield ""
-        yield f"  ; {comment(step.name)}"
-        yield f"  (:action {name(step.name)}{variant}"
-        yield "    :parameters ()"
-        yield f"    :precondition (and{_spelt(step.needs, name)})"
-        yield f"    :effect (and{_spelt(step.makes, name)} (increase (total-cost) {scale.whole(step.cost)})))"
-    yield ")"
+    def true(self, literals: Literals) -> list[str]:
+        return [self.atoms[variable][value] for variable, value in literals.items() if value]
 
+    def false(self, literals: Literals) -> list[str]:
+        others = (
+            atom
+            for each, value in literals.items()
+            for other, atom in self.atoms[each].items()
+            if other != value
+        )
+        return [f"(not {atom})" for atom in others]
 
-def _problem(strips: Strips, name: Identifiers) -> Iterator[str]:
-    yield "(define (problem attack)"
-    yield "  (:domain fpgasec)"
-    yield f"  (:init{_spelt(dict.fromkeys(strips.start, True), name)} (= (total-cost) 0))"
-    yield f"  (:goal (and{_spelt(strips.goal, name)}))"
-    yield "  (:metric minimize (total-cost))"
-    yield ")"
+    def test(self, literals: Literals) -> list[str]:
+        return self.true(literals) + self.false({each: False for each in literals if not literals[each]})
 
-
-def _spelt(literals: Literals, name: Identifiers) -> str:
-    return "".join(
-        f" ({name(atom)})" if truth else f" (not ({name(atom)}))" for atom, truth in literals.items()
-    )
+    def actions(self, steps: list[Step]) -> Iterator[tuple[Step, str, list[str], list[str]]]:
+        seen: Counter[str] = Counter()
+        for step in steps:
+            seen[step.name] += 1
+            name = self.name(step.name) + (f"-{seen[step.name]}" if seen[step.name] > 1 else "")
+            yield step, name, self.test(step.needs), self.true(step.makes) + self.false(step.makes)

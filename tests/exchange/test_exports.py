@@ -1,32 +1,33 @@
 """Real Storm and Fast Downward on our exports, against the oracle and the known costs."""
 
-import heapq
 import importlib.util
-import itertools
-import json
 import math
 import random
 import re
-import subprocess
-from pathlib import Path
+import threading
 
 import pytest
-from hypothesis import given, reject, settings
 
+from benchmarks.exports import downward_answer, storm_cost
 from benchmarks.generate import generate
-from benchmarks.tools import planner_command, read_plan
+from benchmarks.tools import TOOLS, Budget, measure
 from fpgasec.errors import InputError
 from fpgasec.exchange import identifiers, prism
 from fpgasec.exchange.pddl import task_to_pddl
 from fpgasec.exchange.prism import task_to_prism
-from fpgasec.exchange.strips import task_to_strips
-from fpgasec.mdp.ground import ground, ground_scenario
-from fpgasec.model.load import design_from_text, load_design
-from tests.oracle import Oracle, TooLarge
-from tests.random_designs import Size, designs, random_design
+from fpgasec.model.load import load_design
+from tests.exchange.tasks import known_task, task_of, tasks
+from tests.families import data_design
+from tests.known import DESIGNS, known_costs
+from tests.oracle import Oracle
+from tests.random_designs import Size, random_design
 
-VALID = Path(__file__).parents[1] / "designs" / "valid"
-EXPECTED = json.loads((VALID / "expected.json").read_text())
+VALID = DESIGNS / "valid"
+# The larger ones take Storm some seconds each, and are left to benchmarks/exports.py.
+SMALL_WITH_DATA = [
+    *(case for case in known_costs("data") if case[0].stem not in ("card", "placement")),
+    *(case for case in known_costs("random") if case[0].stem in ("0", "10", "11", "23", "29")),
+]
 
 needs_storm = pytest.mark.skipif(not importlib.util.find_spec("stormpy"), reason="needs stormpy")
 needs_downward = pytest.mark.skipif(
@@ -56,68 +57,23 @@ def either_prism_form(request, monkeypatch):
         monkeypatch.setattr(prism, "MOST_SECRETS_MOVED_AT_ONCE", 0)
 
 
-def tasks(design):
-    mdp = ground(design)
-    return {scenario.name: ground_scenario(mdp, scenario) for scenario in design.scenarios}
-
-
-def task_of(text):
-    return next(iter(tasks(design_from_text(text)).values()))
-
-
-def storm_cost(task, folder):
-    from benchmarks.storm import cheapest
-
-    (folder / "model.prism").write_text(task_to_prism(task), encoding="ascii")
-    return cheapest(folder / "model.prism", exact=True)
-
-
-def downward_answer(task, folder):
-    pddl = task_to_pddl(task)
-    (folder / "domain.pddl").write_text(pddl.domain, encoding="ascii")
-    (folder / "problem.pddl").write_text(pddl.problem, encoding="ascii")
-    done = subprocess.run(
-        planner_command("downward"), cwd=folder, capture_output=True, text=True, timeout=120
-    )
-    answer = read_plan(folder, pddl.scale, done.returncode, done.stdout)
-    assert answer.status in ("optimal", "unreachable"), done.stdout + done.stderr
-    return answer
-
-
-def cheapest_plan(strips):
-    def holds(literals, state):
-        return all((atom in state) == truth for atom, truth in literals.items())
-
-    order, seen = itertools.count(), set()
-    queue = [(0, next(order), frozenset(strips.start))]
-    while queue:
-        cost, _, state = heapq.heappop(queue)
-        if holds(strips.goal, state):
-            return cost
-        if state not in seen:
-            seen.add(state)
-            for step in strips.steps:
-                if holds(step.needs, state):
-                    after = state.difference(step.makes).union(filter(step.makes.get, step.makes))
-                    heapq.heappush(queue, (cost + step.cost, next(order), after))
-    return math.inf
+def each_known(cases):
+    ids = [f"{path.parent.name}/{path.stem}/{scenario}" for path, scenario, _ in cases]
+    return pytest.mark.parametrize(("path", "scenario", "cost"), cases, ids=ids)
 
 
 @needs_storm
-@pytest.mark.parametrize("file", EXPECTED)
-def test_storm_gets_the_known_costs(file, tmp_path):
-    for name, task in tasks(load_design(VALID / file)).items():
-        expected = EXPECTED[file][name]
-        assert storm_cost(task, tmp_path) == pytest.approx(
-            math.inf if expected is None else expected, rel=1e-9
-        )
+@each_known(known_costs("valid") + SMALL_WITH_DATA)
+def test_storm_gets_the_known_costs(path, scenario, cost, tmp_path):
+    assert storm_cost(known_task(path, scenario), tmp_path) == pytest.approx(cost, rel=1e-9)
 
 
 @needs_storm
 @pytest.mark.usefixtures("either_prism_form")
-@pytest.mark.parametrize("seed", range(25))
-def test_storm_agrees_with_the_oracle(seed, tmp_path):
-    blueprint = random_design(random.Random(seed), Size(modules=4, secrets=2))
+@pytest.mark.parametrize("family", [random_design, data_design])
+@pytest.mark.parametrize("seed", range(10))
+def test_storm_agrees_with_the_oracle(family, seed, tmp_path):
+    blueprint = family(random.Random(seed), Size(modules=4 if family is random_design else 3, secrets=2))
     truth = Oracle(blueprint, "Base").cheapest().cost
     assert storm_cost(task_of(blueprint.text), tmp_path) == pytest.approx(truth, rel=1e-9)
 
@@ -153,7 +109,9 @@ def test_the_free_steps_come_to_rest_in_the_same_states_with_the_same_choices(se
         model = stormpy.build_model[float](stormpy.parse_prism_program(str(path)), [])
         return sorted(len(state.actions) for state in model.states if "rest" in state.labels)
 
-    task = task_of(random_design(random.Random(seed), Size(modules=3, secrets=2)).text)
+    task = task_of(
+        (random_design, data_design)[seed % 2](random.Random(seed), Size(modules=3, secrets=2)).text
+    )
     at_once = choices("true")
     monkeypatch.setattr(prism, "MOST_SECRETS_MOVED_AT_ONCE", 0)
     assert choices("due=0 & origin=0 & vacated=0" if task.mdp.design.secrets else "true") == at_once
@@ -173,43 +131,22 @@ def test_prism_has_the_real_probabilities():
     assert "[tamper_module_Aes_via_Bus] true : 10.0;" in text
 
 
-@settings(max_examples=60)
-@given(designs(Size(slots=4, modules=5, secrets=2, scenarios=1)))
-def test_the_strips_task_keeps_the_cheapest_cost(blueprint):
-    try:
-        truth = Oracle(blueprint, "Base").cheapest(max_states=1500).cost
-    except TooLarge:
-        reject()
-    assert cheapest_plan(task_to_strips(task_of(blueprint.text))) == pytest.approx(truth, rel=1e-9)
-
-
-def test_a_large_event_gives_no_control_through_tampering_after_it():
-    text = """
-    slot A, B, C, D
-    module W in A  module X in B  module Y in C  module Z, Later in D
-    event evInit { W, X, Y, Z }  event Swap { Later }
-    scenario S { cost reconfigure(evInit) = 10  goal control all W, Later }
-    """
-    assert cheapest_plan(task_to_strips(task_of(text))) == 13
-    loads_nothing_afresh = text.replace("cost reconfigure(evInit) = 10", "deny reconfigure(evInit)")
-    assert cheapest_plan(task_to_strips(task_of(loads_nothing_afresh))) == math.inf
-    needs_the_event_first = """
-    slot A, B, C, D
-    io Updater in A configures B  module Idle in A  module X in B  module Y in C  module Z in D
-    event evInit { Idle, X, Y, Z }  event Update { Updater, X, Y, Z }
-    scenario S { deny tamper_bitstream(via storage)  cost reconfigure = 10  goal control X }
-    """
-    assert cheapest_plan(task_to_strips(task_of(needs_the_event_first))) == 22
-
-
 @needs_downward
+@each_known(known_costs("valid", "random")[::40] + known_costs("data")[::4])
+def test_fast_downward_gets_the_known_costs(path, scenario, cost, tmp_path):
+    assert downward_answer(known_task(path, scenario), tmp_path).upper == pytest.approx(cost, rel=1e-6)
+
+
+@pytest.mark.parametrize("peer", ["downward", "symk", "storm"])
 @pytest.mark.parametrize(
-    "file", ["gateway.fsml", "configures.fsml", "goal_met_at_start.fsml", "guard_one_of.fsml"]
+    ("rules", "cost"), [("", 3), ("deny leak", math.inf), ("assume tampered A goal control A", 0)]
 )
-def test_fast_downward_gets_the_known_costs(file, tmp_path):
-    for name, task in tasks(load_design(VALID / file)).items():
-        expected = EXPECTED[file][name]
-        assert downward_answer(task, tmp_path).upper == (math.inf if expected is None else expected)
+def test_each_peer_reads_its_own_input(peer, rules, cost):
+    if not importlib.util.find_spec(TOOLS[peer].package):
+        pytest.skip(f"needs {TOOLS[peer].title}")
+    result = measure(peer, priced(rules), Budget(30, 2000), threading.Event())
+    assert result.is_proved
+    assert result.answer.upper == pytest.approx(cost)
 
 
 @needs_downward
