@@ -6,11 +6,10 @@ from pathlib import Path
 import click
 
 from fpgasec.errors import InputError
-from fpgasec.exchange.vivado.doubts import gaps
 from fpgasec.exchange.vivado.draft import make_draft
 from fpgasec.exchange.vivado.hardware import read_hardware
 from fpgasec.exchange.vivado.inputs import find_inputs
-from fpgasec.exchange.vivado.summary import summary_lines
+from fpgasec.exchange.vivado.summary import summary_text
 from fpgasec.exchange.vivado.text import draft_text
 from fpgasec.files import as_typed, check_outputs, write_whole
 from fpgasec.results.wording import printable
@@ -77,11 +76,11 @@ def command(
     hardware = read_hardware(inputs, partitions)
     draft = make_draft(hardware, group=group, more_io=more_io)
     write_whole(output, draft_text(draft))
-    for gap in gaps(hardware):
+    for gap in hardware.gaps:
         click.echo(harmless(f"warning: {gap.statement}"), err=True)
     source = hardware.top
     click.echo(
         printable(f"Wrote {output}: {source.name}, Vivado {source.vivado}, {source.family} {source.device}.")
     )
-    click.echo("\n".join(summary_lines(draft)))
+    click.echo(summary_text(draft), nl=False)
     click.echo(printable(f"Next: fpgasec init --from {as_typed(output)}"))

@@ -1,6 +1,8 @@
 """`fpgasec init`."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import click
@@ -39,24 +41,27 @@ def command(name: str | None, example: str | None, draft: Path | None) -> None:
     if re.search(r"(^|[/\\])\.*$", name):
         raise InputError(printable(f"error: '{name}' does not end in a name for the model, such as 'camera'"))
     path = Path(f"{name}.fsml")
-    if draft:
-        from fpgasec.exchange.vivado.threats import threats_text
-
-        text = threats_text(draft, path)
-    else:
-        text = _EXAMPLES[example].read_text(encoding="utf-8") if example else _starter(path.stem)
-    _create(path, text)
+    with _reserved(path):
+        write_whole(path, _text(path, example, draft))
     click.echo(printable(f"Wrote {path}. Next: fpgasec solve {as_typed(path)}"))
 
 
-def _starter(stem: str) -> str:
+def _text(path: Path, example: str | None, draft: Path | None) -> str:
+    if draft:
+        from fpgasec.exchange.vivado.threats import threats_text
+
+        return threats_text(draft, path)
+    if example:
+        return _EXAMPLES[example].read_text(encoding="utf-8")
     text = Path(__file__).with_name("starter.fsml").read_text(encoding="utf-8")
     # The capital letter keeps the name apart from the reserved words.
-    name = "".join(word[0].upper() + word[1:] for word in re.findall(r"[^\W_]+", stem))
+    name = "".join(word[0].upper() + word[1:] for word in re.findall(r"[^\W_]+", path.stem))
     return text.replace("design Starter", f"design {name}") if name.isidentifier() else text
 
 
-def _create(path: Path, text: str) -> None:
+@contextmanager
+def _reserved(path: Path) -> Iterator[None]:
+    """Create an empty file that did not exist, and remove it if filling it fails."""
     try:
         path.touch(exist_ok=False)
     except FileExistsError:
@@ -67,7 +72,7 @@ def _create(path: Path, text: str) -> None:
         )
         raise InputError(printable(f"error: cannot write {path}: {cause}")) from None
     try:
-        write_whole(path, text)
+        yield
     except BaseException:
         path.unlink()
         raise

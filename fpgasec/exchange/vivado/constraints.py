@@ -1,35 +1,21 @@
 """The cells on which .xdc files set HD.RECONFIGURABLE, where their commands are literal. No Tcl is run."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-import regex  # type: ignore[import-untyped]
-
 from fpgasec.exchange.vivado.handoff import HandoffError
 from fpgasec.exchange.vivado.reading import opened
+from fpgasec.exchange.vivado.tcl import call_in, commands
 
 MAX_CONSTRAINT_BYTES = 4 << 20
 PROPERTY = "HD.RECONFIGURABLE"
 _TRUE, _FALSE = ("true", "1", "yes", "on"), ("false", "0", "no", "off")
 _DEEPEST_LIST = 4
 _LONGEST_QUOTE = 120
-# Tcl's rules for splitting a script. No repeat gives anything back, so reading takes linear time.
-_COMMAND = regex.compile(
-    r"""
-    (?: [\s;]++ | \\\n | \# (?: \\.? | [^\\\n]++ )*+ )*+
-    (?P<command> (?: (?P<word> (?&any_word) ) (?: [^\S\n] | \\\n )*+ )*+ )
-    (?(DEFINE)
-      (?P<any_word> (?: (?&braced) | (?&quoted) | (?![{"]) (?&bare) ) (?&bare)*+ )
-      (?P<bare> \\[^\n] | (?&call) | [^\s;\\\[\]]++ )
-      (?P<braced> \{ (?: \\. | [^\\{}]++ | (?&braced) )*+ \} )
-      (?P<quoted> " (?: \\. | [^\\"\[]++ | (?&call) )*+ " )
-      (?P<call> \[ (?: [\s;]++ | \\\n | (?&any_word) )*+ \] )
-    )""",
-    regex.VERBOSE | regex.DOTALL,
-)
 # Vivado takes an index such as [2] in a name as it stands.
-_SUBSTITUTION = regex.compile(r"(?<!\\)(?:\$|\[(?![\d*]+\]))")
+_SUBSTITUTION = re.compile(r"(?<!\\)(?:\$|\[(?![\d*]+\]))")
 
 
 class Mark(NamedTuple):
@@ -60,17 +46,16 @@ def read_marks(path: Path) -> Iterator[Mark]:
 
 def marks_in(text: str, file_name: str) -> Iterator[Mark]:
     line, counted = 1, 0
-    for match in _COMMAND.finditer(text):
-        start, end, words = match.start("command"), match.end(), match.captures("word")
+    for start, words in commands(text):
         line, counted = line + text.count("\n", counted, start), start
         place = f"{file_name}:{line}"
-        if text[end : end + 1] not in ("", "\n", ";"):
-            yield Mark(place, "a brace, bracket or quote has no partner, so the rest is not read", False)
+        if words is None:
+            yield Mark(place, "a brace, bracket or quote is never closed, so the rest is not read", False)
             return
         try:
             yield from (Mark(place, cell, True) for cell in _marked_cells(words))
         except _NotLiteral:
-            command = " ".join(match["command"].split())[:_LONGEST_QUOTE]
+            command = " ".join(" ".join(words).split())[:_LONGEST_QUOTE]
             yield Mark(place, f"`{command}` is not literal, and no Tcl is run", False)
 
 
@@ -98,7 +83,7 @@ def _marked_cells(words: list[str]) -> list[str]:
 
 
 def _cells(word: str, depth: int = 0) -> list[str]:
-    match [part for part in _call_in(word) if part not in ("-quiet", "-verbose")]:
+    match [part for part in call_in(word) if part not in ("-quiet", "-verbose")]:
         case ["get_cells", *patterns] if patterns:
             cells = [cell for pattern in patterns for cell in _items(pattern)]
             if cells and all(cell and not cell.startswith("-") for cell in cells):
@@ -110,17 +95,11 @@ def _cells(word: str, depth: int = 0) -> list[str]:
 
 def _items(word: str) -> list[str | None]:
     """The items of a list, in braces or made with `list`. None is one that only running the script gives."""
-    call = _call_in(word)
+    call = call_in(word)
     items: list[str | None] = []
     for part in call[1:] if call[:1] == ["list"] else [word]:
         if not part.startswith("{") and _SUBSTITUTION.search(part):
             items.append(None)
         else:
-            items += regex.findall(r'[^\s{}"]+', part.replace("\\", ""))
+            items += re.findall(r'[^\s{}"]+', part.replace("\\", ""))
     return items
-
-
-def _call_in(word: str) -> list[str]:
-    """The words of the one command that stands in brackets here; none if the word is anything else."""
-    match = _COMMAND.fullmatch(word[1:-1].rstrip()) if word.startswith("[") and word.endswith("]") else None
-    return match.captures("word") if match else []

@@ -87,6 +87,11 @@ class Block:
     """The path of the block or hierarchy around it that a constraint or an option made a partition."""
 
     @property
+    def is_marked(self) -> bool:
+        """Whether it is itself such a block or hierarchy."""
+        return bool(self.marked_cell) and self.marked_cell == self.path
+
+    @property
     def loose_pins(self) -> list[Pin]:
         mapped = {name for interface in self.interfaces for name in interface.pins}
         return [pin for pin in self.pins if pin.name not in mapped]

@@ -1,9 +1,9 @@
 """The hand-offs and constraints of one design, read and traced."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from fpgasec.exchange.vivado.catalogue import Role, Trait, has, is_container, is_kept, role_of
+from fpgasec.exchange.vivado.catalogue import Trait, has, is_container, is_kept, is_reconfigurable
 from fpgasec.exchange.vivado.handoff import Block, Gap, Handoff, HandoffError
 from fpgasec.exchange.vivado.implied import device_has_processor, unseen_processor, with_implied_blocks
 from fpgasec.exchange.vivado.inputs import Inputs
@@ -43,21 +43,38 @@ def read_hardware(inputs: Inputs, partitions: Sequence[str]) -> Hardware:
             inputs.top, "there is nothing to model: it has no block but buses, wiring and clocks"
         )
     contents, skipped = fill_containers(top, export, inputs)
-    question = "what another part of the design holds"
-    gaps += (
-        Gap(question, f"{name} is another block design in the archive, and is not drafted")
-        for name in export.unread
-    )
-    gaps += (
-        Gap(question, f"{name} has no block design of a partition, and is not drafted") for name in skipped
-    )
     wiring = Wiring(top)
     routes = trace_routes(wiring)
     inner = [route for route in routes if top.outside not in (route.source.block, route.sink.block)]
     inbound = [route for route in routes if route.source.block is top.outside is not route.sink.block]
     outbound = [route for route in routes if route.sink.block is top.outside is not route.source.block]
     hardware = Hardware(top, contents, marks, [], wiring, inner, inbound, outbound, gaps)
+    missing = [f"{name} is another block design in the archive, and is not drafted" for name in export.unread]
+    missing += (f"{name} has no block design of a partition, and is not drafted" for name in skipped)
+    missing += (
+        f"{file.file_name} has a container of its own, {part.path}, whose modules are not drafted"
+        for block in contents
+        for file in hardware.files_in(block)
+        for part in filter(is_container, file.blocks)
+    )
+    gaps += (Gap("what a part of the design holds", statement) for statement in missing)
+    gaps += _idle_decouplers(wiring, routes)
     return _with_processor(hardware) if device_has_processor(top) else hardware
+
+
+def _idle_decouplers(wiring: Wiring, routes: list[Route]) -> Iterator[Gap]:
+    joined = [(port.block, hop.to.block) for port, hops in wiring.hops.items() for hop in hops]
+    paths = [*joined, *((route.source.block, *route.through, route.sink.block) for route in routes)]
+    busy = {
+        block for path in paths if is_reconfigurable(path[0]) or is_reconfigurable(path[-1]) for block in path
+    }
+    for block in wiring.handoff.blocks:
+        if has(block, Trait.DECOUPLER) and block not in busy:
+            statement = f"the decoupler {block.path} guards no partition that the hand-off shows"
+            yield Gap(
+                "where a partition is",
+                f"{statement}: what lies behind it is drafted as static, or as outside",
+            )
 
 
 def _with_processor(hardware: Hardware) -> Hardware:
@@ -66,9 +83,7 @@ def _with_processor(hardware: Hardware) -> Hardware:
     files = [top, *(file for block in hardware.contents for file in hardware.files_in(block))]
     if any(has(block, Trait.PROCESSING_SYSTEM) for file in files for block in file.blocks):
         return hardware
-    containers = [
-        b for b in top.blocks if is_container(b) and role_of(b) is Role.MODULE and not b.marked_cell
-    ]
+    containers = [b for b in top.blocks if is_container(b) and not is_reconfigurable(b)]
     if containers:
         return replace(hardware, presumed_processors=containers)
     # It is then in the HDL around the block design, or inside user IP.

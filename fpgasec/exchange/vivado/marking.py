@@ -1,9 +1,9 @@
 """Partitions that the hand-off does not show: the cells that constraints or --partition mark."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
-from typing import NamedTuple
 
 from fpgasec.exchange.vivado.catalogue import Role, Trait, has, role_of
 from fpgasec.exchange.vivado.constraints import PROPERTY, Mark, read_marks
@@ -12,18 +12,17 @@ from fpgasec.exchange.vivado.inputs import Inputs
 from fpgasec.exchange.vivado.partials import find_block
 
 MAX_MARKS = 2_000
+_DEEPEST_CELL = 32
 HIERARCHY = "hierarchy"
 
 
-class Marked(NamedTuple):
-    top: Handoff
-    """With `marked_cell` set, and a block without ports for each marked hierarchy."""
-    origins: dict[str, str]
-    """What marked each cell, by its path."""
-    gaps: list[Gap]
+def mark_partitions(
+    top: Handoff, inputs: Inputs, by_hand: Sequence[str]
+) -> tuple[Handoff, dict[str, str], list[Gap]]:
+    """The design with its cells marked, what marked each, and the marks that could not be followed.
 
-
-def mark_partitions(top: Handoff, inputs: Inputs, by_hand: Sequence[str]) -> Marked:
+    A marked hierarchy gets a block without ports to stand for it.
+    """
     marker = _Marker(top)
     for name in by_hand:
         cell = find_block(name, list(marker.cells.values()), f"--partition {name}", "block or hierarchy")
@@ -42,7 +41,7 @@ def mark_partitions(top: Handoff, inputs: Inputs, by_hand: Sequence[str]) -> Mar
         marker.gaps.append(
             Gap("which cells are partitions", f"no command in {names} makes a cell {PROPERTY}")
         )
-    return Marked(marker.marked_top(), marker.origins, list(dict.fromkeys(marker.gaps)))
+    return marker.marked_top(), marker.origins, list(dict.fromkeys(marker.gaps))
 
 
 def enclosing(path: str) -> list[str]:
@@ -59,6 +58,9 @@ class _Marker:
         above = sorted({path for block in top.blocks for path in enclosing(block.path)})
         hierarchies = (Block(path.strip("/").replace("/", "_"), path, HIERARCHY) for path in above)
         self.cells = {cell.path: cell for cell in (*hierarchies, *top.blocks)}
+        self.below: defaultdict[str, list[str]] = defaultdict(list)
+        for path in above:
+            self.below[path.rpartition("/")[0]].append(path)
         self.hard = {p for b in top.blocks if has(b, Trait.PROCESSING_SYSTEM) for p in enclosing(b.path)}
         self.shown = {block.path for block in top.blocks if role_of(block) is Role.PARTITION}
         # This is what Vivado's wrapper calls the block design, whose name ends in _imp in the oldest files.
@@ -74,7 +76,7 @@ class _Marker:
             statement = f"{mark.place}: {mark.text}; name any partition with --partition"
             self.gaps.append(Gap("which cells a command makes partitions", statement))
             return
-        parts = mark.text.strip("/").split("/")
+        parts = mark.text.strip("/").split("/")[:_DEEPEST_CELL]
         starts = [index + 1 for index, part in enumerate(parts) if _matches(self.instance, part)]
         # The wrapper may be hand-written, and call the block design something else.
         guesses = [index for index, part in enumerate(parts) if "*" not in part]
@@ -91,13 +93,17 @@ class _Marker:
 
     def cells_at(self, parts: list[str]) -> list[str]:
         """The hierarchies that a cell's path names, and the blocks that it names or leads into."""
-        found = []
-        for path, cell in self.cells.items():
-            own = path.strip("/").split("/")
-            fits = len(own) == len(parts) or (len(own) < len(parts) and cell.ip != HIERARCHY)
-            if fits and all(map(_matches, own, parts)):
-                found.append(path)
-        return found
+        paths = [""]
+        blocks: list[str] = []
+        for part in parts:
+            paths = [
+                path
+                for above in paths
+                for path in self.below[above]
+                if _matches(path[len(above) + 1 :], part)
+            ]
+            blocks += (path for path in paths if self.cells[path].ip != HIERARCHY)
+        return list(dict.fromkeys(filter(None, blocks + paths)))
 
     def marked_top(self) -> Handoff:
         blocks = {block.path: self.in_cell(block) for block in self.top.blocks}

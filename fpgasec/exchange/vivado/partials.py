@@ -21,8 +21,10 @@ def fill_containers(top: Handoff, export: Export, inputs: Inputs) -> tuple[dict[
 
     `top` is the export's top design with its cells marked.
     """
-    containers = [b for b in top.blocks if catalogue.is_container(b) or b.marked_cell == b.path]
-    partitions = [b for b in containers if catalogue.role_of(b) is Role.PARTITION or b.marked_cell == b.path]
+    containers = [block for block in top.blocks if catalogue.is_container(block) or block.is_marked]
+    partitions = [
+        block for block in containers if catalogue.role_of(block) is Role.PARTITION or block.is_marked
+    ]
     placed: defaultdict[Block, list[Handoff]] = defaultdict(list)
     for slot, path in inputs.assigned:
         partition = find_block(slot, partitions, f"--partial {slot}", "partition")
@@ -42,7 +44,7 @@ def fill_containers(top: Handoff, export: Export, inputs: Inputs) -> tuple[dict[
         # A project's folder also has the top design, the insides of its stock IP, and earlier exports.
         if partial.name == top.name and _inventory(partial) == _inventory(export.top):
             inner += other.inner
-        elif path in inputs.archives_in_folders and not homes and (not partitions or _is_whole(partial, top)):
+        elif path in inputs.archives_in_folders and not homes and _is_whole(partial, top, partitions):
             skipped.append(path.name)
         elif not catalogue.is_inside_stock_ip(partial.name, top):
             for block in homes or [_only_home(partial, path, partitions)]:
@@ -53,9 +55,10 @@ def fill_containers(top: Handoff, export: Export, inputs: Inputs) -> tuple[dict[
     return {block: _contents(block, placed[block]) for block in containers}, skipped
 
 
-def _is_whole(design: Handoff, top: Handoff) -> bool:
+def _is_whole(design: Handoff, top: Handoff, partitions: list[Block]) -> bool:
     """Whether it is a design for the whole device, so that no partition can hold it."""
-    return design.name == top.name or any(catalogue.has(b, Trait.PROCESSING_SYSTEM) for b in design.blocks)
+    fits = any(design.name != top.name or _has_ports_of(block, design.outside) for block in partitions)
+    return not fits or any(catalogue.has(block, Trait.PROCESSING_SYSTEM) for block in design.blocks)
 
 
 def find_block(name: str, blocks: Sequence[Block], option: str, kind: str) -> Block:

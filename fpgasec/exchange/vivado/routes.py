@@ -99,7 +99,7 @@ def _carrier_of_hop(hop: Hop) -> Carrier:
 
 
 def _carrier_of_block(block: Block) -> Carrier:
-    if has(block, Trait.PASS_THROUGH) or block.marked_cell == block.path:
+    if has(block, Trait.PASS_THROUGH) or block.is_marked:
         # Its name is that of a module, so no network can have it.
         return Carrier(Medium.DIRECT)
     if not has(block, Trait.FOLDED):

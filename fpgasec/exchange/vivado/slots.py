@@ -132,7 +132,7 @@ class _SlotBuilder:
         if not _is_shown(head):
             # A marked cell keeps the names that it has without its mark, so scenarios work either way.
             files = [file for design in own_designs(head) for file in designs.pop(design, ())]
-            files += (file for b in blocks if b.marked_cell != b.path for file in self.hardware.files_in(b))
+            files += (file for b in blocks if not b.is_marked for file in self.hardware.files_in(b))
             event = Claim(f"load_{name}", f"event {path}", gives_way=True) if head.marked_cell else None
             modules.append(self.module(Claim(name, f"module {path}"), event, "", blocks, files))
         for design, files in designs.items():

@@ -1,76 +1,66 @@
-"""What an import kept, folded, dropped and could not tell."""
+"""What an import kept, folded, dropped and could not tell. The wording is in summary.txt.jinja."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable
 
-from fpgasec.exchange.vivado.catalogue import Role, Trait, has, is_reconfigurable, role_of
-from fpgasec.exchange.vivado.doubts import doubts
+from fpgasec.exchange.vivado.catalogue import Role, Trait, has, is_container, role_of
 from fpgasec.exchange.vivado.draft import Draft
-from fpgasec.exchange.vivado.handoff import Block
-from fpgasec.exchange.vivado.hardware import Hardware
+from fpgasec.exchange.vivado.names import spare
+from fpgasec.exchange.vivado.slots import Module
 from fpgasec.exchange.vivado.tags import Tag
-from fpgasec.exchange.vivado.writing import NO_BREAK, wrap
-from fpgasec.model.drafts import DOUBT, NO_DOUBT, REMEDY, Doubt
+from fpgasec.exchange.vivado.writing import NO_BREAK, render, section
+from fpgasec.model.drafts import DOUBT, NO_DOUBT, REMEDY
 from fpgasec.results.wording import counted
 
-_MARGIN = len(DOUBT) + 1
 
-
-def summary_lines(draft: Draft) -> list[str]:
-    """The summary for the terminal and the head of the draft, from which reports read the doubts back."""
-    hardware = draft.hardware
-    blocks = {role: [block for block in hardware.top.blocks if role_of(block) is role] for role in Role}
-    lines = _section("Kept:", _kept(draft, blocks[Role.MODULE]))
-    lines += _section("Folded:", _census(blocks[Role.FOLDED]))
-    if passed := [block for block in blocks[Role.MODULE] if has(block, Trait.PASS_THROUGH)]:
-        lines += _section("", f"and kept by name, with links that lead past them, {_census(passed)}")
-    lines += _section("Traced through:", _census(blocks[Role.WIRING]))
-    lines += _section("Dropped:", _census(blocks[Role.DROPPED]), *_dropped_ports(hardware))
-    if renamed := [f"{tag} is {draft.tag(tag)}" for tag in Tag if draft.tag(tag) != tag]:
-        lines += _section(
-            "Renamed tags:", f"{', '.join(renamed)}, since the hardware has a part of that name"
-        )
-    for doubt in doubts(draft) or [Doubt(NO_DOUBT)]:
-        lines += _section(DOUBT, doubt.text)
-        # These are to be copied, so they are not wrapped.
-        lines += (
-            ("" if index else REMEDY).ljust(_MARGIN) + line for index, line in enumerate(doubt.remedies)
-        )
-    return lines
-
-
-def _section(heading: str, *items: str) -> list[str]:
-    return [
-        line
-        for index, item in enumerate(items)
-        for line in wrap(item, ("" if index else heading).ljust(_MARGIN), " " * (_MARGIN + 2))
-    ]
-
-
-def _kept(draft: Draft, blocks: list[Block]) -> str:
-    static = [block for block in blocks if not is_reconfigurable(block)]
-    partitions = [slot for slot in draft.slots if slot.is_partition]
-    reconfigurable = sum(len(slot.modules) for slot in partitions)
-    links = sum(len(network.links) for network in draft.networks)
-    parts = (
-        f"{counted(len(static), 'static block')} in {counted(len(draft.slots) - len(partitions), 'slot')}",
-        f"{counted(len(partitions), 'partition')} with {counted(reconfigurable, 'module')}"
-        if partitions
-        else "no partition",
-        counted(sum(bool(module.ways_out) for module in draft.modules), "io module"),
-        f"{counted(links, 'link')} in {counted(len(draft.networks), 'network')}",
+def summary_text(draft: Draft) -> str:
+    text = render(
+        "summary.txt.jinja",
+        draft=draft,
+        counted=lambda count, noun: counted(count, noun).replace(" ", NO_BREAK),
+        spare=lambda name: spare(name, draft.names.values()),
+        **{"DOUBT": DOUBT, "REMEDY": REMEDY, "NO_BREAK": NO_BREAK} | _inventory(draft) | _doubts(draft),
     )
-    return "; ".join(part.replace(" ", NO_BREAK) for part in parts)
+    return text if f"\n{DOUBT}" in text else text + section(NO_DOUBT, DOUBT)
 
 
-def _census(blocks: list[Block]) -> str:
-    kinds = [f"{count}{NO_BREAK}{ip}" for ip, count in sorted(Counter(block.ip for block in blocks).items())]
-    return f"{counted(len(blocks), 'block')}: {', '.join(kinds)}" if blocks else "no block"
-
-
-def _dropped_ports(hardware: Hardware) -> Iterator[str]:
-    used = {route.source.name for route in hardware.inbound} | {
-        route.sink.name for route in hardware.outbound
+def _inventory(draft: Draft) -> dict[str, object]:
+    hardware, top = draft.hardware, draft.hardware.top
+    blocks = {role.name: [block for block in top.blocks if role_of(block) is role] for role in Role}
+    used = {route.source for route in hardware.inbound} | {route.sink for route in hardware.outbound}
+    return {
+        "blocks": blocks,
+        "static_blocks": [block for slot in draft.slots if not slot.is_partition for block in slot.blocks],
+        "passed": [block for block in top.blocks if has(block, Trait.PASS_THROUGH)],
+        "idle_ports": sorted({port.name for port in hardware.wiring.ports[top.outside] if port not in used}),
+        "renamed_tags": [tag for tag in Tag if draft.tag(tag) != tag],
     }
-    if idle := sorted({port.name for port in hardware.wiring.ports[hardware.top.outside]} - used):
-        yield f"external clocks, resets, and ports that reach no kept block: {', '.join(idle)}"
+
+
+def _doubts(draft: Draft) -> dict[str, object]:
+    def names(modules: Iterable[Module]) -> list[str]:
+        return [draft.names[module.name] for module in modules]
+
+    contents = draft.hardware.contents
+    unseen = {
+        b.path: [design for design in contents[b] if not contents[b][design]]
+        for b in contents
+        if is_container(b)
+    }
+    boxed = [module for slot in draft.slots if any(map(is_container, slot.blocks)) for module in slot.modules]
+    fabric = [slot.modules[0] for slot in draft.slots if slot.is_fabric and not slot.modules[0].reload_event]
+    linked = {slot for network in draft.networks for link in network.links for slot in link}
+    return {
+        "unseen": {path: designs for path, designs in unseen.items() if designs},
+        "unseen_modules": names(module for module in boxed if not module.files),
+        "user_ip": names(module for module in draft.modules if Trait.USER_IP in module.traits),
+        # HDL around the block design may join a plain SPI core to the boot flash.
+        "spi_cores": names(
+            s.modules[0] for s in draft.slots if any(b.ip == "axi_quad_spi" for b in s.blocks)
+        ),
+        "open_ended": [block.path for block in contents if block.inner_kind == "RBD" or block.is_marked],
+        "loaders": names(module for module in draft.modules if module.reload_event),
+        "likely_partitions": names([module for module in fabric if Tag.USER_IP in module.classes] or fabric),
+        "on_jtag": [s.path for s in draft.slots if any(Trait.JTAG_PORT in m.traits for m in s.modules)],
+        # Gates on clock and reset lines have no link, and rightly so.
+        "unlinked": [s.path for s in draft.slots if s not in linked and s.modules[0].classes != (Tag.GLUE,)],
+    }

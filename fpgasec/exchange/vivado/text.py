@@ -12,7 +12,7 @@ from fpgasec.exchange.vivado.handoff import Block, HandoffError
 from fpgasec.exchange.vivado.names import identifier
 from fpgasec.exchange.vivado.routes import Medium
 from fpgasec.exchange.vivado.slots import Slot
-from fpgasec.exchange.vivado.summary import summary_lines
+from fpgasec.exchange.vivado.summary import summary_text
 from fpgasec.exchange.vivado.tags import shortened
 from fpgasec.exchange.vivado.writing import render
 from fpgasec.model.drafts import DRAFTED
@@ -66,7 +66,7 @@ def _rendered(draft: Draft) -> str:
         draft=draft,
         top=draft.hardware.top,
         design_name=identifier(draft.hardware.top.name)[:MAX_NAME_LENGTH],
-        summary=summary_lines(draft),
+        summary=summary_text(draft).splitlines(),
         fabric=[slot for slot in draft.slots if slot.is_fabric],
     )
 

@@ -3,7 +3,10 @@
 import zipfile
 from xml.etree.ElementTree import Element, SubElement, tostring
 
+from fpgasec.model.drafts import doubts_in
 from fpgasec.model.load import load_design
+from tests.oracle import Oracle
+from tests.reading import read_blueprint
 
 OUTSIDE = "External_Ports"
 
@@ -31,6 +34,10 @@ class Sketch:
         for name, value in dict(parameters).items():
             SubElement(block.find("PARAMETERS"), "PARAMETER", NAME=name, VALUE=value)
         return self
+
+    def own(self, path, ip="core"):
+        """A block of the user's."""
+        return self.block(path, ip, VLNV=f"example.com:user:{ip}:1.0")
 
     def container(self, path, *designs, dfx="true", active=None):
         active = active or designs[0]
@@ -125,8 +132,42 @@ class Drafted:
         self.configures = {
             m.name: {slots[slot] for slot in m.configures} for m in design.modules if m.configures
         }
-        self.events = {event.name: {design.modules[m].name for m in event.modules} for event in design.events}
+        self.events = {}
+        for event in design.events:
+            self.events.setdefault(event.name, set()).update(design.modules[m].name for m in event.modules)
+        self.reads = {
+            (slots[memory], slots[master] if master >= 0 else "outside")
+            for residue in design.residues
+            for memory, master in residue.links
+        }
+        self.tags = {part.name: set(part.tags) for part in (*design.slots, *design.modules, *design.networks)}
+        self.doubts = doubts_in(design.sources)
+
+    def cost(self, rules, declarations=""):
+        """The cost of the cheapest attack, by brute force; infinite if there is none."""
+        review = self.path.with_name("review.fsml")
+        text = f'import "{self.path.name}"\n{declarations}\nscenario Review {{\n{rules}\n}}\n'
+        review.write_text(text, encoding="utf-8")
+        load_design(review)
+        return cheapest_cost(review, "Review")
+
+
+def cheapest_cost(path, scenario):
+    cost, _ = Oracle(read_blueprint(path), scenario).cheapest(only_goal_secrets=True)
+    return cost
 
 
 def both_ways(*pairs):
     return {link for one, other in pairs for link in ((one, other), (other, one))}
+
+
+def with_glue():
+    """The design of released_draft.fsml."""
+    sketch = (
+        Sketch(family="zynq").block("ps", "processing_system7").block("hub", "smartconnect").own("memory")
+    )
+    sketch.block("wall", "axi_firewall").block("gate", "util_vector_logic").own("reload_ps").container(
+        "rp", "add"
+    )
+    sketch.bus("ps.M", "hub.S").bus("hub.M0", "wall.S").bus("wall.M", "memory.S").bus("hub.M1", "rp.S")
+    return sketch.wire("rx", "gate.Op1").wire("gate.Res", "reload_ps.d").stream("reload_ps.M", "memory.IN")

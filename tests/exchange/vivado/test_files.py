@@ -1,13 +1,15 @@
 import json
 import os
 import zipfile
+from pathlib import Path
 
 import pytest
 
 from fpgasec.exchange.vivado import reading, wiring
+from fpgasec.model.load import load_design
 from fpgasec.syntax.formatter import format_text
 from fpgasec.syntax.limits import MAX_SLOTS
-from tests.exchange.vivado.handoffs import Sketch, archive_index, save_archive
+from tests.exchange.vivado.handoffs import Sketch, archive_index, save_archive, with_glue
 
 SMALL = Sketch().stream("a.M", "b.S").xml()
 ARCHIVE = {"sysdef.xml": archive_index("top.hwh"), "top.hwh": SMALL}
@@ -190,3 +192,10 @@ def test_a_name_never_passes_to_a_new_block(draft):
     assert draft(sketch).events["evInit"] == {"a_b", "c"}
     names = draft(sketch.block("a/b")).events["evInit"]
     assert (len(names), names & {"a_b", "c"}) == (3, {"c"})
+
+
+def test_every_name_and_action_of_a_released_draft_stays(draft):
+    released, drafted = load_design(Path(__file__).with_name("released_draft.fsml")), draft(with_glue())
+    assert {action.name for action in released.actions} < {action.name for action in drafted.design.actions}
+    assert drafted.events["reload_ps_"] == {"gate", "memory", "reload_ps", "rp_add", "wall"}
+    assert "memory is called memory_" in drafted.summary

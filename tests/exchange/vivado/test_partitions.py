@@ -192,3 +192,21 @@ def test_a_debug_core_inside_a_module_makes_only_that_module_an_io(draft, tmp_pa
 
 def test_any_block_can_be_made_an_io(draft):
     assert draft(Sketch().bus("own.M", "cpu.S"), "--io", "own").io == {"own"}
+
+
+def archive(path, sketch):
+    path.parent.mkdir(exist_ok=True)
+    return save_archive(path, {"sysdef.xml": archive_index("design.hwh"), "design.hwh": sketch.xml()})
+
+
+def test_the_archives_in_a_folder_are_read_if_they_are_partial(draft, tmp_path):
+    sketch = Sketch().container("rp", "aes", "loader").interface("rp.S_AXI", "SLAVE")
+    archive(tmp_path / "rms" / "loader.xsa", partial("loader_inst_0", ip="axi_hwicap"))
+    archive(tmp_path / "rms" / "blur.XSA", partial("top"))
+    archive(tmp_path / "rms" / "static.xsa", sketch)
+    archive(tmp_path / "rms" / "last_year.xsa", Sketch().block("uart"))
+    save_archive(tmp_path / "rms" / "verilog.xsa", {"sysdef.xml": "<Project/>"})
+    drafted = draft(sketch, tmp_path / "rms")
+    assert drafted.modules == {"rp": ["rp_aes", "rp_loader", "rp_top"]}
+    assert drafted.configures == {"rp_loader": {"rp"}}
+    assert [line.split()[1] for line in drafted.warnings.splitlines()] == ["last_year.xsa", "verilog.xsa"]
