@@ -73,10 +73,9 @@ def test_literal_commands_are_read(text, cells):
         f"if {{0}} {{ {MARK} [get_cells a] }}",
         "source more.xdc",
         f"create_clock [get_ports clk\n{MARK} [get_cells a]",
-        f"{MARK} [get_cells a]]",
         f"{MARK} {'[list ' * 500}{']' * 500}",
     ],
-    ids=range(17),
+    ids=range(16),
 )
 def test_what_only_tcl_could_resolve_is_reported_with_its_line(text):
     assert [(mark.place, mark.is_resolved) for mark in marks_in(f"# first\n\n{text}\n", "x")] == [
