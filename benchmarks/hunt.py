@@ -74,21 +74,21 @@ def main() -> None:
     parser.add_argument("--scenarios", type=int, default=1000)
     parser.add_argument("--first-seed", type=int, default=0)
     options = parser.parse_args()
-    tally: Counter[str] = Counter()
+    counting: Counter[str] = Counter()
     for seed in itertools.count(options.first_seed):
-        if tally["scenarios"] >= options.scenarios:
+        if counting["scenarios"] >= options.scenarios:
             break
         try:
             for scenarios, checks in HUNTS[options.through](seed):
-                tally["left open by the bound alone"] += False in [check() for check in checks]
-                tally["scenarios"] += scenarios
+                counting["left open by the bound alone"] += False in [check() for check in checks]
+                counting["scenarios"] += scenarios
         except TooLarge:
-            tally["designs too large for brute force"] += 1
+            counting["designs too large for brute force"] += 1
         except Exception:
-            tally["FAULTS"] += 1
+            counting["FAULTS"] += 1
             print(f"seed {seed}: {traceback.format_exc(limit=-2)}", flush=True)
-    print(dict(+tally), f"up to seed {seed}")
-    raise SystemExit(1 if tally["FAULTS"] else 0)
+    print(dict(+counting), f"up to seed {seed}")
+    raise SystemExit(1 if counting["FAULTS"] else 0)
 
 
 if __name__ == "__main__":

@@ -16,8 +16,9 @@ from fpgasec.model.scenario import Cut, Goal, Need, Scenario, Term, conditions_i
 _NEVER = Guard(((),))
 
 
-def ground(design: Design) -> Mdp:
-    meanings = _Meanings(design, lay_out(design))
+def ground(design: Design, layout: Layout | None = None) -> Mdp:
+    """Given the `layout` of a design with the same parts, the two tables have the same variables."""
+    meanings = _Meanings(design, layout or lay_out(design))
     guards, effects = zip(*map(meanings.of, design.actions), strict=True)
     return Mdp(design, meanings.layout, guards, effects)
 
@@ -79,8 +80,11 @@ def guards_under(mdp: Mdp, needs: Collection[Need], cuts: Collection[Cut]) -> tu
                 guards[index] = meanings.of(action)[0]
     for need in needs:
         clauses = ground_condition(mdp.layout, need.clauses)
+        # Actions that shared a guard go on sharing one, which the search's operators rely on for speed.
+        shared = {id(guards[index]): guards[index] for index in need.actions}
+        tightened = {key: Guard(guard.clauses + clauses, guard.carrying) for key, guard in shared.items()}
         for index in need.actions:
-            guards[index] = Guard(guards[index].clauses + clauses, guards[index].carrying)
+            guards[index] = tightened[id(guards[index])]
     return tuple(guards)
 
 

@@ -87,8 +87,7 @@ def describe_assumptions(task: Task) -> tuple[Assumption, ...]:
         Assumption(kind="assume", line=quote(each.span, each.text, each.because), mitigation=None)
         for each in scenario.assumptions
     )
-    needs, cuts = model.conditions_in_force(design.mitigations, scenario)
-    origins: list[_Origin] = [*(each.origin for each in restrictions_of(task)), *needs, *cuts]
+    origins = [each.origin for each in restrictions_of(task)]
     return (*assumed, *_describe_applied(design, scenario), *_describe_origins(design, origins))
 
 

@@ -12,10 +12,9 @@ from typing import TypeVar
 
 from fpgasec.mdp.ground import with_goal
 from fpgasec.mdp.table import Task
-from fpgasec.model.scenario import Goal
 from fpgasec.search.budget import Budget
 from fpgasec.search.cheapest import find_cheapest
-from fpgasec.search.clauses import blocking_sets
+from fpgasec.search.lifting import blocking_sets
 from fpgasec.search.outcome import Limits
 from fpgasec.search.restrictions import Restriction, restrictions_of, with_only
 
@@ -48,7 +47,9 @@ def find_blockers(task: Task, limits: Limits) -> list[Blockage]:
     probe = _Probe(task, restrictions, Budget(replace(limits, seconds=seconds)))
 
     # With nothing restricted any module can be controlled, but a reload may still wipe every copy in transit.
-    by_lines = [target for target, cause in causes.items() if cause and task.scenario.goal.verb == "leak"]
+    by_lines = [
+        target for target, cause in causes.items() if cause and task.scenario.goal.verb in ("leak", "reach")
+    ]
     for target in rest if each_is_blocked else probe.blocked_among(rest, restrictions):
         causes[target] = probe.cause([target])
     causes |= dict.fromkeys(probe.blocked_among(by_lines, ()), ())
@@ -76,9 +77,8 @@ class _Probe:
         """Whether the targets are out of reach together, or None if the time did not suffice to tell."""
         if self.budget.spent:
             return None
-        task = with_goal(
-            with_only(self.task, kept), Goal(self.task.scenario.goal.verb, "all", tuple(targets))
-        )
+        goal = replace(self.task.scenario.goal, quantifier="all", targets=tuple(targets))
+        task = with_goal(with_only(self.task, kept), goal)
         status = find_cheapest(task, self.budget.share(2, decide_at=math.inf)).status
         return None if status == "unknown" else status == "unreachable"
 

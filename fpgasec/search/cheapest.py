@@ -1,18 +1,17 @@
 """The search for a cheapest attack."""
 
-import contextlib
 import math
 import time
 from collections.abc import Callable, Iterable, Sequence
 
 from fpgasec.mdp.replay import Attack, ReplayError, replay
 from fpgasec.mdp.table import Task
-from fpgasec.model.scenario import is_below
+from fpgasec.model.scenario import RELATIVE_TOLERANCE, is_below
 from fpgasec.search import tiers
+from fpgasec.search.general.planner import Planner
+from fpgasec.search.incumbent import Incumbent
 from fpgasec.search.outcome import Limits, Outcome
-from fpgasec.search.problem import reduce_task
-from fpgasec.search.standing import Grain, Standing
-from fpgasec.search.turns import take_turns
+from fpgasec.search.portfolio import run_portfolio
 
 PROGRESS_SECONDS = 0.25
 
@@ -22,46 +21,70 @@ def find_cheapest(
     limits: Limits,
     on_progress: Callable[[Outcome], None] | None = None,
     known_attacks: Iterable[Sequence[int]] = (),
+    planner: Planner | None = None,
 ) -> Outcome:
-    """The best attack and bound within the limits. Those of `known_attacks` that work are a head start."""
+    """The best attack and bound within the limits. Those of `known_attacks` that work are a head start.
+
+    Searches for single secrets of one task can share that task's `planner`.
+    """
     began = time.monotonic()
     if task.is_goal(task.start):
         return Outcome(replay(task, ()), 0.0)
-    problem = reduce_task(task)
-    if not all(problem.targets):
-        return Outcome(None, math.inf)
-    standing = Standing(Grain.of(move.cost for move in problem.moves), limits.decide_at)
-    standing.prove(math.fsum(min(take.cost for take in takes) for takes in problem.targets))
+    planner = planner or Planner(task)
+    referee = _Referee(task, Incumbent(planner.unit, limits.decide_at))
+    incumbent, next_report = referee.incumbent, began + PROGRESS_SECONDS
     for actions in known_attacks:
-        with contextlib.suppress(ReplayError):
-            known = replay(task, actions)
-            standing.offer(known.actions, known.cost)
+        referee.attempt(actions)
     tiers.deadline.set(began + limits.seconds)
-    outcomes, next_report = _Outcomes(task, standing), began + PROGRESS_SECONDS
-    for _ in take_turns(problem, standing, limits.memory):
+    tiers.memory.set(limits.memory)
+    for _ in run_portfolio(task, planner, incumbent, referee.attempt, limits.memory):
         now = time.monotonic()
-        if standing.is_settled or limits.stop.is_set() or now >= began + limits.seconds:
+        if incumbent.is_settled or limits.stop.is_set() or now >= began + limits.seconds:
             break
         if on_progress and now >= next_report:
-            on_progress(outcomes.latest())
+            on_progress(referee.outcome())
             next_report = now + max(PROGRESS_SECONDS, 20 * (time.monotonic() - now))
-    return outcomes.latest()
+    return referee.outcome()
 
 
-class _Outcomes:
-    def __init__(self, task: Task, standing: Standing) -> None:
-        self.task = task
-        self.standing = standing
-        self.replayed: tuple[tuple[int, ...] | None, Attack | None] = None, None
+class _Referee:
+    """Replays every attack on the table. The methods' own sums count for nothing."""
 
-    def latest(self) -> Outcome:
-        """The methods' own sums count for nothing here: the cost is the replay's."""
-        actions, bound = self.standing.actions, self.standing.bound
-        if actions is not None and actions != self.replayed[0]:
-            self.replayed = actions, replay(self.task, actions, skip_needless=True)
-        attack = self.replayed[1]
-        if attack is None:
+    def __init__(self, task: Task, incumbent: Incumbent) -> None:
+        self.task, self.incumbent = task, incumbent
+        self.best: Attack | None = None
+
+    def attempt(self, actions: Sequence[int]) -> float:
+        """Offer the actions that apply to the incumbent, and return their cost, or infinity if they fail."""
+        if (attack := self._replayed(actions)) is None:
+            return math.inf
+        self.incumbent.offer(attack.actions, attack.cost)
+        if self.incumbent.actions == attack.actions:
+            self.best = attack
+        return attack.cost
+
+    def _replayed(self, actions: Sequence[int]) -> Attack | None:
+        try:
+            return replay(self.task, actions, skip_needless=True)
+        except ReplayError:
+            return None
+
+    def outcome(self) -> Outcome:
+        bound = self.incumbent.bound
+        if self.best is None:
             return Outcome(None, bound)
+        attack = self._without_idle_steps(self.best)
         if is_below(attack.cost, bound):
             raise AssertionError(f"an attack costs {attack.cost}, below the bound of {bound}")
         return Outcome(attack, bound if is_below(bound, attack.cost) else attack.cost)
+
+    def _without_idle_steps(self, attack: Attack) -> Attack:
+        """A step can be so cheap beside the others that a proof does not notice it."""
+        for step in reversed(range(len(attack.actions))):
+            actions = attack.actions
+            if (
+                step < len(actions)
+                and self.task.expected_cost(actions[step]) <= RELATIVE_TOLERANCE * attack.cost
+            ):
+                attack = self._replayed(actions[:step] + actions[step + 1 :]) or attack
+        return attack

@@ -8,11 +8,11 @@ from fpgasec.mdp.table import Task
 from fpgasec.model.scenario import Goal
 from fpgasec.search.budget import Budget
 from fpgasec.search.cheapest import find_cheapest
-from fpgasec.search.clauses import leak_floors
+from fpgasec.search.general.planner import Planner
 from fpgasec.search.outcome import Limits, Outcome
 
-# A hard secret may take a third of what is left. Even shares could leave them all just short of a proof.
-_SHARES = 3
+# First each gets a little of the time that is left, so that a hard secret holds up no easy one.
+_SHARES = (1.0, 0.1, 0.0)
 
 
 def price_each_secret(
@@ -20,22 +20,26 @@ def price_each_secret(
 ) -> dict[int, Outcome]:
     """By secret, in the design's order. `on_secret` hears how many are proved so far.
 
-    Those with the lowest floors go first, so that the weakest secrets are proved when time is short.
+    The goal's own secrets go first, and then those with the lowest bounds.
     """
-    budget = Budget(limits)
-    known = {secret: Outcome(None, floor) for secret, floor in leak_floors(task).items()}
-    if task.scenario.goal.verb == "leak" and len(task.scenario.goal.targets) == 1:
-        known[task.scenario.goal.targets[0]] = best_of(verdict, known[task.scenario.goal.targets[0]])
-    for shares in (_SHARES, 1):
-        waiting = sorted((s for s in known if not known[s].proved), key=lambda s: known[s].lower_bound)
+    budget, planner, goal = Budget(limits), Planner(task), task.scenario.goal
+    known = dict.fromkeys(range(len(task.mdp.design.secrets)), Outcome(None, 0.0))
+    own = set(goal.targets if goal.verb in ("leak", "reach") else ())
+    if goal.verb == "leak" and len(own) == 1:
+        known[goal.targets[0]] = verdict
+    for share in _SHARES:
+        waiting = sorted(
+            (secret for secret in known if not known[secret].proved),
+            key=lambda secret: (secret not in own, known[secret].lower_bound),
+        )
         for position, secret in enumerate(waiting):
             if budget.spent:
                 return known
             if on_secret:
                 on_secret(sum(outcome.proved for outcome in known.values()))
             alone = with_goal(task, Goal("leak", "all", (secret,)))
-            outcome = find_cheapest(alone, budget.share(min(shares, len(waiting) - position)))
-            known[secret] = best_of(outcome, known[secret])
+            parts = min(len(waiting) - position, 1 + round(share * 30))
+            known[secret] = best_of(find_cheapest(alone, budget.share(parts), planner=planner), known[secret])
     return known
 
 

@@ -4,18 +4,18 @@ from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
-from fpgasec.mdp.ground import ground
+from fpgasec.mdp.ground import ground, guards_under
 from fpgasec.mdp.table import Task
 from fpgasec.model.design import Event
 from fpgasec.model.pricing import Prices, rules_in_force
-from fpgasec.model.scenario import Rule
+from fpgasec.model.scenario import Cut, Need, Rule, conditions_in_force
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Restriction:
-    """An event with `only by`, or a rule and the actions that it closes for good."""
+    """An event with `only by`, a need, a cut, or a rule and the actions that it closes for good."""
 
-    origin: Event | Rule
+    origin: Event | Need | Cut | Rule
     closes: tuple[int, ...] = ()
 
 
@@ -40,19 +40,23 @@ def restrictions_of(task: Task) -> list[Restriction]:
     for action, closing in (*denying.items(), *zeroing.items()):
         for rule in closing:
             closed[rule].append(action)
+    guarded = {event.name: event for event in reversed(design.events) if event.only_by}
+    needs, cuts = conditions_in_force(design.mitigations, task.scenario)
+    conditions: list[Event | Need | Cut] = [*reversed(guarded.values()), *needs, *cuts]
     return [
-        *(Restriction(event) for event in design.events if event.only_by),
+        *map(Restriction, conditions),
         *(Restriction(rule, tuple(closed[rule])) for rule in rules if rule in closed),
     ]
 
 
 def with_only(task: Task, kept: Collection[Restriction]) -> Task:
     """The task with no other restrictions, and with every price 1: it only tells what is reachable."""
-    design, mdp = task.mdp.design, task.mdp
-    guarded = {each.origin.name for each in kept if isinstance(each.origin, Event)}
+    design, mdp, origins = task.mdp.design, task.mdp, [each.origin for each in kept]
+    guarded = {origin.name for origin in origins if isinstance(origin, Event)}
     events = tuple(event if event.name in guarded else replace(event, only_by=()) for event in design.events)
     if events != design.events:
-        mdp = ground(replace(design, events=events))
+        mdp = ground(replace(design, events=events), mdp.layout)
+    needs, cuts = [n for n in origins if isinstance(n, Need)], [c for c in origins if isinstance(c, Cut)]
     ones = (1.0,) * len(design.actions)
-    opened = replace(task, mdp=mdp, guards=mdp.guards, cost=ones, success=ones)
+    opened = replace(task, mdp=mdp, guards=guards_under(mdp, needs, cuts), cost=ones, success=ones)
     return opened.without(action for each in kept for action in each.closes)

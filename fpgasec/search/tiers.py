@@ -8,75 +8,84 @@ keep to its time limit.
 
 import contextlib
 import dataclasses
+import functools
 import math
-import subprocess
-import sys
 import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import Future
 from contextvars import ContextVar
 from operator import attrgetter
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, get_args, get_type_hints
-
-if TYPE_CHECKING:
-    from fpgasec.search.kernels import Kernels
+from typing import Any, Literal, NamedTuple, TypeVar, get_args, get_type_hints
 
 Columns = TypeVar("Columns", bound=NamedTuple)
+Group = Literal["general", "anneal", "cuts"]
 
 # In microseconds of plain Python: about as long as loading takes.
-PATIENCE = 450_000
+PATIENCE = 400_000
 LEAST_SECONDS_LEFT = 1.5
+COMPILER_BYTES = 300 << 20
 
 deadline = ContextVar("deadline", default=math.inf)
 """When this thread's search must end. Loading cannot be cut short, so it does not begin just before."""
+memory = ContextVar("memory", default=math.inf)
+"""What this thread's search may take, which a compiler counts towards."""
 
 
-class _Tier:
+class _Tiers:
     def __init__(self) -> None:
-        self.kernels: Kernels | None = None
+        self.kernels: dict[Group, Any] = {}
         self.spent = 0
-        self.compiler: subprocess.Popen[bytes] | None = None
+        self.compiling: dict[Group, Future[None] | None] = {}
+        """The groups that were not in the cache, each with its compiler's answer once one is started."""
         self.lock = threading.Lock()
 
-    def compiled(self, expected: int) -> "Kernels | None":
-        """The kernels, if they are ready and worth it, for a job that would take Python so long."""
-        if self.kernels is None:
+    def compiled(self, group: Group, expected: int) -> Any:
+        """A group's kernels as attributes, if they are ready and worth it for what takes Python so long."""
+        if group not in self.kernels:
             self.spent += expected
-            if self.spent > PATIENCE and deadline.get() - time.monotonic() > LEAST_SECONDS_LEFT:
+            if self.spent > PATIENCE and (
+                self.kernels or deadline.get() - time.monotonic() > LEAST_SECONDS_LEFT
+            ):
                 with self.lock:
-                    self.kernels = self.kernels or self._load()
-        return self.kernels
+                    self._load(group)
+        return self.kernels.get(group)
 
-    def _load(self) -> "Kernels | None":
-        if self.compiler and self.compiler.poll() is None:
-            return None
+    def _load(self, group: Group) -> None:
         from fpgasec.search import kernels
 
-        if self.compiler is None and not kernels.are_cached():
+        if group not in self.compiling and not kernels.are_cached(group):
+            self.compiling[group] = None
+        if group not in self.compiling or ((answer := self.compiling[group]) and answer.done()):
+            self.kernels[group] = kernels.load(group)
+        elif memory.get() > COMPILER_BYTES and all(
+            each is None or each.done() for each in self.compiling.values()
+        ):
+            from fpgasec.processes import Worker
+
             with contextlib.suppress(OSError):
-                self.compiler = subprocess.Popen(
-                    [sys.executable, "-P", "-m", kernels.__name__],
-                    stdin=subprocess.DEVNULL,
-                    stdout=subprocess.DEVNULL,
-                    stderr=subprocess.DEVNULL,
-                )
-                return None
-        return kernels.load()
+                worker = Worker()
+                self.compiling[group] = answer = worker.submit(kernels.fill_cache, group)
+                answer.add_done_callback(lambda _: worker.end())
 
 
-compiled: Callable[[int], "Kernels | None"] = _Tier().compiled
+compiled: Callable[[Group, int], Any] = _Tiers().compiled
 
 
 def pack(columns: Columns) -> Columns:
     """The same tuple with arrays for its lists. Records are read by attribute, as dataclasses are."""
-    kinds = (get_args(hint)[0] for hint in get_type_hints(type(columns)).values())
-    return columns._make(map(_pack_column, columns, kinds))
+    return columns._make(map(_pack_column, columns, _kinds_in(type(columns))))
+
+
+@functools.cache
+def _kinds_in(columns: type) -> list[Any]:
+    return [get_args(hint)[0] for hint in get_type_hints(columns).values()]
 
 
 def _pack_column(items: Any, kind: Any) -> Any:
     import numpy as np
 
-    if not dataclasses.is_dataclass(kind):
+    if kind in (int, float):
         return np.asarray(items, dtype=kind)
     fields = [(field.name, field.type) for field in dataclasses.fields(kind)]
     read = attrgetter(*(name for name, _ in fields))

@@ -1,3 +1,4 @@
+import functools
 import json
 import math
 import threading
@@ -7,20 +8,21 @@ import pytest
 
 from benchmarks.generate import generate
 from fpgasec.search import kernels, tiers
-from fpgasec.search.bound.prover import Prover
 from fpgasec.search.cheapest import find_cheapest
+from fpgasec.search.fabric.bound.prover import Prover
+from fpgasec.search.incumbent import CostUnit
 from fpgasec.search.outcome import Limits
-from fpgasec.search.standing import Grain
-from tests.search.soundness import MEMORY, fresh_standing, open_problem, tasks_of, work
+from tests.search.soundness import MEMORY, fresh_incumbent, open_problem, tasks_of, work
 
 LADDER = Path(__file__).parents[2] / "benchmarks" / "ladder"
 KNOWN = json.loads((LADDER / "known.json").read_text())
+LOADED = functools.cache(kernels.load)
 PATIENT = Limits(seconds=600)
 
 
 @pytest.fixture(autouse=True)
 def compiled(monkeypatch):
-    monkeypatch.setattr(tiers, "compiled", lambda _, loaded=kernels.load(): loaded)  # noqa: B008
+    monkeypatch.setattr(tiers, "compiled", lambda group, _: LOADED(group))
 
 
 def ladder_task(case):
@@ -40,7 +42,7 @@ def test_optima_that_other_solvers_proved(case):
 def test_plain_and_compiled_loops_prove_the_same_attack(case, monkeypatch):
     task = ladder_task(case)
     fast = find_cheapest(task, PATIENT)
-    monkeypatch.setattr(tiers, "compiled", lambda _: None)
+    monkeypatch.setattr(tiers, "compiled", lambda *_: None)
     assert fast.proved
     assert find_cheapest(task, PATIENT) == fast
 
@@ -56,22 +58,22 @@ def test_a_stopped_search_still_has_a_true_bound():
     stop.set()
     outcome = find_cheapest(ladder_task("Shell6x3/Mixed"), Limits(stop=stop))
     assert not outcome.proved
-    assert 0 < outcome.lower_bound <= 360 <= outcome.cost
+    assert outcome.lower_bound <= 360 <= outcome.cost
 
 
 def test_the_bound_rises_while_the_first_program_is_still_being_cut():
     problem = open_problem(ladder_task("Grid6x3/Secrets"))
-    standing = fresh_standing(problem)
-    prover = Prover(problem, standing, MEMORY)
+    incumbent = fresh_incumbent(problem)
+    prover = Prover(problem, incumbent, MEMORY)
     (root,) = prover.open
-    work(prover.prove(), math.inf, until=lambda: standing.bound > 0)
+    work(prover.prove(), math.inf, until=lambda: incumbent.bound > 0)
     assert root.solver.branching.nodes == 0
-    assert 0 < standing.bound < KNOWN["Grid6x3/Secrets"]["optimum"]
+    assert 0 < incumbent.bound < KNOWN["Grid6x3/Secrets"]["optimum"]
 
 
 def test_a_case_that_has_been_split_lets_go_of_its_solver():
     problem = open_problem(ladder_task("Ring4x3/Secrets"))
-    prover = Prover(problem, fresh_standing(problem), MEMORY)
+    prover = Prover(problem, fresh_incumbent(problem), MEMORY)
     (root,) = prover.open
     work(prover.prove(), math.inf, until=lambda: prover.open)
     assert root.bound > 0
@@ -108,15 +110,15 @@ def test_a_goal_that_only_the_order_of_events_rules_out_is_unreachable_in_a_larg
 @pytest.mark.parametrize(
     ("costs", "size"), [([3, 60, 9], 3), ([0.1, 0.25], 0.05), ([1 / 3, 2], 1 / 3), ([1, math.pi], 0)]
 )
-def test_grain_of_costs(costs, size):
-    assert Grain.of(costs).size == pytest.approx(size)
+def test_the_unit_of_costs(costs, size):
+    assert CostUnit.of(costs).size == pytest.approx(size)
 
 
 def test_a_bound_is_rounded_up_only_when_it_is_clear_of_a_multiple():
-    assert [Grain(0.1).round_up(bound) for bound in (0.1 * 3, 0.301)] == pytest.approx([0.3, 0.4])
+    assert [CostUnit(0.1).round_up(bound) for bound in (0.1 * 3, 0.301)] == pytest.approx([0.3, 0.4])
 
 
 def test_a_requirement_near_the_largest_number_is_decided():
-    assert Grain(0.5).least_that_rounds_to(1.6e308) == 1.6e308
+    assert CostUnit(0.5).least_that_rounds_to(1.6e308) == 1.6e308
     outcome = find_cheapest(ladder_task("Grid6x3/Mixed"), Limits(600, decide_at=1.7e308))
     assert outcome.verdict(1.7e308) == "violated"

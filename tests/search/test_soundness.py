@@ -5,10 +5,10 @@ import random
 import pytest
 from hypothesis import given, settings
 
-from fpgasec.search.bound.case import Case
-from fpgasec.search.bound.integer import Branching
-from fpgasec.search.bound.whole import count_moves
-from fpgasec.search.standing import Grain
+from fpgasec.search.fabric.bound.case import Case
+from fpgasec.search.fabric.bound.integer import Branching
+from fpgasec.search.fabric.bound.whole import count_moves
+from fpgasec.search.incumbent import CostUnit
 from tests.random_designs import MEDIUM, designs
 from tests.search import soundness
 
@@ -50,7 +50,7 @@ def test_an_event_that_reloads_every_slot_is_not_taken_for_going_back_to_the_sta
     problem = soundness.open_problem(task)
     switched = Case().naming(0, problem.loads[1]).banning(0, frozenset(problem.loads))
     program, _ = count_moves(problem, switched)
-    branching = Branching(program, 100.0, Grain(1.0), 0.0, None)
+    branching = Branching(program, 100.0, CostUnit(1.0), 0.0, None)
     while not branching.is_finished:
         soundness.work(branching.step(100.0), 1e9)
     assert branching.bound == 6

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fpgasec.search.bound.cuts import Floats, Legacy
-from fpgasec.search.bound.linear import WHOLE, Relaxation, Relaxed
-from fpgasec.search.bound.program import Program
-from fpgasec.search.standing import Grain, Working
+from fpgasec.search.fabric.bound.cuts import Floats, InheritedCuts
+from fpgasec.search.fabric.bound.linear import WHOLE, LinearProgram, Relaxed
+from fpgasec.search.fabric.bound.program import Program
+from fpgasec.search.incumbent import CostUnit, Working
 
 ROOT_ROUNDS = 4
 NODE_ROUNDS = 1
@@ -29,10 +29,10 @@ class Branching:
     """Best first, so the first whole solution is a cheapest one. `bound` is true at every pause."""
 
     def __init__(
-        self, program: Program, ceiling: float, grain: Grain, floor: float, legacy: Legacy | None
+        self, program: Program, ceiling: float, unit: CostUnit, floor: float, inherited: InheritedCuts | None
     ) -> None:
-        self.relaxation = Relaxation(program, ceiling, legacy)
-        self.grain = grain
+        self.linear = LinearProgram(program, ceiling, inherited)
+        self.unit = unit
         self.bound = floor
         self.root = Relaxed(0.0)
         self.values: Floats | None = None
@@ -43,9 +43,7 @@ class Branching:
         self._open = [_Node(floor, next(self._ages), ())]
         self._closed = math.inf
         # For each direction and variable, the bound's mean gain for a unit step, from a first guess by rank.
-        self._gains = np.tile(
-            (0.05 * ceiling + self.relaxation.costs) * 0.1 ** np.array(program.ranks), (2, 1)
-        )
+        self._gains = np.tile((0.05 * ceiling + self.linear.costs) * 0.1 ** np.array(program.ranks), (2, 1))
         self._tries = np.zeros_like(self._gains)
 
     @property
@@ -55,13 +53,13 @@ class Branching:
     @property
     def size(self) -> int:
         """In bytes, roughly."""
-        matrix = self.relaxation.matrix
+        matrix = self.linear.matrix
         return 300_000 + 1000 * matrix.rows + 150 * len(matrix.value) + 500 * len(self._open)
 
     def step(self, aim: float) -> Working[None]:
         node = heapq.heappop(self._open)
-        enough = self.grain.least_that_rounds_to(aim)
-        solved = yield from self.relaxation.solve(
+        enough = self.unit.least_that_rounds_to(aim)
+        solved = yield from self.linear.solve(
             node.ranges, enough, NODE_ROUNDS if node.ranges else ROOT_ROUNDS
         )
         self.nodes += 1
@@ -69,7 +67,7 @@ class Branching:
             self._learn(node, min(solved.bound, aim, 2 * node.parent_bound))
         if not node.ranges:
             self.root = solved
-        bound = max(node.bound, self.grain.round_up(solved.bound))
+        bound = max(node.bound, self.unit.round_up(solved.bound))
         if solved.solution is None or bound >= aim:
             self._closed = min(self._closed, bound)
         else:
@@ -85,7 +83,7 @@ class Branching:
 
     def _branch(self, node: _Node, values: Floats) -> None:
         part = values - np.floor(values)
-        floor = 1e-6 / self.relaxation.scale
+        floor = 1e-6 / self.linear.scale
         scores = np.log(floor + self._gains[0] * part) + np.log(floor + self._gains[1] * (1 - part))
         scores[np.minimum(part, 1 - part) <= WHOLE] = -np.inf
         variable = int(np.argmax(scores))

@@ -7,13 +7,24 @@ that a lower bound needs.
 from collections import defaultdict
 
 from fpgasec.model.actions import OUTSIDE
-from fpgasec.search.bound.case import Case
-from fpgasec.search.bound.program import ANY_TIME, ONE, ROOT, ZERO, Node, Program, Rank, Sum, grouped, total
-from fpgasec.search.bound.stays import Stays, Stretch, Totals
-from fpgasec.search.problem import NONE, Load, Method, Move, Problem, Route, Take, Way
+from fpgasec.search.fabric.bound.case import Case
+from fpgasec.search.fabric.bound.program import (
+    ANY_TIME,
+    ONE,
+    ROOT,
+    ZERO,
+    Node,
+    Program,
+    Rank,
+    Sum,
+    grouped,
+    total,
+)
+from fpgasec.search.fabric.bound.stays import Stays, Stretch, Totals
+from fpgasec.search.fabric.problem import NONE, Load, Method, Move, Problem, Route, Take, Way
 
 
-class Tally:
+class CountingProgram:
     """Two networks run through all stretches. Control spreads along one, from the attacker at ROOT.
 
     The other has its arcs against the copies' direction, with the outside at ROOT. Where events have an

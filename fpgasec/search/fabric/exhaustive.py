@@ -15,8 +15,8 @@ from itertools import chain
 from typing import NamedTuple
 
 from fpgasec.model.actions import OUTSIDE
-from fpgasec.search.problem import NONE, Link, Load, Method, Move, Problem, Route, Take, Way
-from fpgasec.search.standing import Standing, Working
+from fpgasec.search.fabric.problem import NONE, Link, Load, Method, Move, Problem, Route, Take, Way
+from fpgasec.search.incumbent import Incumbent, Working
 
 BYTES_A_STATE = 600
 MOST_STATES = 2_000_000
@@ -70,9 +70,9 @@ def _carrying(slot: int) -> int:
 
 
 class Explorer:
-    def __init__(self, problem: Problem, standing: Standing, memory: int) -> None:
+    def __init__(self, problem: Problem, incumbent: Incumbent, memory: int) -> None:
         self.problem = problem
-        self.standing = standing
+        self.incumbent = incumbent
         self.room = min(MOST_STATES, memory // (BYTES_A_STATE + len(problem.slot_of)))
         self.known: dict[_Fabric, _Known] = {}
         self.work = 0
@@ -90,7 +90,7 @@ class Explorer:
         for takes in problem.targets:
             least = min(take.cost for take in takes)
             self.riders.update((t.module, t) for t in takes if t.method is Method.EXTRACT and t.cost == least)
-        self.dearest_route = standing.cost
+        self.dearest_route = incumbent.cost
         self.routes: defaultdict[tuple[Way, int], list[Route]] = defaultdict(list)
         """By way, and by what they start from or, where that is nothing, by module."""
         for route in problem.routes:
@@ -119,7 +119,7 @@ class Explorer:
         )
 
     def explore(self) -> Working[None]:
-        problem, standing = self.problem, self.standing
+        problem, incumbent = self.problem, self.incumbent
         initial = _bits(problem.initial)
         stored = _bits(module for module in problem.initial if self.routes[Way.STORAGE, module])
         assumed = _bits(route.module for route in problem.routes if route.way is Way.ASSUMED)
@@ -135,8 +135,8 @@ class Explorer:
             if spent > here.reached[cargo][0]:
                 continue
             if not cargo and all(here.fabric.controlled & wanted for wanted in kept):
-                standing.offer(_actions(here), spent)
-                standing.prove(min(bound, passed_over) * (1 - 1e-12))
+                incumbent.offer(_actions(here), spent)
+                incumbent.prove(min(bound, passed_over) * (1 - 1e-12))
                 return
             if here.options is None:
                 here.options = list(self._options(here))
@@ -159,11 +159,11 @@ class Explorer:
                             passed_over = at_least
             self.work += 3 + len(here.options) // 4
             if self.work > 500:
-                standing.prove(min(bound, passed_over) * (1 - 1e-12))
+                incumbent.prove(min(bound, passed_over) * (1 - 1e-12))
                 yield self.work
-                self.work, aim = 0, standing.aim * (1 + 2e-12)
+                self.work, aim = 0, incumbent.aim * (1 + 2e-12)
         if not queue:
-            standing.prove(passed_over * (1 - 1e-12))
+            incumbent.prove(passed_over * (1 - 1e-12))
 
     def _know(self, fabric: _Fabric) -> _Known:
         if fabric not in self.known:

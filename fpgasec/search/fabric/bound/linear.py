@@ -13,9 +13,9 @@ from typing import Any
 import highspy
 import numpy as np
 
-from fpgasec.search.bound.cuts import Cuts, Entries, Floats, Legacy, Separator, Sums, difference
-from fpgasec.search.bound.program import Program, Sum
-from fpgasec.search.standing import Working
+from fpgasec.search.fabric.bound.cuts import Cuts, Entries, Floats, InheritedCuts, Separator, Sums, difference
+from fpgasec.search.fabric.bound.program import Program, Sum
+from fpgasec.search.incumbent import Working
 
 SCALED_CEILING = 1e4
 IDLE_ROUNDS = 4
@@ -23,6 +23,7 @@ WHOLE = 1e-6
 _STATUS = highspy.HighsModelStatus
 _OPTIONS: dict[str, bool | int | str] = {
     "output_flag": False,
+    "threads": 1,
     "presolve": "off",
     "solver": "simplex",
     "simplex_scale_strategy": 0,
@@ -37,7 +38,7 @@ class Solution:
     values: Floats
     penalties: Floats
     """What raising each variable from 0 adds to the bound, at least."""
-    legacy: Legacy
+    inherited: InheritedCuts
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,8 +47,8 @@ class Relaxed:
     solution: Solution | None = None
 
 
-class Relaxation:
-    def __init__(self, program: Program, ceiling: float, legacy: Legacy | None) -> None:
+class LinearProgram:
+    def __init__(self, program: Program, ceiling: float, inherited: InheritedCuts | None) -> None:
         """Costs count only up to `ceiling`, so that dear moves do not drown the others in the tolerances."""
         self.costs = np.minimum(program.costs, ceiling)
         self.scale = SCALED_CEILING / ceiling
@@ -68,8 +69,8 @@ class Relaxation:
         """The best bound so far with no variable narrowed. On a large design, cutting goes on for minutes."""
         self.separator = Separator(program)
         self.cuts, self.idle = self.separator.no_cuts(), np.zeros(0, dtype=np.int64)
-        if legacy:
-            self._add_cuts(self.separator.inherit(legacy))
+        if inherited:
+            self._add_cuts(self.separator.inherit(inherited))
 
     def solve(
         self, ranges: Sequence[tuple[int, float, float]], enough: float, rounds: int
@@ -99,7 +100,9 @@ class Relaxation:
                 cuts = yield from self.separator.violated(values)
             if not len(cuts.node):
                 binding = self.cuts.select(multipliers[self.fixed_rows :] > 0)
-                return Relaxed(bound, Solution(values, penalties, Legacy(self.separator.nodes, binding)))
+                return Relaxed(
+                    bound, Solution(values, penalties, InheritedCuts(self.separator.nodes, binding))
+                )
             self._drop_idle_cuts(values)
             self._add_cuts(cuts)
 

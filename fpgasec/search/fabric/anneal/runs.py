@@ -6,10 +6,11 @@ from collections.abc import Callable, Sequence
 from itertools import count
 
 from fpgasec.search import tiers
-from fpgasec.search.anneal.board import Board, set_up
-from fpgasec.search.anneal.moves import anneal
-from fpgasec.search.problem import NONE, Load, Problem, narrowed
-from fpgasec.search.standing import Hint, Standing, Working
+from fpgasec.search.fabric.anneal.board import Board, set_up
+from fpgasec.search.fabric.anneal.moves import anneal
+from fpgasec.search.fabric.hints import FabricIncumbent, Hint
+from fpgasec.search.fabric.problem import NONE, Load, Problem, narrowed
+from fpgasec.search.incumbent import Working
 
 # The annealer counts the stays and arcs that it looks at.
 STEPS_IN_A_MICROSECOND = 12
@@ -25,9 +26,9 @@ HEATS = (1.0, 1.0, 3.0)
 
 
 class Annealer:
-    def __init__(self, problem: Problem, standing: Standing) -> None:
+    def __init__(self, problem: Problem, incumbent: FabricIncumbent) -> None:
         self.problem = problem
-        self.standing = standing
+        self.incumbent = incumbent
         self.seeds = count()
         self.steps = 0
         self.loads = {load.action: load for load in problem.loads}
@@ -46,39 +47,39 @@ class Annealer:
     def improve(self, first_order: list[tuple[Load, ...]]) -> Working[None]:
         steps = 60 * self.size**2
         for turn in count():
-            best = [self.loads[action] for action in self.standing.actions or () if action in self.loads]
-            order = best if turn % 2 and self.standing.actions else first_order[-1]
+            best = [self.loads[action] for action in self.incumbent.actions or () if action in self.loads]
+            order = best if turn % 2 and self.incumbent.actions else first_order[-1]
             yield from self._run(self.problem, order, steps, heat=HEATS[turn % len(HEATS)])
             steps = min(steps * 5 // 4, 3000 * self.size**2 + 10_000_000)
 
     def _temperatures(self, heat: float) -> list[float]:
         """From a fair part of what a step of the attack costs, down to little against its cheap steps."""
-        actions = self.standing.actions or self.costs
+        actions = self.incumbent.actions or self.costs
         costs = sorted(filter(None, map(self.costs.get, actions))) or [1.0]
-        typical = statistics.fmean(costs) if self.standing.actions else statistics.median(costs)
+        typical = statistics.fmean(costs) if self.incumbent.actions else statistics.median(costs)
         hot, cold = HOT * heat * typical, COLD * max(costs[len(costs) // 8], 1e-4 * typical)
         return [hot * (cold / hot) ** (stage / (TEMPERATURES - 1)) for stage in range(TEMPERATURES)]
 
     def _run(
         self, problem: Problem, order: Sequence[Load], steps: int, good_enough: float = 0.0, heat: float = 1.0
     ) -> Working[None]:
-        standing, seed = self.standing, next(self.seeds)
+        incumbent, seed = self.incumbent, next(self.seeds)
         board = set_up(problem, order, 2 + seed % 3 // 2 * seed.bit_length(), seed)
         yield 100 + 3 * len(board.stays) + len(board.routes) + len(board.links)
         run = _Run(board)
         for stage, temperature in enumerate(self._temperatures(heat), 1):
             while run.done < steps * stage // TEMPERATURES:
-                enough = min(max(good_enough, standing.bound * (1 + 1e-11)), 1e300)
+                enough = min(max(good_enough, incumbent.bound * (1 + 1e-11)), 1e300)
                 until = min(steps * stage // TEMPERATURES, run.done + LONGEST_SLICE)
                 worked = yield from run.anneal(until, temperature, enough)
-                if run.best_cost < standing.cost:
-                    standing.offer(run.best_actions(), run.best_cost)
+                if run.best_cost < incumbent.cost:
+                    incumbent.offer(run.best_actions(), run.best_cost)
                 yield self._charge(worked)
                 if run.best_cost <= enough:
                     return
-        if standing.actions is None and problem is self.problem:
+        if incumbent.actions is None and problem is self.problem:
             goals = run.board.targets[: len(problem.targets)]
-            standing.unmet = tuple(index for index, target in enumerate(goals) if target.kept_take == NONE)
+            incumbent.unmet = tuple(index for index, target in enumerate(goals) if target.kept_take == NONE)
 
     def _charge(self, steps: int) -> int:
         self.steps += steps
@@ -111,7 +112,7 @@ class _Run:
         for pause in range(began, until, LONGEST_PYTHON_SLICE):
             part = min(pause + LONGEST_PYTHON_SLICE, until)
             if not self._anneal_compiled and (
-                kernels := tiers.compiled(PYTHON_MICROSECONDS_A_STEP * (part - pause))
+                kernels := tiers.compiled("anneal", PYTHON_MICROSECONDS_A_STEP * (part - pause))
             ):
                 self.board, self._anneal_compiled = tiers.pack(self.board), kernels.anneal
             if self._anneal_compiled:

@@ -13,9 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fpgasec.search import tiers
-from fpgasec.search.bound.flows import WORTH_CUTTING, Graph, Scratch, find_cuts
-from fpgasec.search.bound.program import ROOT, Node, Program, Sum
-from fpgasec.search.standing import Working
+from fpgasec.search.fabric.bound.flows import WORTH_CUTTING, Graph, Scratch, find_cuts
+from fpgasec.search.fabric.bound.program import ROOT, Node, Program, Sum
+from fpgasec.search.incumbent import Working
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
@@ -46,7 +46,7 @@ class Cuts(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Legacy:
+class InheritedCuts:
     """Cuts for a case's children. `divided` is the stretch that the child has cut in two, if any."""
 
     nodes: dict[tuple[int, Node], int]
@@ -134,10 +134,10 @@ class Separator:
     def no_cuts(self) -> Cuts:
         return Cuts(np.zeros(0, np.int64), np.zeros((0, len(self.nodes)), bool))
 
-    def inherit(self, legacy: Legacy) -> Cuts:
-        origin = np.fromiter(legacy.origins(list(self.nodes)), np.int64)
-        cut, node = np.nonzero((legacy.cuts.node[:, None] == origin) & (self.demands.lengths > 0))
-        return Cuts(node, legacy.cuts.sides[cut][:, origin])
+    def inherit(self, inherited: InheritedCuts) -> Cuts:
+        origin = np.fromiter(inherited.origins(list(self.nodes)), np.int64)
+        cut, node = np.nonzero((inherited.cuts.node[:, None] == origin) & (self.demands.lengths > 0))
+        return Cuts(node, inherited.cuts.sides[cut][:, origin])
 
     def entries(self, cuts: Cuts) -> Entries:
         """No demand is above 1, so a variable of the arcs need count only once."""
@@ -162,7 +162,7 @@ class Separator:
                 *(np.zeros(edges), np.zeros(nodes, np.int64), np.full(nodes, -1), np.zeros(nodes, np.int64)),
             )
         )
-        if kernels := tiers.compiled(edges * (4 + len(wanted) // 4)):
+        if kernels := tiers.compiled("cuts", edges * (4 + len(wanted) // 4)):
             found = kernels.find_cuts(self.graph, scratch)
         else:
             self.plain_graph = self.plain_graph or Graph._make(column.tolist() for column in self.graph)

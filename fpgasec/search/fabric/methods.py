@@ -1,12 +1,13 @@
-"""The methods take turns by the work that they have done, so the clock decides nothing but when to stop."""
+"""The fabric search's methods, which take turns by the work that they have done."""
 
 import math
 from collections import Counter
 from dataclasses import dataclass, replace
 
-from fpgasec.search.exhaustive import Explorer
-from fpgasec.search.problem import Problem
-from fpgasec.search.standing import Hint, Standing, Working
+from fpgasec.search.fabric.exhaustive import Explorer
+from fpgasec.search.fabric.hints import FabricIncumbent, Hint
+from fpgasec.search.fabric.problem import Problem
+from fpgasec.search.incumbent import Working, take_turn
 
 # By the bits in a state: where the explorer is quickest, where it is still a match, and where it is hopeless.
 TINY_BITS, SMALL_BITS, HOPELESS_BITS = 16, 18, 100
@@ -24,19 +25,19 @@ class _Method:
     work: float = 0.0
 
 
-def take_turns(problem: Problem, standing: Standing, memory: int) -> Working[None]:
-    """Work until the standing is settled, or no method has anything left to try."""
+def run_methods(problem: Problem, incumbent: FabricIncumbent, memory: int) -> Working[None]:
+    """Work until the incumbent is settled, or no method has anything left to try."""
     bits = _state_bits(problem)
-    exploring = _explore(problem, standing, memory // 4, bits)
-    yield from _turn(exploring, EXPLORER_START_IF_TINY if bits <= TINY_BITS else EXPLORER_START)
-    if standing.is_settled:
+    exploring = _explore(problem, incumbent, memory // 4, bits)
+    yield from take_turn(exploring, EXPLORER_START_IF_TINY if bits <= TINY_BITS else EXPLORER_START)
+    if incumbent.is_settled:
         return
     # These bring in NumPy and HiGHS, which take longer to load than a tiny design takes to solve.
-    from fpgasec.search.anneal.runs import Annealer
-    from fpgasec.search.bound.prover import Prover
+    from fpgasec.search.fabric.anneal.runs import Annealer
+    from fpgasec.search.fabric.bound.prover import Prover
 
-    annealer, prover = Annealer(problem, standing), Prover(problem, standing, memory // 2)
-    if standing.actions is None:
+    annealer, prover = Annealer(problem, incumbent), Prover(problem, incumbent, memory // 2)
+    if incumbent.actions is None:
         yield from annealer.first_attack()
     annealing = _Method(annealer.improve(prover.orders), 1.0)
     methods = [
@@ -45,22 +46,22 @@ def take_turns(problem: Problem, standing: Standing, memory: int) -> Working[Non
         _Method(exploring, 2 ** -min(5, max(0, bits - SMALL_BITS) / 2)),
     ]
     if len(problem.targets) > 1:
-        methods.append(_Method(_doubt_targets(problem, standing, memory // 4), 1.0))
+        methods.append(_Method(_doubt_targets(problem, incumbent, memory // 4), 1.0))
     head_start = PROVER_START_A_MODULE * len(problem.slot_of)
     for method in methods[1:]:
         method.work = head_start
-    cost, fruitless = standing.cost, 0.0
-    while not standing.is_settled:
+    cost, fruitless = incumbent.cost, 0.0
+    while not incumbent.is_settled:
         method = min(methods, key=lambda method: method.work)
-        if hint := _next_hint(standing, is_due=annealing.work <= method.work + head_start):
+        if hint := _next_hint(incumbent, is_due=annealing.work <= method.work + head_start):
             method = annealing
-            work = yield from _turn(annealer.follow(hint), math.inf)
+            work = yield from take_turn(annealer.follow(hint), math.inf)
         else:
-            work = (yield from _turn(method.working, 1)) or math.inf
+            work = (yield from take_turn(method.working, 1)) or math.inf
         method.work += work / method.share
         # The longer the annealer has found nothing for the size of the design, the likelier there is nothing.
-        fruitless = 0 if standing.cost < cost else fruitless + (method is annealing) * work
-        if (cost := standing.cost) < math.inf:
+        fruitless = 0 if incumbent.cost < cost else fruitless + (method is annealing) * work
+        if (cost := incumbent.cost) < math.inf:
             annealing.share = max(LEAST_ANNEALING, 1 / (1 + fruitless / (100 * annealer.size**2)))
 
 
@@ -70,51 +71,41 @@ def _state_bits(problem: Problem) -> float:
     return sum(map(math.log2, Counter(problem.slot_of).values())) + slots + min(slots, targets) + targets
 
 
-def _explore(problem: Problem, standing: Standing, memory: int, bits: float) -> Working[None]:
+def _explore(problem: Problem, incumbent: FabricIncumbent, memory: int, bits: float) -> Working[None]:
     if bits < HOPELESS_BITS:
-        yield from Explorer(problem, standing, memory).explore()
+        yield from Explorer(problem, incumbent, memory).explore()
 
 
-def _next_hint(standing: Standing, is_due: bool) -> Hint | None:
+def _next_hint(incumbent: FabricIncumbent, is_due: bool) -> Hint | None:
     """An exact hint is followed at once. Of the others only the latest, and on the annealer's own time."""
-    exact = next((hint for hint in standing.hints if hint.is_exact), None)
+    exact = next((hint for hint in incumbent.hints if hint.is_exact), None)
     if exact:
-        standing.hints.remove(exact)
+        incumbent.hints.remove(exact)
         return exact
-    del standing.hints[:-1]
-    return standing.hints.pop() if standing.hints and is_due else None
+    del incumbent.hints[:-1]
+    return incumbent.hints.pop() if incumbent.hints and is_due else None
 
 
-def _turn(working: Working[None], least: float) -> Working[float]:
-    """Let a method do at least so much work, or all that it has left."""
-    done = 0
-    for work in working:
-        yield work
-        if (done := done + work) >= least:
-            break
-    return done
-
-
-def _doubt_targets(problem: Problem, standing: Standing, memory: int) -> Working[None]:
+def _doubt_targets(problem: Problem, incumbent: FabricIncumbent, memory: int) -> Working[None]:
     """A few targets that cannot be met together are far quicker to prove so than the whole goal."""
     tried = set()
-    while standing.actions is None:
+    while incumbent.actions is None:
         suspects = next(
-            (few for size in (1, 2) for few in _windows(standing.unmet, size) if few not in tried), None
+            (few for size in (1, 2) for few in _windows(incumbent.unmet, size) if few not in tried), None
         )
         if suspects is None or len(suspects) == len(problem.targets):
             yield 10_000
             continue
         tried.add(suspects)
-        part = Standing(standing.grain, decide_at=math.inf)
-        for work in take_turns(
+        part = FabricIncumbent(incumbent.unit, decide_at=math.inf)
+        for work in run_methods(
             replace(problem, targets=tuple(problem.targets[t] for t in suspects)), part, memory
         ):
-            standing.prove(part.bound)
+            incumbent.prove(part.bound)
             yield work
-            if standing.actions is not None:
+            if incumbent.actions is not None:
                 return
-        standing.prove(part.bound)
+        incumbent.prove(part.bound)
 
 
 def _windows(targets: tuple[int, ...], size: int) -> list[tuple[int, ...]]:

@@ -1,4 +1,4 @@
-"""A task as the search sees it: ways to load, control, take and send, less those that cannot help.
+"""A task as the fabric search sees it: ways to load, control, take and send, less those that cannot help.
 
 A failed attempt changes nothing, so each action simply costs cost / success. A cheapest attack never
 loses a stolen copy or takes a secret twice: leave out the wasted take, and any transfer that then carries
@@ -12,8 +12,7 @@ from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import NamedTuple, TypeVar
 
-from fpgasec.mdp.table import Task
-from fpgasec.model.actions import OUTSIDE, STORAGE, Kind
+from fpgasec.model.actions import OUTSIDE
 
 NONE = -1
 
@@ -101,61 +100,9 @@ class Problem:
         return self.targets[0][0].method is not Method.KEEP
 
 
-def reduce_task(task: Task) -> Problem:
-    """The goal is unreachable if a target is left without takes."""
-    problem = _read(task)
+def reduced(problem: Problem) -> Problem:
+    """Without the moves that cannot help. The goal is unreachable if a target is left without takes."""
     return _without_dead_ends(_without_unreachable(_without_dominated(problem)))
-
-
-def _read(task: Task) -> Problem:
-    design, goal = task.mdp.design, task.scenario.goal
-    slot_of = tuple(module.slot for module in design.modules)
-    assumed = task.scenario.tampered
-    senders: dict[tuple[int | None, int], list[int]] = {}
-    for index, network in enumerate(design.networks):
-        for origin, destination in network.links:
-            senders.setdefault((index, destination), []).append(origin)
-    loads, links = [], []
-    routes = [Route(Way.ASSUMED, module, NONE, 0.0, NONE) for module in sorted(assumed)]
-    holders = [design.secrets[t].holders[0] if goal.verb == "leak" else t for t in goal.targets]
-    takes: dict[int, list[Take]] = {module: [] for module in holders}
-    for index, action in enumerate(design.actions):
-        cost, subject, via = task.expected_cost(index), action.subject, action.via
-        if cost == math.inf:
-            continue
-        place = OUTSIDE if action.target is None else action.target
-        match action.kind:
-            case Kind.RECONFIGURE:
-                event = design.events[subject]
-                loads.append(Load(event.modules, event.only_by, cost, index))
-            case Kind.TAMPER_BITSTREAM | Kind.TAMPER_MODULE if subject in assumed:
-                pass
-            case Kind.TAMPER_BITSTREAM if via is None or via == STORAGE:
-                routes.append(Route(Way.STORAGE, subject, NONE, cost, index))
-            case Kind.TAMPER_BITSTREAM if via is not None:
-                routes.append(Route(Way.UPDATER, subject, via, cost, index))
-            case Kind.TAMPER_MODULE if via == OUTSIDE:
-                routes.append(Route(Way.ENTRY, subject, NONE, cost, index))
-            case Kind.TAMPER_MODULE:
-                routes += (
-                    Route(Way.NEIGHBOUR, subject, s, cost, index) for s in senders[via, slot_of[subject]]
-                )
-            case Kind.EXTRACT if subject in takes:
-                takes[subject].append(Take(Method.EXTRACT, subject, slot_of[subject], cost, index))
-            case Kind.EAVESDROP if subject in takes:
-                method = Method.EMANATE if place == OUTSIDE else Method.LISTEN
-                takes[subject].append(Take(method, subject, place, cost, index))
-            case Kind.TRANSFER:
-                links.append(Link(subject, place, NONE, cost, index))
-            case Kind.LEAK:
-                links.append(Link(slot_of[subject], OUTSIDE, subject, cost, index))
-    if goal.verb == "control":
-        links, takes = [], {m: [Take(Method.KEEP, m, slot_of[m], 0.0, NONE)] for m in goal.targets}
-    targets = [tuple(options) for options in takes.values()]
-    if goal.quantifier == "any":
-        targets = [tuple(take for options in targets for take in options)]
-    initial = sorted(design.events[design.start_event].modules, key=slot_of.__getitem__)
-    return Problem(slot_of, tuple(initial), tuple(loads), tuple(routes), tuple(links), tuple(targets))
 
 
 Priced = TypeVar("Priced", Route, Link, Take)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from fpgasec.search.problem import Load, Move, Problem, Way
+from fpgasec.search.fabric.problem import Load, Move, Problem, Way
 
 
 @dataclass(frozen=True, slots=True)

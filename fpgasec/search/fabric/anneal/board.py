@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from fpgasec.search.problem import NONE, Load, Method, Problem, Take
+from fpgasec.search.fabric.problem import NONE, Load, Method, Problem, Take
 
 NEVER = 1 << 30
 

@@ -2,9 +2,9 @@
 
 import math
 
-from fpgasec.search.anneal.board import Board, Owner
-from fpgasec.search.anneal.repair import draw, meet
-from fpgasec.search.anneal.timeline import (
+from fpgasec.search.fabric.anneal.board import Board, Owner
+from fpgasec.search.fabric.anneal.repair import draw, meet
+from fpgasec.search.fabric.anneal.timeline import (
     STORAGE,
     UPDATER,
     charge,
@@ -14,7 +14,7 @@ from fpgasec.search.anneal.timeline import (
     record_best,
     time_forests,
 )
-from fpgasec.search.problem import NONE
+from fpgasec.search.fabric.problem import NONE
 
 # In steps. A huge design's first attack is thus built over many moves, with pauses between them.
 LONGEST_REPAIR = 200_000

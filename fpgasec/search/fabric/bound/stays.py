@@ -8,8 +8,8 @@ and everything stays connected: each first hold rests on earlier ones, each last
 from dataclasses import dataclass, field
 from itertools import chain
 
-from fpgasec.search.bound.program import ZERO, Node, Sum
-from fpgasec.search.problem import Move
+from fpgasec.search.fabric.bound.program import ZERO, Node, Sum
+from fpgasec.search.fabric.problem import Move
 
 
 @dataclass(slots=True, eq=False)

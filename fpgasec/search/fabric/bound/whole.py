@@ -3,10 +3,10 @@
 from collections import Counter
 
 from fpgasec.model.actions import OUTSIDE
-from fpgasec.search.bound.case import Case
-from fpgasec.search.bound.counting import Tally
-from fpgasec.search.bound.program import ANY_TIME, ONE, ROOT, ZERO, Program, Rank, Sum, grouped, total
-from fpgasec.search.problem import Load, Method, Move, Problem, Take, Way
+from fpgasec.search.fabric.bound.case import Case
+from fpgasec.search.fabric.bound.counting import CountingProgram
+from fpgasec.search.fabric.bound.program import ANY_TIME, ONE, ROOT, ZERO, Program, Rank, Sum, grouped, total
+from fpgasec.search.fabric.problem import Load, Method, Move, Problem, Take, Way
 
 Uses = list[dict[Move, Sum]]
 """For each stretch, how often each move is made in it."""
@@ -14,42 +14,44 @@ Uses = list[dict[Move, Sum]]
 
 def count_moves(problem: Problem, case: Case) -> tuple[Program, Uses]:
     """If the case holds a cheapest attack, that satisfies the program at no more than its own cost."""
-    tally = Tally(problem, case)
-    _forbid_needless_events(tally)
+    counting = CountingProgram(problem, case)
+    _forbid_needless_events(counting)
     if problem.is_leak:
-        _cross_slots(tally)
-    return tally.program, [stretch.uses for stretch in tally.stretches]
+        _cross_slots(counting)
+    return counting.program, [stretch.uses for stretch in counting.stretches]
 
 
-def _overall(tally: Tally, move: Move) -> Sum:
-    return total(stretch.uses.get(move, ZERO) for stretch in tally.stretches)
+def _overall(counting: CountingProgram, move: Move) -> Sum:
+    return total(stretch.uses.get(move, ZERO) for stretch in counting.stretches)
 
 
-def _cross_slots(tally: Tally) -> None:
+def _cross_slots(counting: CountingProgram) -> None:
     """With time left out, each copy passes slots that are held in full, not a share of each module."""
-    program, problem, network = tally.program, tally.problem, tally.program.network()
-    sends = grouped((link.origin, _overall(tally, link)) for link in problem.links)
-    passed = [program.flag(holds, sends[slot], rank=Rank.OUTLINE) for slot, holds in enumerate(tally.holds)]
+    program, problem, network = counting.program, counting.problem, counting.program.network()
+    sends = grouped((link.origin, _overall(counting, link)) for link in problem.links)
+    passed = [
+        program.flag(holds, sends[slot], rank=Rank.OUTLINE) for slot, holds in enumerate(counting.holds)
+    ]
     for slot, sending in enumerate(passed):
-        tally.need_control(("ever", slot, ANY_TIME), sending)
+        counting.need_control(("ever", slot, ANY_TIME), sending)
         network.arc(("sent", slot, ANY_TIME), ("slot", slot, ANY_TIME), sending)
     for link in problem.links:
         destination = ROOT if link.destination == OUTSIDE else ("slot", link.destination, ANY_TIME)
-        network.arc(destination, ("sent", link.origin, ANY_TIME), _overall(tally, link))
+        network.arc(destination, ("sent", link.origin, ANY_TIME), _overall(counting, link))
     for target, takes in enumerate(problem.targets):
         for take in takes:
             if take.place != OUTSIDE:
                 network.arc(
-                    ("slot", take.place, ANY_TIME), ("target", target, ANY_TIME), _overall(tally, take)
+                    ("slot", take.place, ANY_TIME), ("target", target, ANY_TIME), _overall(counting, take)
                 )
-        network.demand(("target", target, ANY_TIME), tally.made_inside[target])
+        network.demand(("target", target, ANY_TIME), counting.made_inside[target])
     # Unless a slot's listeners send something, each of its targets needs a stay of its own.
     for (slot, listeners), targets in Counter(
         _listeners(problem, takes) for takes in problem.targets
     ).items():
         if listeners and targets > 1:
             heard = total(passed[listener] for listener in listeners)
-            for stays in (tally.holds[slot], sends[slot]):
+            for stays in (counting.holds[slot], sends[slot]):
                 program.at_most(passed[slot] + ONE * (targets - 1), stays + heard * (targets - 1))
 
 
@@ -60,42 +62,45 @@ def _listeners(problem: Problem, takes: tuple[Take, ...]) -> tuple[int, frozense
     return min(slots), listeners if len(slots) == 1 and OUTSIDE not in listeners else frozenset()
 
 
-def _forbid_needless_events(tally: Tally) -> None:
+def _forbid_needless_events(counting: CountingProgram) -> None:
     """Otherwise a solution could dodge a named event by firing it once more, unnamed."""
-    problem, named = tally.problem, tally.case.named
+    problem, named = counting.problem, counting.case.named
     restarts = [index for index, load in enumerate(named) if problem.is_restart(load)]
     if restarts and set(named[restarts[0]].modules) == set(problem.initial):
         # With nothing gained before it, going back to the start only serves to load a tampered bitstream.
         stored = (r for r in problem.routes if r.way is Way.STORAGE and r.module in problem.initial)
-        _need_gain(tally, 0, restarts[0] + 1, total(_overall(tally, route) for route in stored))
+        _need_gain(counting, 0, restarts[0] + 1, total(_overall(counting, route) for route in stored))
     for index, load in enumerate(named):
         following = next((later for later in restarts if later > index), None)
         if index in restarts and (problem.is_leak if following is None else not named[following].only_by):
-            _need_gain(tally, index + 1, None if following is None else following + 1)
+            _need_gain(counting, index + 1, None if following is None else following + 1)
         else:
-            _need_use(tally, index + 1, load)
+            _need_use(counting, index + 1, load)
 
 
-def _need_gain(tally: Tally, begin: int, end: int | None, otherwise: Sum = ZERO) -> None:
+def _need_gain(counting: CountingProgram, begin: int, end: int | None, otherwise: Sum = ZERO) -> None:
     """These stretches gain something that can outlast a restart: a whole take, or a rewritten bitstream."""
     node = ("gain", begin, ANY_TIME)
-    gains = [(ROOT, ROOT, otherwise), *(gain for each in tally.stretches[begin:end] for gain in each.gains)]
+    gains = [
+        (ROOT, ROOT, otherwise),
+        *(gain for each in counting.stretches[begin:end] for gain in each.gains),
+    ]
     for holder, place, made in gains:
-        tally.spread(holder, node, made)
-        tally.copies.arc(place, node, made)
-    tally.program.at_most(ONE, total(made for _, _, made in gains))
-    tally.need_control(node, ONE)
-    tally.copies.demand(node, ONE)
+        counting.spread(holder, node, made)
+        counting.copies.arc(place, node, made)
+    counting.program.at_most(ONE, total(made for _, _, made in gains))
+    counting.need_control(node, ONE)
+    counting.copies.demand(node, ONE)
 
 
-def _need_use(tally: Tally, begin: int, load: Load) -> None:
+def _need_use(counting: CountingProgram, begin: int, load: Load) -> None:
     """A stay that the event begins is held or overheard. If none were, the attack could do without it."""
-    program, problem = tally.program, tally.problem
+    program, problem = counting.program, counting.problem
     audible = [t for takes in problem.targets for t in takes if t.method in (Method.LISTEN, Method.EMANATE)]
     served = ZERO
     for module in load.modules:
         lasting, takes = ONE, [take for take in audible if take.module == module]
-        for stretch in tally.stretches[begin:]:
+        for stretch in counting.stretches[begin:]:
             stays = stretch.old[module]
             use = stays.held + total(stretch.uses.get(take, ZERO) for take in takes)
             served += use if lasting == ONE else program.flag(lasting, use)

@@ -5,8 +5,8 @@ Prices here only steer. A stay's credit is what it cost in the kept attack, whic
 
 import math
 
-from fpgasec.search.anneal.board import NEVER, Board, Choice, Stay, Target
-from fpgasec.search.anneal.timeline import (
+from fpgasec.search.fabric.anneal.board import NEVER, Board, Choice, Stay, Target
+from fpgasec.search.fabric.anneal.timeline import (
     EMANATE,
     EXTRACT,
     KEEP,
@@ -17,7 +17,7 @@ from fpgasec.search.anneal.timeline import (
     hold_deadline,
     latest_send,
 )
-from fpgasec.search.problem import NONE
+from fpgasec.search.fabric.problem import NONE
 
 # With equal credit, the cheaper action should still win.
 TIE_BREAK = 0.05

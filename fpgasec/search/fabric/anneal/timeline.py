@@ -1,7 +1,7 @@
 """What is left of an attack after its events have been changed, and what that costs."""
 
-from fpgasec.search.anneal.board import NEVER, Board, Choice, Stay, Target
-from fpgasec.search.problem import NONE, Method, Way
+from fpgasec.search.fabric.anneal.board import NEVER, Board, Choice, Stay, Target
+from fpgasec.search.fabric.problem import NONE, Method, Way
 
 ASSUMED, ENTRY, NEIGHBOUR, STORAGE, UPDATER = map(int, Way)
 EXTRACT, LISTEN, EMANATE, KEEP = map(int, Method)

@@ -10,13 +10,14 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
 from itertools import count
 
-from fpgasec.search.bound.case import Case
-from fpgasec.search.bound.cuts import Legacy
-from fpgasec.search.bound.integer import Branching
-from fpgasec.search.bound.program import Sum
-from fpgasec.search.bound.whole import Uses, count_moves
-from fpgasec.search.problem import Link, Load, Move, Problem, Route, Way
-from fpgasec.search.standing import Hint, Standing, Working
+from fpgasec.search.fabric.bound.case import Case
+from fpgasec.search.fabric.bound.cuts import InheritedCuts
+from fpgasec.search.fabric.bound.integer import Branching
+from fpgasec.search.fabric.bound.program import Sum
+from fpgasec.search.fabric.bound.whole import Uses, count_moves
+from fpgasec.search.fabric.hints import FabricIncumbent, Hint
+from fpgasec.search.fabric.problem import Link, Load, Move, Problem, Route, Way
+from fpgasec.search.incumbent import Working
 
 TRIAL_NODES = 3
 NODES_BEFORE_SPLIT = 60
@@ -47,14 +48,14 @@ class _Open:
     bound: float
     age: int
     case: Case = field(compare=False)
-    legacy: Legacy | None = field(compare=False)
+    inherited: InheritedCuts | None = field(compare=False)
     solver: _Solver | None = field(default=None, compare=False)
 
 
 class Prover:
-    def __init__(self, problem: Problem, standing: Standing, memory: int) -> None:
+    def __init__(self, problem: Problem, incumbent: FabricIncumbent, memory: int) -> None:
         self.problem = problem
-        self.standing = standing
+        self.incumbent = incumbent
         self.memory = memory
         self.ages = count(0, -1)
         self.open = [_Open(0.0, next(self.ages), Case(), None)]
@@ -75,7 +76,7 @@ class Prover:
 
     def _fits(self) -> bool:
         """Let go of the solvers that are needed last, and say whether the cases alone fit the memory."""
-        room = self.memory - sum(2000 + (case.legacy.size if case.legacy else 0) for case in self.open)
+        room = self.memory - sum(2000 + (case.inherited.size if case.inherited else 0) for case in self.open)
         fits = room > 0
         for place, case in enumerate(sorted(case for case in self.open if case.solver)):
             room -= case.solver.branching.size if case.solver else 0
@@ -84,42 +85,44 @@ class Prover:
         return fits
 
     def _keep(self, case: _Open) -> None:
-        if case.bound >= self.standing.aim:
+        if case.bound >= self.incumbent.aim:
             self.closed = min(self.closed, case.bound)
         else:
             heapq.heappush(self.open, case)
 
     def _report(self, *in_hand: float) -> None:
-        self.standing.prove(min(self.closed, self.open[0].bound if self.open else math.inf, *in_hand))
+        self.incumbent.prove(min(self.closed, self.open[0].bound if self.open else math.inf, *in_hand))
 
     def _deepen(self, case: _Open, nodes: float, is_weakest: bool = False) -> Working[None]:
         """Branch within the case's program, until it has had so many nodes or has its answer."""
-        standing = self.standing
-        if case.bound >= standing.aim:
+        incumbent = self.incumbent
+        if case.bound >= incumbent.aim:
             return
         if case.solver is None:
             program, uses = count_moves(self.problem, case.case)
             yield 500 + 25 * len(program.costs)
-            ceiling = min(standing.aim * 1.001, 2 * math.fsum(program.costs)) + 1e-300
-            case.solver = _Solver(uses, Branching(program, ceiling, standing.grain, case.bound, case.legacy))
+            ceiling = min(incumbent.aim * 1.001, 2 * math.fsum(program.costs)) + 1e-300
+            case.solver = _Solver(
+                uses, Branching(program, ceiling, incumbent.unit, case.bound, case.inherited)
+            )
         branching = case.solver.branching
-        while not branching.is_finished and case.bound < standing.aim and branching.nodes < nodes:
-            for work in branching.step(standing.aim):
+        while not branching.is_finished and case.bound < incumbent.aim and branching.nodes < nodes:
+            for work in branching.step(incumbent.aim):
                 if is_weakest:
-                    self._report(branching.relaxation.floor)
+                    self._report(branching.linear.floor)
                 yield work
             case.bound = branching.bound
             if is_weakest:
                 self._report(case.bound)
-            if branching.is_whole and case.bound < standing.aim:
-                standing.hints.append(_hint(case.case, case.solver.made()))
-                self.orders.append(standing.hints[-1].order)
+            if branching.is_whole and case.bound < incumbent.aim:
+                incumbent.hints.append(_hint(case.case, case.solver.made()))
+                self.orders.append(incumbent.hints[-1].order)
             elif nodes == math.inf and branching.nodes.bit_count() == 1:
                 self.orders.append(_hint(case.case, case.solver.made()).order)
 
     def _refine(self, case: _Open) -> Working[None]:
         solver = case.solver
-        if solver is None or case.bound >= self.standing.aim:
+        if solver is None or case.bound >= self.incumbent.aim:
             self._keep(case)
             return
         fired = [
@@ -141,10 +144,10 @@ class Prover:
 
     def _without_dear_moves(self, case: Case, solver: _Solver) -> Case:
         """Ban each move that would by itself lift the bound to the aim."""
-        root, standing = solver.branching.root, self.standing
+        root, incumbent = solver.branching.root, self.incumbent
         assert root.solution
         enough, penalties = (
-            standing.grain.least_that_rounds_to(standing.aim),
+            incumbent.unit.least_that_rounds_to(incumbent.aim),
             root.solution.penalties.tolist(),
         )
 
@@ -159,14 +162,14 @@ class Prover:
         for stretch, moves in enumerate(solver.uses):
             if banned := frozenset(move for move, used in moves.items() if is_too_dear(move, used)):
                 case = case.banning(stretch, banned)
-                self.closed = min(self.closed, standing.aim)
+                self.closed = min(self.closed, incumbent.aim)
         return case
 
     def _narrowed(self, case: _Open, solver: _Solver) -> _Open:
         """What the case's children take over from its solver."""
         solution = solver.branching.root.solution
         assert solution
-        return _Open(case.bound, case.age, self._without_dear_moves(case.case, solver), solution.legacy)
+        return _Open(case.bound, case.age, self._without_dear_moves(case.case, solver), solution.inherited)
 
     def _split(self, parent: _Open, nodes: int, fired: list[tuple[int, Load]]) -> Working[None]:
         children = None
@@ -212,13 +215,17 @@ class Prover:
 
     def _child(self, parent: _Open, case: Case, stretch: int) -> _Open:
         is_divided = len(case.named) > len(parent.case.named)
-        legacy = replace(parent.legacy, divided=stretch) if parent.legacy and is_divided else parent.legacy
-        return _Open(parent.bound, next(self.ages), case, legacy)
+        inherited = (
+            replace(parent.inherited, divided=stretch)
+            if parent.inherited and is_divided
+            else parent.inherited
+        )
+        return _Open(parent.bound, next(self.ages), case, inherited)
 
     def _gain(self, parent: _Open, child: _Open, nodes: int) -> Working[float]:
         """How much of the gap to the aim the child closes."""
         yield from self._deepen(child, nodes)
-        gap = min(self.standing.aim, 2 * parent.bound) - parent.bound
+        gap = min(self.incumbent.aim, 2 * parent.bound) - parent.bound
         return min(1.0, (child.bound - parent.bound) / gap) if gap > 0 else 1.0
 
     def _promise(self, load: Load) -> float:

@@ -1,13 +1,12 @@
-"""What the methods of one search share: the best attack, the best bound, and hints for one another."""
+"""What the methods of one search share: the best attack so far, and the best bound."""
 
 import math
 from collections.abc import Generator, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from fractions import Fraction
 from typing import NamedTuple, TypeVar
 
 from fpgasec.model.scenario import RELATIVE_TOLERANCE, is_below
-from fpgasec.search.problem import Load, Move
 
 Result = TypeVar("Result")
 Working = Generator[int, None, Result]
@@ -16,13 +15,23 @@ Working = Generator[int, None, Result]
 CLOSE_ENOUGH = 1 - 0.99 * RELATIVE_TOLERANCE
 
 
-class Grain(NamedTuple):
+def take_turn(working: Working[None], least: float) -> Working[float]:
+    """Let a method do at least so much work, or all that it has left, and return how much that was."""
+    done = 0
+    for work in working:
+        yield work
+        if (done := done + work) >= least:
+            break
+    return done
+
+
+class CostUnit(NamedTuple):
     """Every attack costs a whole multiple of `size`, unless that is 0."""
 
     size: float
 
     @classmethod
-    def of(cls, costs: Iterable[float]) -> "Grain":
+    def of(cls, costs: Iterable[float]) -> "CostUnit":
         numerator, denominator = 0, 1
         for cost in set(costs):
             fraction = Fraction(cost).limit_denominator(10_000)
@@ -33,7 +42,7 @@ class Grain(NamedTuple):
         return cls(numerator / denominator)
 
     def _shows_in(self, bound: float) -> bool:
-        return bound < self.size * 1e12
+        return 0 < bound < self.size * 1e9
 
     def round_up(self, bound: float) -> float:
         if not self._shows_in(bound):
@@ -47,33 +56,20 @@ class Grain(NamedTuple):
         return min(bound, below * (1 + 1e-11) + 1e-6 * self.size)
 
 
-class Hint(NamedTuple):
-    """Events in a likely order, and all the moves of what may be an attack."""
-
-    order: tuple[Load, ...]
-    moves: frozenset[Move]
-    is_exact: bool
-    """They are an attack, in this order."""
-
-
 @dataclass(slots=True)
-class Standing:
-    grain: Grain
+class Incumbent:
+    unit: CostUnit
     decide_at: float | None = None
     actions: tuple[int, ...] | None = None
-    """The best attack. It may include actions that turn out to be done already."""
     cost: float = math.inf
     bound: float = 0.0
-    hints: list[Hint] = field(default_factory=list)
-    unmet: tuple[int, ...] = ()
-    """While there is no attack, the targets that the nearest miss left out."""
 
     def offer(self, actions: Iterable[int], cost: float) -> None:
         if cost < self.cost * (1 - 1e-12):
             self.actions, self.cost = tuple(actions), cost
 
     def prove(self, bound: float) -> None:
-        self.bound = max(self.bound, self.grain.round_up(bound))
+        self.bound = max(self.bound, self.unit.round_up(bound))
 
     @property
     def aim(self) -> float:

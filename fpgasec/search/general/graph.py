@@ -1,0 +1,174 @@
+"""Some of a relaxation's rules, numbered afresh and laid out for the kernels."""
+
+import math
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from itertools import accumulate, chain
+from typing import Any
+
+from fpgasec.search import tiers
+from fpgasec.search.general import lmcut
+from fpgasec.search.general.conditions import Condition, Part
+from fpgasec.search.general.relaxation import FREE, TRUE, Relaxation
+from fpgasec.search.incumbent import Working
+
+# The kernels count the entries that they look at.
+STEPS_IN_A_MICROSECOND = 200
+PYTHON_STEPS_IN_A_MICROSECOND = 8
+LONGEST_SLICE = 300_000
+BYTES_A_RULE = 700
+
+
+def _runs(lists: Sequence[Sequence[int]]) -> tuple[list[int], list[int]]:
+    return list(accumulate(map(len, lists), initial=0)), list(chain.from_iterable(lists))
+
+
+def _listed(column: Any) -> Any:
+    return column if isinstance(column, list) else column.tolist()
+
+
+class Graph:
+    """Rules, atoms and labels have the relaxation's numbers here, except where they are called local."""
+
+    def __init__(self, relaxation: Relaxation, rule_numbers: Sequence[int]) -> None:
+        self.relaxation, self.rule_numbers = relaxation, rule_numbers
+        rules = [relaxation.rules[number] for number in rule_numbers]
+        atoms = chain([TRUE], (rule.conclusion for rule in rules), *(rule.premises for rule in rules))
+        self.local_atom = local = {atom: index for index, atom in enumerate(dict.fromkeys(atoms))}
+        self.labels = list(dict.fromkeys([FREE, *(rule.label for rule in rules)]))
+        self.local_label = {label: index for index, label in enumerate(self.labels)}
+        self.full_costs = [
+            each.cost if each else 0.0 for each in map(relaxation.labels.__getitem__, self.labels)
+        ]
+        conclusions = [local[rule.conclusion] for rule in rules]
+        labels = [self.local_label[rule.label] for rule in rules]
+        premises = [[local[atom] for atom in rule.premises] for rule in rules]
+        users: list[list[int]] = [[] for _ in local]
+        self.local_makers: list[list[int]] = [[] for _ in local]
+        labelled: list[list[int]] = [[] for _ in self.labels]
+        for index, needs in enumerate(premises):
+            self.local_makers[conclusions[index]].append(index)
+            labelled[labels[index]].append(index)
+            for atom in needs:
+                users[atom].append(index)
+        runs = (run for lists in (premises, users, self.local_makers, labelled) for run in _runs(lists))
+        self._rules = lmcut.Rules._make([conclusions, labels, [local[rule.copy] for rule in rules], *runs])
+        sizes = [len(self.labels)] * 3 + [len(rules)] * 3 + [len(local)] * 4 + [len(local) + 1] * 4 + [3, 1]
+        self._space = lmcut.Workspace._make([self.full_costs.copy(), *([0] * size for size in sizes)])
+        self._kernels: Any = lmcut
+        self._parts: dict[Part, tuple[list[int], int | None]] = {}
+        self._arrivals = {
+            layer: [local[atom] for atom in sorted(atoms) if atom in local]
+            for layer, atoms in relaxation.arrivals.items()
+        }
+        self._goal = lmcut.Parts([0], [])
+        self._changed: Collection[int] = ()
+        self._charged = 0
+
+    def __len__(self) -> int:
+        return len(self.rule_numbers)
+
+    @property
+    def build_work(self) -> int:
+        return 100 + 4 * len(self)
+
+    def local_atoms_of(self, part: Part) -> list[int]:
+        return self._part(part)[0]
+
+    def _part(self, part: Part) -> tuple[list[int], int | None]:
+        """The part's local atoms and, if they all need a copy to have left where it was taken, its layer."""
+        if part not in self._parts:
+            relaxation = self.relaxation
+            options = list(relaxation.vocabulary.options_of(part))
+            atoms, layer = relaxation.atoms_of(options), relaxation.layer_of.get(options[0][0])
+            atoms = [atom for atom in atoms if atom in self.local_atom]
+            is_away = layer is not None and relaxation.arrivals[layer].issuperset(atoms)
+            self._parts[part] = [self.local_atom[atom] for atom in atoms], layer if is_away else None
+        return self._parts[part]
+
+    def bound(self, goal: Condition, costs: Mapping[int, float], enough: float) -> Working[float]:
+        """LM-cut for the goal, with other costs for some labels. The methods below tell more of a final one.
+
+        With several copies to send, each one's first move is cut first. A cut nearer the goal would use up
+        the costs of all senders for one copy.
+        """
+        parts = [self._part(part) for part in goal.parts]
+        layers = [layer for _, layer in parts if layer is not None]
+        urgent = [self._arrivals[layer] for layer in layers] if len(layers) > 1 else []
+        self._choose_tier(30 * len(self) * (1 + len(layers)))
+        self._goal = self._packed(lmcut.Parts(*_runs([*urgent, *(atoms for atoms, _ in parts)])))
+        self._own_goal = [atoms for atoms, _ in parts]
+        for label in self._changed:
+            self._space.cost[label] = self.full_costs[label]
+        changed = {
+            self.local_label[label]: cost for label, cost in costs.items() if label in self.local_label
+        }
+        for label, cost in changed.items():
+            self._space.cost[label] = cost
+        self._changed, self._space.counters[lmcut.BEGUN] = changed, 0
+        while not self._kernels.lm_cut(
+            self._rules, self._space, self._goal, len(urgent), enough, self._steps + self._slice
+        ):
+            # Pauses count as no work, so that the turns are the same plain or compiled.
+            yield 0
+            self._choose_tier(self._slice)
+            self._goal = self._packed(self._goal)
+        steps, self._charged = self._steps - self._charged, self._steps
+        yield 30 + len(self._goal.options) // 10 + steps // STEPS_IN_A_MICROSECOND
+        return float(self._space.bound[0])
+
+    @property
+    def _steps(self) -> int:
+        return int(self._space.counters[lmcut.WORK])
+
+    @property
+    def _slice(self) -> int:
+        return LONGEST_SLICE * (1 if self._kernels is lmcut else 25)
+
+    def _choose_tier(self, steps: int) -> None:
+        if self._kernels is lmcut and (
+            kernels := tiers.compiled("general", steps // PYTHON_STEPS_IN_A_MICROSECOND)
+        ):
+            self._kernels, self._rules, self._space = (
+                kernels,
+                tiers.pack(self._rules),
+                tiers.pack(self._space),
+            )
+
+    def _packed(self, parts: lmcut.Parts) -> lmcut.Parts:
+        return parts if self._kernels is lmcut else tiers.pack(parts)
+
+    def excess(self) -> list[float]:
+        """By local rule, what a derivation that fires it costs above the bound, at least."""
+        return list(_listed(self._space.excess))
+
+    def lateness(self, local_rule: int) -> float:
+        """The cost of the dearest chain that leads to the rule, with its own."""
+        rules, space = self._rules, self._space
+        premises = rules.premises[rules.first_premise[local_rule] : rules.first_premise[local_rule + 1]]
+        return float(max(space.first_depth[atom] for atom in premises) + space.cost[rules.label[local_rule]])
+
+    def most_used_label(self) -> int:
+        """The label that gave most of its cost to the bound."""
+        pairs = zip(_listed(self._space.cost), _listed(self._space.residual), strict=True)
+        given = [cost - residual if cost < math.inf else 0.0 for cost, residual in pairs]
+        return self.labels[given.index(max(given))]
+
+    def relaxed_plan(self) -> tuple[list[int], Callable[[int], int]]:
+        """A cheap derivation without excess: an atom for each part of the goal, and the rule for an atom."""
+        self._kernels.choose_makers(self._rules, self._space)
+        distance, made_by = self._space.distance, list(_listed(self._space.made_by))
+        ends = (min(atoms, key=distance.__getitem__) for atoms in self._own_goal)
+        rules, numbers = self.relaxation.rules, self.rule_numbers
+        atoms = [rules[numbers[made_by[end]]].conclusion for end in ends if end != TRUE]
+        return atoms, lambda atom: numbers[made_by[self.local_atom[atom]]]
+
+    def relevant_rules(self, slack: float) -> list[int]:
+        """Those that an attack can use to some purpose, if it costs less than the bound and the slack."""
+        goal = self._packed(lmcut.Parts(*_runs(self._own_goal)))
+        count = self._kernels.list_relevant(self._rules, self._space, goal, slack)
+        return sorted(self.rule_numbers[rule] for rule in _listed(self._space.missing[:count]))
+
+    def makers_of(self, atoms: Iterable[int]) -> list[int]:
+        return [
+            self.rule_numbers[rule] for atom in atoms for rule in self.local_makers[self.local_atom[atom]]
+        ]

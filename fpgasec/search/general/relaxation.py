@@ -1,0 +1,191 @@
+"""The delete relaxation of the operators: whatever is once true stays true.
+
+It is a set of rules, each of which derives an atom from some premises. Whatever an attack achieves can be
+derived, at no more cost, so what cannot be derived is out of reach. What holds at the start is the atom TRUE.
+The rules of one operator share a *label*, which is paid for once. Three things keep it small and tight:
+
+- Copies are followed in *layers*. A layer's atom says that one of its secrets is in a place, so secrets that
+  serve a goal equally can share a layer. Secrets in no layer are left out.
+- Operators that fan out to the same places pass a hub, so a mesh has as many rules as slots.
+- Where every change of a slot's module wipes the slot, a copy that was taken there is sent only by the module
+  that it was taken with, and each module's sends have a label of their own.
+"""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+from fpgasec.mdp.layout import FIRST_SLOT_PLACE, NOWHERE, place_of
+from fpgasec.mdp.variables import Fact
+from fpgasec.search.general.conditions import Condition, Literal, Part, members
+from fpgasec.search.general.operators import Operator, Operators
+from fpgasec.search.incumbent import Working
+
+TRUE = 0
+FREE = 0
+"""The label of rules that only define an atom."""
+NO_PLACE = -1
+_ANY_VALUE = -1
+
+
+class Rule(NamedTuple):
+    premises: tuple[int, ...]
+    conclusion: int
+    label: int = FREE
+    copy: int = TRUE
+    """In a rule that moves a copy, the premise that says where it was."""
+    place: int = NO_PLACE
+    """Where it puts the copy, unless that is a hub."""
+
+
+class Relaxation:
+    def __init__(self, operators: Operators, layer_of: Mapping[int, int]) -> None:
+        self.operators, self.vocabulary, self.layer_of = operators.all, operators.vocabulary, layer_of
+        self.rules: list[Rule] = []
+        self.labels: list[Operator | None] = [None]
+        self.arrivals: dict[int, set[int]] = {layer: set() for layer in sorted(set(layer_of.values()))}
+        """By layer, the atoms of a copy that has left the module that it was taken with."""
+        self._wants_nowhere = operators.wants_nowhere
+        self._atoms: dict[Hashable, int] = {TRUE: TRUE}
+        self._start: defaultdict[int, int] = defaultdict(int)
+        self._assigned: defaultdict[int, int] = defaultdict(int)
+        self._modules: dict[int, list[int]] = {}
+        """By the place of each slot that is wiped with every change, the slot's values for each module."""
+        self._taken_with: defaultdict[tuple[int, int], dict[int, int]] = defaultdict(dict)
+        """By layer and place, each module that a copy can be taken with, and the atom for that."""
+
+    def build(self) -> Working[None]:
+        for copy, layer in self.layer_of.items():
+            self._start[layer] |= self.vocabulary.start[copy]
+        self._survey()
+        # First, since a guard on a copy must find every atom that a take can conclude.
+        conclusions = [list(self._conclusions(operator)) for operator in self.operators]
+        for operator, assigned in zip(self.operators, conclusions, strict=True):
+            count, label = len(self.rules), self._new_label(operator) if assigned else FREE
+            for when, conclusion in assigned:
+                self._add_rule(self._premises(operator.guard, when), conclusion, label)
+            if operator.fan or self._wants_nowhere or any(to != NOWHERE for to in operator.moves.values()):
+                self._add_moves(operator, label)
+            yield 5 + 8 * (len(self.rules) - count) + len(operator.fan) // 10
+
+    def atoms_of(self, options: Iterable[Literal]) -> list[int]:
+        """Atoms of which one is derived whenever one of the literals holds or is made to."""
+        found: dict[int, None] = {}
+        for variable, values in options:
+            if (layer := self.layer_of.get(variable)) is None:
+                atoms = [
+                    self._atom((variable, value)) for value in members(values & self._assigned[variable])
+                ]
+                start = self.vocabulary.start[variable]
+            else:
+                atoms = [self._at(layer, place) for place in members(values)]
+                atoms += (
+                    atom for place in members(values) for atom in self._taken_with[layer, place].values()
+                )
+                start = self._start[layer]
+            found.update(dict.fromkeys([TRUE, *atoms] if values & start else atoms))
+        return list(found)
+
+    def _survey(self) -> None:
+        vocabulary = self.vocabulary
+        for slot, loaded in enumerate(vocabulary.layout.loaded):
+            facts = (Fact(loaded, position) for position in range(len(loaded.values)))
+            self._modules[place_of(slot)] = [vocabulary.literal(fact)[1] for fact in facts]
+        for operator in self.operators:
+            allowed = dict(operator.guard.literals)
+            for variable, cases in operator.assigns.items():
+                results, place = sum(result for result, _ in cases), place_of(variable)
+                self._assigned[variable] |= results
+                if place in self._modules and operator.moves.get(place) != NOWHERE:
+                    values = results | allowed.get(variable, vocabulary.domains[variable])
+                    if all(values & ~module for module in self._modules[place]):
+                        del self._modules[place]
+
+    def _atom(self, key: Hashable) -> int:
+        return self._atoms.setdefault(key, len(self._atoms))
+
+    def _at(self, layer: int, place: int) -> int:
+        self.arrivals[layer].add(atom := self._atom(("at", layer, place)))
+        return atom
+
+    def _either(self, key: Hashable, atoms: list[int]) -> int:
+        """One atom for any of these."""
+        if len(atoms) == 1:
+            return atoms[0]
+        if key not in self._atoms:
+            self.rules += [Rule((atom,), self._atom(key)) for atom in atoms]
+        return self._atom(key)
+
+    def _premises(self, guard: Condition, further: Literal | None) -> list[int]:
+        vocabulary, literals = self.vocabulary, dict(guard.literals)
+        if further:
+            literals[further[0]] = literals.get(further[0], _ANY_VALUE) & further[1]
+        premises = []
+        parts: list[Part] = [*literals.items(), *guard.disjunctions]
+        for each in parts:
+            if isinstance(each, int) or vocabulary.domains[each[0]] & ~each[1]:
+                known = self._atoms.get(key := ("either", each))
+                premises.append(known or self._either(key, self.atoms_of(vocabulary.options_of(each))))
+        return premises
+
+    def _add_rule(self, premises: list[int], *fields: int) -> None:
+        self.rules.append(Rule(tuple(sorted(set(premises) - {TRUE})) or (TRUE,), *fields))
+
+    def _new_label(self, operator: Operator) -> int:
+        self.labels.append(operator)
+        return len(self.labels) - 1
+
+    def _conclusions(self, operator: Operator) -> Iterator[tuple[Literal | None, int]]:
+        """The atom for each value that the operator may assign, and when it does."""
+        for variable, cases in operator.assigns.items():
+            if variable in self.layer_of or variable not in self.vocabulary.copies:
+                for result, when in cases:
+                    yield when, self._conclusion(operator, variable, result.bit_length() - 1)
+
+    def _conclusion(self, operator: Operator, variable: int, value: int) -> int:
+        if (layer := self.layer_of.get(variable)) is None:
+            return self._atom((variable, value))
+        if (slot := value - FIRST_SLOT_PLACE) not in operator.assigns:
+            allowed = dict(operator.guard.literals).get(slot, _ANY_VALUE)
+            for module in self._modules.get(value, ()):
+                if not allowed & self.vocabulary.domains[slot] & ~module:
+                    atom = self._taken_with[layer, value][module] = self._atom(("with", layer, value, module))
+                    return atom
+        return self._at(layer, value)
+
+    def _add_moves(self, operator: Operator, label: int) -> None:
+        for origin, destination in operator.moves.items():
+            places = list(operator.fan or (destination,))
+            for module, premises in self._senders(operator, origin):
+                label = self._new_label(operator) if operator.fan or not label else label
+                for layer in self.arrivals:
+                    copy = self._sent_by(layer, origin, module)
+                    if len(places) > 2:
+                        self._add_rule([*premises, copy], self._hub(layer, [origin, *places]), label, copy)
+                        continue
+                    for place in places:
+                        self._add_rule([*premises, copy], self._at(layer, place), label, copy, place)
+
+    def _senders(self, operator: Operator, origin: int) -> Iterator[tuple[int, list[int]]]:
+        """Each module that can be loaded in the origin when the operator applies, and the premises then."""
+        if origin not in self._modules:
+            yield _ANY_VALUE, self._premises(operator.guard, None)
+            return
+        slot = origin - FIRST_SLOT_PLACE
+        allowed = dict(operator.guard.literals).get(slot, _ANY_VALUE)
+        for module in self._modules[origin]:
+            if module & allowed:
+                yield module, self._premises(operator.guard, (slot, module))
+
+    def _sent_by(self, layer: int, place: int, module: int) -> int:
+        atoms = [TRUE] * (self._start[layer] >> place & 1) + [self._at(layer, place)]
+        if own := self._taken_with[layer, place].get(module):
+            atoms.append(own)
+        return self._either(("sent by", layer, place, module), atoms)
+
+    def _hub(self, layer: int, places: list[int]) -> int:
+        """The places include the sender's own, so that all slots of a mesh have the same."""
+        if (key := ("hub", layer, frozenset(places))) not in self._atoms:
+            hub = self._atom(key)
+            self.rules += [Rule((hub,), self._at(layer, place), FREE, hub, place) for place in sorted(key[2])]
+        return self._atoms[key]
