@@ -4,24 +4,10 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeVar, assert_never
 
+from fpgasec.report import outline
 from fpgasec.report.documents import Reportable, as_document
 from fpgasec.report.markup import bullets, code, document, fenced, folded, plain, table
-from fpgasec.report.outline import (
-    Bar,
-    BarChart,
-    Bullets,
-    Cell,
-    Diagram,
-    Lines,
-    Listing,
-    Part,
-    Plot,
-    Section,
-    Steps,
-    Table,
-    Words,
-    words_of,
-)
+from fpgasec.report.outline import Cell, Part, Table, Words, words_of
 from fpgasec.report.steps import full_steps
 from fpgasec.results.report import Provenance
 from fpgasec.results.wording import counted
@@ -49,22 +35,22 @@ def _blocks(parts: Iterable[Part], level: int, unit: str | None) -> Iterator[str
                 yield f"> {plain(text)}"
             case str() | Words() | tuple():
                 yield _cell(part)
-            case Section(role="detail" | "extra" | "background"):
+            case outline.Section(role="detail" | "extra" | "background"):
                 yield folded(part.title, _blocks(part.parts, level + 1, unit))
-            case Section():
+            case outline.Section():
                 yield _heading(level, part.title, part.aside)
                 yield from _blocks(part.parts, level + 1, unit)
             case Table():
                 yield from _table(part.without_bars())
-            case Steps():
+            case outline.Steps():
                 yield from _table(full_steps(part, unit, _MOST_OPEN_STEPS))
-            case Bullets(items, most, noun):
+            case outline.Bullets(items, most, noun):
                 yield from _with_folded_tail(items, most, noun, lambda some: bullets(map(_cell, some)))
-            case Listing(lines):
+            case outline.Listing(lines):
                 yield fenced(lines)
-            case Plot():
+            case outline.Plot():
                 yield from _blocks(part.instead, level, unit)
-            case BarChart() | Diagram():
+            case outline.BarChart() | outline.Diagram():
                 pass
             case _:
                 assert_never(part)
@@ -91,9 +77,9 @@ def _with_folded_tail(
 
 
 def _cell(cell: Cell) -> str:
-    if isinstance(cell, Lines):
+    if isinstance(cell, outline.Lines):
         return "<br>".join(map(_cell, cell.lines))
-    return "" if isinstance(cell, Bar) else "".join(map(_words, words_of(cell)))
+    return "" if isinstance(cell, outline.Bar) else "".join(map(_words, words_of(cell)))
 
 
 def _words(words: Words) -> str:

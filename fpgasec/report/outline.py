@@ -4,8 +4,9 @@ All text here is plain: the renderers escape it.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 from fpgasec.results.attack import Step
 from fpgasec.results.report import Provenance, ScenarioResult
@@ -15,8 +16,7 @@ Tone = Literal["", "strong", "code", "quote", "note", "good", "warn", "bad"]
 VERDICT_TONES: dict[str | None, Tone] = {"met": "good", "violated": "bad", "undecided": "warn", None: ""}
 
 
-@dataclass(frozen=True, slots=True)
-class Words:
+class Words(Struct, frozen=True):
     """Text in one tone. `link` is an address, or "#" and the anchor of a section."""
 
     text: str
@@ -28,15 +28,13 @@ Phrase = str | Words | tuple[str | Words, ...]
 """The members of a tuple follow each other with no space between them. As a part, it is a paragraph."""
 
 
-@dataclass(frozen=True, slots=True)
-class Lines:
+class Lines(Struct, frozen=True):
     """A cell of several lines. A terminal shows only the first."""
 
     lines: Sequence[Phrase]
 
 
-@dataclass(frozen=True, slots=True)
-class Bar:
+class Bar(Struct, frozen=True):
     """A cell that only a terminal shows. The ends and the mark are shares of its width."""
 
     start: float
@@ -47,8 +45,7 @@ class Bar:
 Cell = Phrase | Lines | Bar
 
 
-@dataclass(frozen=True, slots=True)
-class Table:
+class Table(Struct, frozen=True):
     """`columns` has each heading after a "<" or ">" for its alignment.
 
     Rows after the `most` are folded away, or left out on a terminal, and counted by their `noun`.
@@ -71,8 +68,7 @@ class Table:
         return self.keeping([at for at in range(len(self.columns)) if at not in barred])
 
 
-@dataclass(frozen=True, slots=True)
-class Bullets:
+class Bullets(Struct, frozen=True):
     """A list. `most` and `noun` are as for a table."""
 
     items: Sequence[Phrase]
@@ -80,31 +76,27 @@ class Bullets:
     noun: str = "line"
 
 
-@dataclass(frozen=True, slots=True)
-class Listing:
+class Listing(Struct, frozen=True):
     """Lines to copy, which are never wrapped."""
 
     lines: Sequence[str]
 
 
-@dataclass(frozen=True, slots=True)
-class Steps:
+class Steps(Struct, frozen=True):
     """An attack as a table that adds up. Its total is never rounded across the required cost `beside` it."""
 
     steps: Sequence[Step]
     beside: float | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Diagram:
+class Diagram(Struct, frozen=True):
     """The design with a scenario's attack on it. Only a page shows it, and steps through the next `Steps`."""
 
     structure: Structure
     scenario: ScenarioResult
 
 
-@dataclass(frozen=True, slots=True)
-class Axis:
+class Axis(Struct, frozen=True):
     """An axis that `counts` has whole ticks."""
 
     label: str
@@ -112,8 +104,7 @@ class Axis:
     is_log: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class Series:
+class Series(Struct, frozen=True):
     """Points in a `colour` of the theme. For "bars", `xs` are the edges. Its name goes in the legend."""
 
     name: str
@@ -123,8 +114,7 @@ class Series:
     colour: str = "series-0"
 
 
-@dataclass(frozen=True, slots=True)
-class Mark:
+class Mark(Struct, frozen=True):
     """A line at one value across a chart or, if it `is_level`, at one height."""
 
     name: str
@@ -133,8 +123,7 @@ class Mark:
     is_level: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class Plot:
+class Plot(Struct, frozen=True):
     """A chart on two axes. Its `caption` says what it shows and which way is good.
 
     Forms without pictures show the parts in `instead`.
@@ -149,8 +138,7 @@ class Plot:
     instead: Sequence["Part"] = ()
 
 
-@dataclass(frozen=True, slots=True)
-class Span:
+class Span(Struct, frozen=True):
     """One bar of a `BarChart`. It is hatched unless it `is_proved`."""
 
     name: str
@@ -160,8 +148,7 @@ class Span:
     is_proved: bool = True
 
 
-@dataclass(frozen=True, slots=True)
-class BarRow:
+class BarRow(Struct, frozen=True):
     """Bars under a label. Later bars are drawn over earlier ones."""
 
     label: str
@@ -169,8 +156,7 @@ class BarRow:
     marks: Sequence[Mark] = ()
 
 
-@dataclass(frozen=True, slots=True)
-class BarChart:
+class BarChart(Struct, frozen=True):
     """Horizontal bars, which only a page shows."""
 
     title: str
@@ -179,8 +165,7 @@ class BarChart:
     rows: Sequence[BarRow]
 
 
-@dataclass(frozen=True, slots=True)
-class Section:
+class Section(Struct, frozen=True):
     """Parts under a heading, which may have an `aside` and a `badge` after it.
 
     A "conclusion" comes first on a page, and last on a terminal, where it stays in view. Markdown folds
@@ -198,8 +183,7 @@ class Section:
 Part = Phrase | Section | Table | Bullets | Listing | Steps | Diagram | Plot | BarChart
 
 
-@dataclass(frozen=True, slots=True)
-class Document:
+class Document(Struct, frozen=True):
     """`kind` names the sort of report, such as "Hardening", and `unit` is that of its costs."""
 
     kind: str

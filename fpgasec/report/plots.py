@@ -3,8 +3,9 @@
 import re
 import sys
 
+from fpgasec.report.diagram.floorplan import Views
 from fpgasec.report.diagram.png import png_file
-from fpgasec.report.diagram.scene import Views, draw_design, draw_scenario
+from fpgasec.report.diagram.scene import draw_design, draw_scenario
 from fpgasec.report.diagram.shapes import Scene
 from fpgasec.report.diagram.svg import svg_file
 from fpgasec.report.figures import chart_files

@@ -7,25 +7,9 @@ from typing import assert_never
 from rich.console import Console
 from rich.text import Text
 
+from fpgasec.report import outline
 from fpgasec.report.console import aligned, print_lines, styled
-from fpgasec.report.outline import (
-    Bar,
-    BarChart,
-    Bullets,
-    Cell,
-    Diagram,
-    Document,
-    Lines,
-    Listing,
-    Part,
-    Plot,
-    Section,
-    Steps,
-    Table,
-    Tone,
-    Words,
-    words_of,
-)
+from fpgasec.report.outline import Bar, Cell, Document, Part, Table, Tone, Words, words_of
 from fpgasec.report.steps import brief_steps
 from fpgasec.results.wording import counted
 
@@ -62,7 +46,7 @@ class _Printer:
     def print(self, parts: Iterable[Part], depth: int) -> None:
         """Blank lines part the parts, but a list stays with the sentence that leads to it."""
         for at, part in enumerate(_shown(parts)):
-            if isinstance(part, Section) or (at and not isinstance(part, Bullets)):
+            if isinstance(part, outline.Section) or (at and not isinstance(part, outline.Bullets)):
                 print_lines(self.console, [""])
             self._print_part(part, depth, indent=_INDENT * depth, is_first=not at)
 
@@ -71,23 +55,23 @@ class _Printer:
         match part:
             case str() | Words() | tuple():
                 print_lines(console, [cell_text(part)], indent)
-            case Section():
+            case outline.Section():
                 print_lines(
                     console, [_heading(part.title, part.aside, "bold" if depth else "bold cyan")], indent
                 )
                 self.print(part.parts, depth + 1)
             case Table():
                 self._print_table(part, indent)
-            case Bullets(items, most, noun):
+            case outline.Bullets(items, most, noun):
                 lines = [*map(cell_text, items[:most]), *_unshown(len(items), most, noun)]
                 print_lines(console, lines, indent if is_first else indent + _INDENT)
-            case Listing(lines):
+            case outline.Listing(lines):
                 for line in lines:
                     console.print(styled(" " * indent + line), soft_wrap=True)
-            case Steps():
+            case outline.Steps():
                 for each in brief_steps(part, self.unit):
                     self._print_part(each, depth, indent)
-            case Plot() | BarChart() | Diagram():
+            case outline.Plot() | outline.BarChart() | outline.Diagram():
                 pass
             case _:
                 assert_never(part)
@@ -103,9 +87,12 @@ class _Printer:
 
 def _shown(parts: Iterable[Part]) -> Iterator[Part]:
     for part in parts:
-        if isinstance(part, Plot):
+        if isinstance(part, outline.Plot):
             yield from part.instead
-        elif not isinstance(part, BarChart | Diagram) and getattr(part, "role", None) != "background":
+        elif (
+            not isinstance(part, outline.BarChart | outline.Diagram)
+            and getattr(part, "role", None) != "background"
+        ):
             yield part
 
 
@@ -164,7 +151,7 @@ def _wrapped(
 
 
 def cell_text(cell: Cell) -> Text:
-    if isinstance(cell, Lines):
+    if isinstance(cell, outline.Lines):
         return cell_text(cell.lines[0]) if cell.lines else Text()
     if not isinstance(cell, Bar):
         pieces = [

@@ -54,6 +54,9 @@ def related_entries(kind: Kind) -> tuple[Entry, ...]:
 
 LEFT_OUT = (
     "Every link, side channel, residue and holder of a secret that the model does not declare",
+    "Attacks that pass through an honest block, unless the model links their two ends",
+    "Stolen or passing data in a residue, unless a module of that slot holds it",
+    "Faults and denial of service, unless a goal states them as steps",
     "Work that is paid for once and used again, unless the model declares it as a capability",
     "An attacker who must first find out how the design works, or what state it is in",
     "A defender who notices the attack and reacts",

@@ -110,9 +110,7 @@ class _Names:
     def __init__(self, structure: Structure) -> None:
         self.structure = structure
         self.slot_of = {module.name: module.slot for module in structure.modules}
-        self.wiring = [
-            each.name for each in (*structure.networks, *structure.side_channels, *structure.residues)
-        ]
+        self.wiring = [each.name for each in structure.wiring]
         self.known: dict[str, Container[str | None]] = {
             "slot": set(structure.slots),
             "listener": {*structure.slots, THE_OUTSIDE},

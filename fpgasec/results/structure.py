@@ -106,6 +106,10 @@ class Structure(Struct, frozen=True, kw_only=True):
     def secrets(self) -> tuple[str, ...]:
         return tuple(self.holders)
 
+    @property
+    def wiring(self) -> tuple[Links, ...]:
+        return *self.networks, *self.side_channels, *self.residues
+
 
 def quote(
     span: Span, text: str, because: str | None = None, *, uncertain: bool = False, whole: bool = False

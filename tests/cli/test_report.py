@@ -6,10 +6,12 @@ from pathlib import Path
 
 import jsonschema
 import pytest
+from msgspec.structs import replace
 
-from fpgasec import analyse, solve
+from fpgasec import analyse, design_from_text, review, solve, sweep
 from fpgasec.report.json import render_json
 from fpgasec.resources import shipped
+from tests.report.pages import UNCERTAIN
 
 SCHEMA = Path(__file__).parents[2] / "docs" / "results.schema.json"
 GATEWAY = shipped("models") / "gateway.fsml"
@@ -70,7 +72,29 @@ def saved_runs():
     return render_json(analyse(GATEWAY, scenarios="Remote", episodes=50))
 
 
-@pytest.mark.parametrize("fixture", ["saved", "saved_runs"])
+@pytest.fixture(scope="module")
+def saved_review():
+    result = review(design_from_text(UNCERTAIN), budget=20, alternatives=0, jobs=1)
+    few_draws = sweep(design_from_text(UNCERTAIN), samples=3, jobs=1)
+    return render_json(replace(result, sweep=few_draws))
+
+
+def test_a_review_follows_the_published_schema(saved_review):
+    jsonschema.validate(
+        json.loads(saved_review), json.loads(SCHEMA.read_bytes()) | {"$ref": "#/$defs/Review"}
+    )
+
+
+def test_save_writes_the_bytes_of_json_and_utf_16_is_named(fpgasec, tmp_path):
+    file = tmp_path / "results.json"
+    assert "Verdicts" in fpgasec("solve", GATEWAY, "--each-secret", "--save", file).out
+    text = fpgasec("solve", GATEWAY, "--each-secret", "--json").out
+    assert file.read_bytes() == text.encode()
+    file.write_text(text, encoding="utf-16")
+    assert re.search("UTF-16.*--save", fpgasec("report", file).err)
+
+
+@pytest.mark.parametrize("fixture", ["saved", "saved_runs", "saved_review"])
 def test_any_one_changed_value_gives_a_report_or_an_error(fpgasec, request, fixture, tmp_path):
     rng, results, statuses = random.Random(0), json.loads(request.getfixturevalue(fixture)), set()
     outputs = [word for form in ("csv", "markdown", "sarif") for word in (f"--{form}", tmp_path / form)]

@@ -14,8 +14,8 @@ from benchmarks.generate import generate
 from fpgasec.exchange.dot import design_to_dot
 from fpgasec.model.load import design_from_text
 from fpgasec.report.diagram import floorplan
-from fpgasec.report.diagram.floorplan import Floorplan, Parts
-from fpgasec.report.diagram.scene import Views, draw_design, draw_scenario
+from fpgasec.report.diagram.floorplan import Views
+from fpgasec.report.diagram.scene import draw_design, draw_scenario
 from fpgasec.report.diagram.shapes import Box
 from fpgasec.report.diagram.svg import svg_file
 from fpgasec.report.diagram.wiring import Wiring
@@ -58,30 +58,31 @@ def test_a_mesh_needs_a_wire_for_each_slot():
 )
 def test_sixty_modules_fit_the_width_of_a_sheet(shape, slots, depth, capfd):
     structure = structure_of(shape, slots, depth)
-    plan = Floorplan(Parts(structure), ())
-    assert plan.layout.width <= 875
+    plan = Views(structure).whole
+    assert plan.width <= 875
     assert not any(a.overlaps(b) for a, b in itertools.combinations(plan.boxes.values(), 2))
-    assert len({frozenset(line) for line in plan.lines.values()}) == len(plan.parts.wiring.wires)
+    assert len({frozenset(line) for line in plan.lines.values()}) == len(plan.views.wiring.wires)
     assert {module.name for module in structure.modules} <= set(texts(svg_file(draw_design(plan))))
     assert capfd.readouterr().err == ""
 
 
-@pytest.mark.parametrize("slots", [5, 30, 120, 320])
+@pytest.mark.parametrize("slots", [5, 30, 320])
 def test_each_way_of_laying_out_joins_the_right_boxes(slots):
-    plan = Floorplan(Parts(structure_of("ring", slots, 1)), ())
+    plan = Views(structure_of("ring", slots, 1)).whole
     assert len(plan.lines) >= slots
     for at, line in plan.lines.items():
-        wire = plan.parts.wiring.wires[at]
-        for (x, y), box in ((line[0], plan.boxes[wire.tail]), (line[-1], plan.boxes[wire.head])):
+        wire = plan.views.wiring.wires[at]
+        for (x, y), end in ((line[0], wire.tail), (line[-1], wire.head)):
+            box = plan.boxes[end]
             assert box.x - 12 < x < box.x + box.width + 12
-            assert box.y - 12 < y < box.y + box.height + 12
+            assert box.y - 12 < y < (plan.height if end in plan.rails else box.y + box.height + 12)
 
 
 @pytest.mark.parametrize("shape", ["bus", "hub", "mesh", "shell"])
 def test_a_bus_is_one_rail_with_its_name_once_and_no_line_passes_behind_a_box(shape):
     structure = structure_of(shape, 12, 2)
-    plan = Floorplan(Parts(structure), ())
-    buses = [hub.name for hub in plan.parts.hubs.values() if hub.kind == "network"]
+    plan = Views(structure).whole
+    buses = [hub.name for hub in plan.rails.values() if hub.kind == "network"]
     assert buses
     assert all(texts(svg_file(draw_design(plan))).count(name) == 1 for name in buses)
     for line in plan.lines.values():
@@ -97,7 +98,7 @@ def test_long_names_wrap_and_stay_whole():
     design = design_from_text(
         f"slot S  io {', '.join(names)} in S  event evInit {{ {names[0]} }}  event E each {{ S }}"
     )
-    scene = draw_design(Floorplan(Parts(describe_structure(design)), ()))
+    scene = draw_design(Views(describe_structure(design)).whole)
     assert set(names) <= set(texts(svg_file(scene)))
     assert scene.width < 500
 
@@ -137,7 +138,7 @@ def test_with_too_many_wires_only_the_attack_is_drawn(monkeypatch):
     monkeypatch.setattr(floorplan, "MOST_WIRES", 2)
     report = every_kind()
     plan = plan_report(report)
-    assert 0 < len(plan.lines) < len(plan.parts.wiring.wires)
+    assert 0 < len(plan.lines) < len(plan.views.wiring.wires)
     assert any(
         "too many links" in (text or "") for text in texts(svg_file(draw_scenario(plan, report.scenarios[0])))
     )

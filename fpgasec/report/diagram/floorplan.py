@@ -1,25 +1,14 @@
 """The design, or a part of it, laid out once and drawn in any state."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 
-from fpgasec.report.diagram.cards import Roles, make_cards
-from fpgasec.report.diagram.layout import lay_out
+from fpgasec.report.diagram.cards import Card, Roles, make_cards
 from fpgasec.report.diagram.paints import solid, wire_roles
 from fpgasec.report.diagram.rails import lay_out_rails
-from fpgasec.report.diagram.shapes import (
-    LINE_HEIGHT,
-    Group,
-    Path,
-    Point,
-    Shape,
-    Text,
-    around,
-    arrow,
-    text_width,
-    wrapped,
-)
-from fpgasec.report.diagram.wiring import Hub, Wire, Wiring
+from fpgasec.report.diagram.ranks import lay_out_ranks
+from fpgasec.report.diagram.shapes import Group, Path, Point, Shape, Text, around, arrow, text_size, wrapped
+from fpgasec.report.diagram.wiring import Hub, Wiring
 from fpgasec.results.attack import Situation, Step
 from fpgasec.results.report import ScenarioResult
 from fpgasec.results.structure import THE_OUTSIDE, Structure
@@ -31,42 +20,28 @@ _NEIGHBOURS = 4
 _LONGEST_CAPTION = 28
 
 
-class Parts:
-    """What all pictures of one design share."""
+class Views:
+    """The floor plans of a report. All scenarios share that of the `whole` design."""
 
-    def __init__(self, structure: Structure) -> None:
-        self.structure = structure
-        self.wiring = Wiring(structure, buses=True)
-        self.hubs = {hub.key: hub for hub in self.wiring.hubs}
-        self.cards = make_cards(structure, is_wide=bool(self.hubs))
+    def __init__(self, structure: Structure, scenarios: Sequence[ScenarioResult] = ()) -> None:
+        self.structure, self.wiring = structure, Wiring(structure, buses=True)
         self.slot_of = {module.name: module.slot for module in structure.modules}
         # Colours matter most where a name is not written on each wire.
-        self.roles = wire_roles(
-            structure, Counter(wire.name for wire in self.wiring.wires if not self.hub_of(wire))
-        )
-
-    def hub_of(self, wire: Wire) -> Hub | None:
-        return self.hubs.get(wire.tail) or self.hubs.get(wire.head)
+        self.roles = wire_roles(structure, Counter(wire.name for wire in self.wiring.wires if not wire.hub))
+        steps = [step for scenario in scenarios for step in scenario.actions]
+        self.whole = Floorplan(self, [THE_OUTSIDE, *structure.slots], steps)
 
     def hops(self, step: Step) -> list[tuple[int, bool]]:
-        return (
-            self.wiring.route(step.via or THE_OUTSIDE, step.source, step.target)
-            if step.source and step.target
-            else []
-        )
+        return self.wiring.route(step.via or THE_OUTSIDE, step.source or "", step.target or "")
 
     def places_of(self, step: Step) -> list[str]:
         """Where a step has its effect. A capability is gained outside."""
-        return (
-            [step.target]
-            if step.target
-            else [self.slot_of[each] for each in step.change.loaded] or [THE_OUTSIDE]
-        )
+        return [self.slot_of[each] for each in step.change.loaded] or [step.target or THE_OUTSIDE]
 
-    def focus(self, scenario: ScenarioResult) -> list[str] | None:
-        """The places on an attack's route in its order, or else the goal's, then their nearest neighbours.
+    def first(self, scenario: ScenarioResult) -> "Floorplan":
+        """An attack's route in its order, or else the goal's slots, then their best-linked neighbours.
 
-        None where that would hide too little to be worth a second picture.
+        It is the whole design where that would hide too little to be worth a second picture.
         """
         structure, goal = self.structure, scenario.goal
         named: list[str | None] = [THE_OUTSIDE]
@@ -77,86 +52,78 @@ class Parts:
         if not scenario.actions:
             modules = [each for target in goal.targets for each in structure.holders.get(target, [target])]
             named += [*goal.slots, *map(self.slot_of.get, modules)][:_FEW_SLOTS]
-        route = dict.fromkeys(place for place in named if place and place in self.cards)
-        links = (
-            link
-            for each in (*structure.networks, *structure.side_channels, *structure.residues)
-            for link in each.links
-        )
+        route = dict.fromkeys(place for place in named if place and place in self.whole.cards)
+        links = (link for each in structure.wiring for link in each.links)
         near = Counter(b for link in links for a, b in (link, link[::-1]) if a in route and b not in route)
         shown = [*route, *(slot for slot, _ in near.most_common(_NEIGHBOURS))]
-        return shown if len(structure.slots) > _FEW_SLOTS and len(shown) + 2 < len(self.cards) else None
+        if len(structure.slots) <= _FEW_SLOTS or len(shown) + 2 > len(structure.slots):
+            return self.whole
+        return Floorplan(self, shown, scenario.actions)
 
 
 class Floorplan:
-    """Of these `places`, or of all. Past `MOST_WIRES`, only the wires that `steps` use are drawn."""
+    """These places, in ranks if they have no bus and fit a page so, and else in a column.
 
-    def __init__(self, parts: Parts, steps: Iterable[Step], places: Sequence[str] | None = None) -> None:
-        self.parts, wires = parts, parts.wiring.wires
-        self.cards = {place: parts.cards[place] for place in places or parts.cards}
-        hubs = {key for key, hub in parts.hubs.items() if sum(slot in self.cards for slot in hub.slots) > 1}
-        shown = [
-            at for at, wire in enumerate(wires) if all(end in self.cards or end in hubs for end in wire[2:4])
-        ]
-        self.complete = len(shown) <= MOST_WIRES
-        if not self.complete:
-            shown = sorted({at for step in steps for at, _ in parts.hops(step)})
-        self.rails = {hub.key: self._rail_name(hub) for at in shown if (hub := parts.hub_of(wires[at]))}
-        self.captions = self._captions(shown)
-        index = {key: at for at, key in enumerate([*self.cards, *self.rails])}
-        links = [(index[wires[at].tail], index[wires[at].head]) for at in shown]
-        sizes = [card.size for card in self.cards.values()]
-        if parts.hubs:
-            names = [(text_width(*lines) + 12, LINE_HEIGHT * len(lines)) for lines in self.rails.values()]
-            self.layout = lay_out_rails(sizes, names, links, text_width(*self.captions.values()))
-        else:
-            self.layout = lay_out(sizes, links)
-        self.boxes = dict(zip(index, self.layout.boxes, strict=True))
-        self.lines = dict(zip(shown, self.layout.lines, strict=True))
+    Past `MOST_WIRES` the picture would be solid ink, so only the wires that `steps` use are drawn.
+    """
+
+    def __init__(self, views: Views, places: Sequence[str], steps: Sequence[Step]) -> None:
+        self.views, wires, ends = views, views.wiring.wires, set(places)
+        ends |= {hub.key for hub in views.wiring.hubs if len(ends.intersection(hub.slots)) > 1}
+        shown = [at for at, wire in enumerate(wires) if wire.tail in ends and wire.head in ends]
+        self.is_complete = len(shown) <= MOST_WIRES
+        if not self.is_complete:
+            shown = sorted({at for step in steps for at, _ in views.hops(step)})
+        self.wires = {at: wires[at] for at in shown}
+        self.rails = {wire.hub.key: wire.hub for wire in self.wires.values() if wire.hub}
+        self.captions = self._captions()
+        index = {key: at for at, key in enumerate([*places, *self.rails])}
+        links = [(index[wire.tail], index[wire.head]) for wire in self.wires.values()]
+        self.cards: dict[str, Card] = {} if self.rails else make_cards(views.structure, places, is_wide=False)
+        layout = lay_out_ranks([card.size for card in self.cards.values()], links) if self.cards else None
+        self.is_column = layout is None
+        if layout is None:
+            self.cards = make_cards(views.structure, places, is_wide=True)
+            names = [text_size(*self._rail_name(hub)) for hub in self.rails.values()]
+            sizes = [card.size for card in self.cards.values()]
+            layout = lay_out_rails(sizes, names, links, text_size(*self.captions.values())[0])
+        self.width, self.height = layout.width, layout.height
+        self.boxes = dict(zip(index, layout.boxes, strict=True))
+        self.lines = dict(zip(shown, layout.lines, strict=True))
 
     def _rail_name(self, hub: Hub) -> list[str]:
         hidden = sum(slot not in self.cards for slot in hub.slots)
-        kind = f"{hub.kind} " if hub.kind in ("side channel", "residue") else ""
-        name = kind + Wire(hub.kind, hub.name, "", "", False).caption
-        return wrapped(name + (f" (to {hidden:,} more)" if hidden else ""), 64)
+        return wrapped(hub.caption + (f" (to {hidden:,} more)" if hidden else ""), 64)
 
-    def _captions(self, shown: Iterable[int]) -> dict[int, str]:
+    def _captions(self) -> dict[int, str]:
         """A name is written on the first of its wires, and on the second where there is no third."""
-        named: dict[str, list[int]] = {}
-        for at in shown:
-            wire = self.parts.wiring.wires[at]
-            if wire.kind not in ("io", "configures") and not self.parts.hub_of(wire):
-                named.setdefault(wire.name, []).append(at)
-        short = ((name, wires) for name, wires in named.items() if len(name) <= _LONGEST_CAPTION)
-        return {at: name for name, wires in short for at in wires[: 2 if len(wires) == 2 else 1]}
+        named: defaultdict[str, list[int]] = defaultdict(list)
+        for at, wire in self.wires.items():
+            if wire.kind not in ("io", "configures") and not wire.hub and len(wire.name) <= _LONGEST_CAPTION:
+                named[wire.name].append(at)
+        return {at: name for name, wires in named.items() for at in wires[: 2 if len(wires) == 2 else 1]}
 
     def path(self, step: Step) -> list[Point]:
         """From a step's source to its target. On a bus, it follows the rail between two wires."""
-        return [
-            point
-            for at, forward in self.parts.hops(step)
-            for point in self.lines[at][:: 1 if forward else -1]
-        ]
+        lines = (self.lines[at][:: 1 if forward else -1] for at, forward in self.views.hops(step))
+        return [point for line in lines for point in line]
 
     def draw_wires(self) -> Iterator[Shape]:
-        parts, lowest = self.parts, dict[str, float]()
-        for at, line in self.lines.items():
-            wire = parts.wiring.wires[at]
-            role, title = parts.roles[wire.name], wire.caption
+        lowest: dict[str, float] = {}
+        for at, wire in self.wires.items():
+            role, line, title = self.views.roles[wire.name], self.lines[at], wire.caption
             shapes = arrow(line, role, wire.two_way)
-            if hub := parts.hub_of(wire):
+            if hub := wire.hub:
                 lowest[hub.key] = max(lowest.get(hub.key, 0), line[0][1])
                 shapes.append(around(min(line), 7, 7, solid(role), 3.5))
                 slot = wire.head if wire.tail == hub.key else wire.tail
-                if not hub.is_mesh and (
-                    receivers := [each for each in hub.slots if (slot, each) in hub.links]
-                ):
-                    title += f": {slot} to {listed(receivers)}"
+                receivers = [each for each in hub.slots if (slot, each) in hub.links]
+                title += f": {slot} to {listed(receivers)}" if receivers else ""
             yield Group(shapes, title=title)
-        for key, lines in self.rails.items():
-            box, role = self.boxes[key], parts.roles[parts.hubs[key].name]
+        for key, hub in self.rails.items():
+            box, role = self.boxes[key], self.views.roles[hub.name]
             yield Path([(box.x, box.y + 2), (box.x, lowest[key])], f"rail-{role}")
-            yield Text(box.x + 7, box.y + LINE_HEIGHT / 2, lines, solid(role), bold=True)
+            yield Text(box.x + 7, box.y + 7, self._rail_name(hub), solid(role), bold=True)
 
     def draw_boxes(self, state: Situation) -> Iterator[Shape]:
         roles = Roles(state)

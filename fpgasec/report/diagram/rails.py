@@ -1,4 +1,4 @@
-"""A layout for designs with buses: boxes in one column, with the buses as rails on their left.
+"""A layout for large designs: boxes in one column, with the buses as rails on their left.
 
 Other links run in lanes on the right. Every line is level or upright, and none passes behind a box.
 """
@@ -6,8 +6,7 @@ Other links run in lanes on the right. Every line is level or upright, and none 
 from collections import defaultdict
 from collections.abc import Sequence
 
-from fpgasec.report.diagram.layout import Layout, Link, Size
-from fpgasec.report.diagram.shapes import LINE_HEIGHT, Box
+from fpgasec.report.diagram.shapes import Box, Layout, Size
 
 STUB = 58
 """How far a line runs from its box before anything else, which leaves room for a step's number."""
@@ -15,7 +14,7 @@ _MARGIN, _GAP, _PITCH, _LANE = 14, 14, 19, 15
 
 
 def lay_out_rails(
-    sizes: Sequence[Size], rails: Sequence[Size], links: Sequence[Link], caption_width: float
+    sizes: Sequence[Size], rails: Sequence[Size], links: Sequence[tuple[int, int]], caption_width: float
 ) -> Layout:
     """`rails` has the size of each bus's name. `links` join positions in `sizes` followed by `rails`.
 
@@ -51,13 +50,14 @@ def lay_out_rails(
     lines = []
     for at, (a, b) in enumerate(links):
         if at in spans:
-            start, end = spans[at]
-            lines.append([(right, start), (lanes[at], start), (lanes[at], end), (right, end)])
+            first, last = spans[at]
+            lines.append([(right, first), (lanes[at], first), (lanes[at], last), (right, last)])
         else:
             level = heights[min(a, b), at]
-            lines.append([(left, level), (names[max(a, b) - count].x, level)][:: 1 if a < b else -1])
-    width = max(right, *lanes.values(), *(name.x + name.width for name in names), 0) + _MARGIN
-    return Layout(width, y + LINE_HEIGHT / 2, [*boxes, *names], lines, routed=True)
+            tap = [(left, level), (names[max(a, b) - count].x, level)]
+            lines.append(tap if a < b else tap[::-1])
+    extent = max([right, *lanes.values(), *(name.x + name.width for name in names)])
+    return Layout(extent + _MARGIN, y + _GAP / 2, [*boxes, *names], lines)
 
 
 def _assign_lanes(spans: dict[int, tuple[float, float]]) -> dict[int, int]:

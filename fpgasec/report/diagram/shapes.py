@@ -11,6 +11,7 @@ from fpgasec.report.diagram.paints import solid
 from fpgasec.results.wording import printable
 
 Point = tuple[float, float]
+Size = tuple[float, float]
 
 # Text is monospaced, so that a layout does not depend on the fonts of the machine that makes it.
 FONT_SIZE, LINE_HEIGHT = 12, 15
@@ -63,6 +64,13 @@ class Group(NamedTuple):
 Shape = Box | Path | Text | Group
 
 
+class Layout(NamedTuple):
+    width: float
+    height: float
+    boxes: list[Box]
+    lines: list[list[Point]]
+
+
 class Scene(NamedTuple):
     width: float
     height: float
@@ -70,10 +78,9 @@ class Scene(NamedTuple):
     description: str
 
 
-def text_width(*lines: str) -> float:
-    """Of the longest line."""
+def text_size(*lines: str) -> Size:
     cells = (sum(1 + (unicodedata.east_asian_width(letter) in "WF") for letter in line) for line in lines)
-    return FONT_SIZE * _CELL_WIDTH * max(cells, default=0)
+    return FONT_SIZE * _CELL_WIDTH * max(cells, default=0), LINE_HEIGHT * len(lines)
 
 
 def wrapped(name: str, letters: int) -> list[str]:
@@ -99,7 +106,7 @@ def diamond(x: float, y: float, role: str) -> Path:
     return Path([(x - 5, y), (x, y - 5.5), (x + 5, y), (x, y + 5.5)], role, closed=True)
 
 
-def corner_flag(box: Box, role: str) -> Path:
+def flag(box: Box, role: str) -> Path:
     return Path([(box.x, box.y), (box.x + 11, box.y), (box.x, box.y + 11)], role, closed=True)
 
 

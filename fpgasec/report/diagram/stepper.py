@@ -2,13 +2,13 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import msgspec
 from markupsafe import Markup
 
-from fpgasec.report.diagram.floorplan import Floorplan
-from fpgasec.report.diagram.scene import Views, draw_scenario
+from fpgasec.report.diagram.floorplan import Floorplan, Views
+from fpgasec.report.diagram.scene import draw_scenario
 from fpgasec.report.diagram.shapes import FONT_SIZE
 from fpgasec.report.diagram.svg import inline_svg
 from fpgasec.report.outline import Diagram
@@ -21,8 +21,7 @@ MOST_PARTS = 30_000
 _SMALLEST_ON_SCREEN, _SMALLEST_ON_PAPER, _SHEET_WIDTH = 11.1, 9.4, 686
 
 
-@dataclass(frozen=True, slots=True)
-class View:
+class View(NamedTuple):
     """A picture of so many `slots`. It is `narrowest` where its text is just legible on screen."""
 
     svg: Markup
@@ -32,33 +31,26 @@ class View:
     fits_a_sheet: bool
 
 
-@dataclass(frozen=True, slots=True)
-class Stepper:
-    """It opens on its `first` view, and may have the `whole` design as a second. `data` is for the script."""
+class Stepper(NamedTuple):
+    """It opens on its first view. A second is of the whole design. `data` is for the script."""
 
-    first: View
-    whole: View | None
+    views: list[View]
     data: object
 
 
 def make_steppers(diagrams: Sequence[Diagram]) -> Iterator[Stepper | None]:
     """None for each diagram that the page has no room for."""
-    structure = diagrams[0].structure
-    views, room = Views(structure, [each.scenario for each in diagrams]), MOST_PARTS
-    whole_size = len(structure.modules) + len(structure.slots) + len(views.whole.lines)
+    views, room = Views(diagrams[0].structure, [each.scenario for each in diagrams]), MOST_PARTS
     for scenario in (each.scenario for each in diagrams):
-        if room <= 0:
-            yield None
-            continue
-        plan = views.first(scenario)
-        has_whole = plan is not views.whole and (room >= whole_size or room == MOST_PARTS)
-        room -= (
-            whole_size * has_whole
-            + len(plan.lines)
-            + sum(1 + sum(map(len, card.rows)) for card in plan.cards.values())
-        )
-        whole = _view(views.whole, scenario) if has_whole else None
-        yield Stepper(_view(plan, scenario), whole, _data(views, scenario, structure.unit))
+        plans = [*dict.fromkeys([views.first(scenario), views.whole])] if room > 0 else []
+        if room < MOST_PARTS and sum(map(_size, plans)) > room:
+            del plans[1:]
+        room -= sum(map(_size, plans))
+        yield Stepper([_view(plan, scenario) for plan in plans], _data(views, scenario)) if plans else None
+
+
+def _size(plan: Floorplan) -> int:
+    return len(plan.lines) + sum(1 + sum(map(len, card.rows)) for card in plan.cards.values())
 
 
 def _view(plan: Floorplan, scenario: ScenarioResult) -> View:
@@ -68,15 +60,16 @@ def _view(plan: Floorplan, scenario: ScenarioResult) -> View:
     return View(inline_svg(scene), len(plan.cards) - 1, round(scene.width), narrowest, fits)
 
 
-def _data(views: Views, scenario: ScenarioResult, unit: str | None) -> object:
+def _data(views: Views, scenario: ScenarioResult) -> object:
     paid = itertools.accumulate(step.expected_cost for step in scenario.actions)
     steps = [
         {
             "change": step.change,
             "words": step.words,
             "subject": step.subject,
-            "places": views.parts.places_of(step),
-            "paid": with_unit(amount(total, beside=minimum_of(scenario.require)), unit),
+            "source": step.source,
+            "places": views.places_of(step),
+            "paid": with_unit(amount(total, beside=minimum_of(scenario.require)), views.structure.unit),
         }
         for step, total in zip(scenario.actions, paid, strict=True)
     ]

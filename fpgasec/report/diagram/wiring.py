@@ -7,25 +7,12 @@ from typing import Literal, NamedTuple
 from fpgasec.results.structure import THE_OUTSIDE, Module, Structure
 
 _SMALLEST_HUB = 4
+_SMALL_DESIGN = 12
 _BUS_SHARE = 2 / 3
 """Linked slots count as a bus when one of them is linked to this share of the others."""
 
 WireKind = Literal["network", "side channel", "residue", "io", "configures"]
 Link = tuple[str, str]
-
-
-class Wire(NamedTuple):
-    """`name` is the network's, side channel's, residue's or updater's; for "io" it is "outside"."""
-
-    kind: WireKind
-    name: str
-    tail: str
-    head: str
-    two_way: bool
-
-    @property
-    def caption(self) -> str:
-        return {"configures": f"{self.name} configures", "io": "io"}.get(self.kind, self.name)
 
 
 class Hub(NamedTuple):
@@ -38,8 +25,31 @@ class Hub(NamedTuple):
     links: frozenset[Link]
 
     @property
+    def caption(self) -> str:
+        return f"{self.kind} {self.name}" if self.kind in ("side channel", "residue") else _caption(self)
+
+    @property
     def is_mesh(self) -> bool:
         return len(self.links) == len(self.slots) * (len(self.slots) - 1)
+
+
+class Wire(NamedTuple):
+    """`name` is the network's, side channel's, residue's or updater's; for "io" it is "outside"."""
+
+    kind: WireKind
+    name: str
+    tail: str
+    head: str
+    two_way: bool
+    hub: Hub | None = None
+
+    @property
+    def caption(self) -> str:
+        return _caption(self)
+
+
+def _caption(part: Hub | Wire) -> str:
+    return {"configures": f"{part.name} configures", "io": "io"}.get(part.kind, part.name)
 
 
 class Wiring:
@@ -49,21 +59,17 @@ class Wiring:
         self.wires: list[Wire] = []
         self.hubs: list[Hub] = []
         self._hub_of: dict[tuple[str, str], Hub] = {}
-        declared: tuple[WireKind, ...] = ("network", "side channel", "residue")
-        for kind, each in zip(
-            declared, (structure.networks, structure.side_channels, structure.residues), strict=True
-        ):
-            for network in each:
-                self._add(kind, network.name, network.links, buses)
-        # These two are drawn as buses only in a picture that has buses anyway.
-        buses = buses and bool(self.hubs)
+        for network in structure.networks:
+            self._add("network", network.name, network.links, buses)
+        for channel in structure.side_channels:
+            self._add("side channel", channel.name, channel.links, buses)
+        for residue in structure.residues:
+            self._add("residue", residue.name, residue.links, buses)
+        # In a small design without buses, these two are clearer as plain lines.
+        buses = buses and (bool(self.hubs) or len(structure.slots) > _SMALL_DESIGN)
         ports = dict.fromkeys(module.slot for module in structure.modules if module.io)
-        self._add(
-            "io",
-            THE_OUTSIDE,
-            [link for at in ports for link in ((THE_OUTSIDE, at), (at, THE_OUTSIDE))],
-            buses,
-        )
+        inwards = [(THE_OUTSIDE, slot) for slot in ports]
+        self._add("io", THE_OUTSIDE, [*inwards, *((slot, THE_OUTSIDE) for slot in ports)], buses)
         for module in structure.modules:
             self._add("configures", module.name, [(module.slot, slot) for slot in module.configures], buses)
         self._index = {(wire.name, wire.tail, wire.head): at for at, wire in enumerate(self.wires)}
@@ -71,11 +77,9 @@ class Wiring:
     def route(self, name: str, source: str, target: str) -> list[tuple[int, bool]]:
         """The wires from `source` to `target`, each with whether it is followed from tail to head."""
         hub = self._hub_of.get((name, source))
-        hops = (
-            [(source, hub.key), (hub.key, target)]
-            if hub and (source, target) in hub.links
-            else [(source, target)]
-        )
+        hops = [(source, target)]
+        if hub and (source, target) in hub.links:
+            hops = [(source, hub.key), (hub.key, target)]
         return [
             (self._index[key], forward)
             for a, b in hops
@@ -94,7 +98,9 @@ class Wiring:
                 senders, receivers = map(set, zip(*inside, strict=True))
                 for slot in slots:
                     tail, head = (hub.key, slot) if slot in receivers else (slot, hub.key)
-                    self.wires.append(Wire(kind, name, tail, head, slot in senders and slot in receivers))
+                    self.wires.append(
+                        Wire(kind, name, tail, head, slot in senders and slot in receivers, hub)
+                    )
                 for link in inside:
                     del left[link]
         drawn: set[Link] = set()

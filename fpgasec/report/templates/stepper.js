@@ -50,12 +50,12 @@ function highlight(frame, step, position) {
   }
 }
 
-// Scrolls the frame to a step's badge and, as far as there is room, to the slot beside it.
+// Scrolls the frame to a step's badge and, as far as there is room, to the slots that the step runs to and from.
 function reveal(frame, step, position) {
   const figure = frame.querySelector("details[open] figure") ?? frame.querySelector(".first");
   const badge = figure.querySelector(`[data-steps~="${position}"]`);
-  const place = [...figure.querySelectorAll("[data-place]")].find((group) => step.places.includes(group.dataset.place));
-  for (const [part, margin] of [[place, 12], [badge, 40]]) {
+  const card = (name) => [...figure.querySelectorAll("[data-place]")].find((group) => group.dataset.place === name);
+  for (const [part, margin] of [[card(step.source), 12], [card(step.places[0]), 12], [badge, 40]]) {
     if (!part) continue;
     const [box, { left, top }] = [part.getBoundingClientRect(), frame.getBoundingClientRect()];
     const shift = (low, high, room) => (low < margin ? low - margin : Math.max(0, Math.min(low - margin, high - room + margin)));
