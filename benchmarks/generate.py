@@ -1,9 +1,11 @@
 """Seeded large designs, of the ladder's three shapes and six more.
 
     python benchmarks/generate.py designs --shape tree --shape bus --size 9x3 --seeds 3 --twist all
+    python benchmarks/generate.py designs --family bus:100x2 --family card --seeds 3
 
-Every design has the ladder's scenarios (Uniform, Mixed, Secrets) and six that vary the goal, the route to the
-bitstreams and the numbers. Twists change the structure. The same arguments give the same bytes.
+The families of everyday shapes and of reviews are in everyday_designs.py. Every other design has the
+ladder's scenarios (Uniform, Mixed, Secrets) and six that vary the goal, the route to the bitstreams and the
+numbers. Twists change the structure. The same arguments give the same bytes.
 """
 
 import itertools
@@ -15,6 +17,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import click
+
+from benchmarks.everyday_designs import FAMILIES, sized_cases, write_family
 
 Link = tuple[int, str, int]
 TWISTS = ("guards", "updaters", "sidechannels", "stateless", "ios")
@@ -259,6 +263,14 @@ def _parse_size(text: str) -> tuple[int, int]:
 @click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
 @click.option("--shape", "shapes", type=click.Choice(list(SHAPES)), multiple=True, help="[default: all]")
 @click.option(
+    "--family",
+    "families",
+    type=sized_cases,
+    metavar="NAME[:SIZE]",
+    multiple=True,
+    help=f"In place of the shapes: {', '.join(FAMILIES)}.",
+)
+@click.option(
     "--size",
     "sizes",
     type=_parse_size,
@@ -272,12 +284,16 @@ def _parse_size(text: str) -> tuple[int, int]:
 def main(
     folder: Path,
     shapes: tuple[str, ...],
+    families: tuple[list[str], ...],
     sizes: tuple[tuple[int, int], ...],
     seeds: int,
     twists: tuple[str, ...],
 ) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    for shape, (slots, depth), seed in itertools.product(shapes or SHAPES, sizes, range(seeds)):
+    for case, seed in itertools.product(itertools.chain(*families), range(seeds)):
+        click.echo(write_family(folder, case, seed))
+    shapes = shapes if shapes or families else tuple(SHAPES)
+    for shape, (slots, depth), seed in itertools.product(shapes, sizes, range(seeds)):
         path = folder / ("-".join([f"{shape}{slots}x{depth}", *sorted(twists), str(seed)]) + ".fsml")
         path.write_text(generate(shape, slots, depth, seed, TWISTS if "all" in twists else twists))
         click.echo(path)

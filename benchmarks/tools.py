@@ -21,7 +21,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -59,8 +59,11 @@ class Answer:
     upper: float = math.inf
     steps: int = 0
     rounding: float = 0.0
+    open_secrets: int = 0
+    """The cells of fpgasec's table of secrets that are only bounds."""
 
 
+PROVED = ("optimal", "unreachable")
 UNREACHABLE = Answer("unreachable", math.inf)
 
 
@@ -79,10 +82,13 @@ def _fpgasec(task: Task, folder: Path, budget: Budget) -> Job:
         if status not in (0, 1, 3):
             return Answer(f"error {status}")
         [result] = json.loads(output)["scenarios"]
+        unproved = sum(cell["status"] not in PROVED for cell in result["secrets"])
         if result["status"] == "unreachable":
-            return UNREACHABLE
+            return replace(UNREACHABLE, open_secrets=unproved)
         upper = math.inf if result["cost"] is None else result["cost"]
-        return Answer(result["status"], result["lower_bound"], upper, len(result["actions"] or ()))
+        return Answer(
+            result["status"], result["lower_bound"], upper, len(result["actions"] or ()), 0, unproved
+        )
 
     model = task.mdp.design.sources[0].path.absolute()
     command = [
@@ -190,7 +196,7 @@ class Measurement(NamedTuple):
 
     @property
     def is_proved(self) -> bool:
-        return self.answer.status in ("optimal", "unreachable")
+        return self.answer.status in PROVED
 
 
 def run_tool(
