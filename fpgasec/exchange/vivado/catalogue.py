@@ -91,6 +91,7 @@ def _is_stock(vlnv: str) -> bool:
     return bool(_STOCK_LIBRARY.match(vlnv)) or vlnv.rpartition(":")[0] in _CATALOGUE["also_stock"]
 
 
+@lru_cache(maxsize=MAX_BLOCKS)
 def role_of(block: Block) -> Role:
     is_dfx = block.parameters.get("ENABLE_DFX", "").lower() in ("true", "1")
     if block.inner_kind == "RBD" or (block.inner_kind == "BLOCK_CONTAINER" and is_dfx):
