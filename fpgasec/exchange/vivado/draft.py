@@ -15,8 +15,6 @@ from fpgasec.exchange.vivado.slots import Module, Slot, make_slots
 from fpgasec.exchange.vivado.tags import Tag
 
 MEMORY_READS = Claim("memory_reads", "residue", gives_way=True)
-# The oldest files name no protocol.
-_ADDRESSED_PROTOCOLS = {"", "acemm", "ahblite", "apb", "avalon", "aximm", "bram", "inimm", "lmb"}
 _READ_DATA_PIN = re.compile(r"dout[ab]?|q?[sd]po", re.IGNORECASE)
 
 
@@ -111,7 +109,7 @@ def _is_memory_read(route: Route, hardware: Hardware) -> bool:
     port, reader = route.source, route.sink
     parts = (port.block, *(part for file in hardware.files_in(port.block) for part in file.blocks))
     if port.interface:
-        is_read_port = port.mode is not Mode.INITIATOR and port.protocol in _ADDRESSED_PROTOCOLS
+        is_read_port = port.mode is not Mode.INITIATOR and port.is_addressed
     else:
         is_read_port = bool(_READ_DATA_PIN.fullmatch(port.name))
     # The design's own ports are called slaves where the master is outside.

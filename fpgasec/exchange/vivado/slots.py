@@ -23,6 +23,7 @@ _CLASSES = {
     Trait.MEMORY: Tag.MEMORY,
     Trait.PASS_THROUGH: Tag.GLUE,
 }
+_ON_BOARD = Trait.BOARD_PINS | Trait.MEMORY | Trait.DEBUG_CORE
 _PRESUMED = Trait.PROCESSING_SYSTEM | Trait.CONFIGURATION_PORT
 
 
@@ -118,12 +119,13 @@ class _SlotBuilder:
     def __init__(self, hardware: Hardware, more_io: Collection[Block]) -> None:
         self.hardware = hardware
         self.more_io = more_io
-        self.ports: defaultdict[Block, dict[str, bool]] = defaultdict(dict)
-        """The design's ports that each block is joined to, and whether data comes in by them."""
-        for route in hardware.outbound:
-            self.ports[route.source.block][route.sink.name] = False
-        for route in hardware.inbound:
-            self.ports[route.sink.block][route.source.name] = True
+        self.external: defaultdict[Block, set[Way]] = defaultdict(set)
+        ends = [(route.sink, route.source, True) for route in hardware.inbound]
+        ends += ((route.source, route.sink, False) for route in hardware.outbound)
+        for inner, outer, leads_in in ends:
+            # A bus that leaves the design may lead to a host, whatever block it serves.
+            on_board = has(inner.block, _ON_BOARD) and not (inner.is_stream or inner.is_addressed)
+            self.external[inner.block].add(Way(outer.name, leads_in, on_board))
 
     def slot(self, path: str, blocks: list[Block]) -> Slot:
         name, head = identifier(path), blocks[0]
@@ -169,11 +171,10 @@ class _SlotBuilder:
         return Tag.USER_IP if is_container(part) else next(known, Tag.PERIPHERAL)
 
     def ways_out(self, part: Block) -> Iterator[Way]:
-        on_board = has(part, Trait.BOARD_PINS | Trait.MEMORY | Trait.DEBUG_CORE)
-        yield from (Way(port, leads_in, on_board) for port, leads_in in sorted(self.ports[part].items()))
+        yield from sorted(self.external[part])
         if has(part, Trait.DEDICATED_PINS):
             owner = "the processing system" if is_zynq_part(part) else part.path
-            yield Way(f"the dedicated pins of {owner}", ends_on_board=on_board)
+            yield Way(f"the dedicated pins of {owner}", ends_on_board=has(part, _ON_BOARD))
         if has(part, Trait.JTAG_PORT):
             yield Way(f"the JTAG port of {part.path}", ends_on_board=True, is_jtag=True)
         if is_container(part) and part in self.hardware.presumed_processors:

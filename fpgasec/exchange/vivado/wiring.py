@@ -12,6 +12,8 @@ from fpgasec.exchange.vivado.handoff import Block, Handoff, HandoffError, Interf
 MAX_STEPS = 2_000_000
 _TIMING_PROTOCOLS = {"clock", "diff_clock", "reset"}
 _STREAM_PROTOCOLS = {"axis", "inis"}
+# The oldest files name no protocol.
+_ADDRESSED_PROTOCOLS = {"", "acemm", "ahblite", "apb", "avalon", "aximm", "bram", "inimm", "lmb"}
 _CONTROL_LANE = ""
 
 
@@ -40,6 +42,10 @@ class Port:
     @property
     def is_stream(self) -> bool:
         return self.protocol in _STREAM_PROTOCOLS
+
+    @property
+    def is_addressed(self) -> bool:
+        return bool(self.interface) and self.protocol in _ADDRESSED_PROTOCOLS
 
     @property
     def is_timing(self) -> bool:

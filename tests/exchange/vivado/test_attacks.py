@@ -209,3 +209,11 @@ def test_a_cut_leaves_a_memory_readable(draft):
     drafted = draft(Sketch().block("ram", "blk_mem_gen").bus("dma.M", "ram.S").wire("rx", "dma.d"))
     rules = "deny tamper_bitstream  goal leak ram  cut dma_slot <-> ram_slot"
     assert (drafted.cost(rules), drafted.cost(f"{rules}  deny recover(ram_slot -> dma_slot)")) == (3, inf)
+
+
+def test_a_host_reaches_what_lies_behind_a_pcie_bridge(draft):
+    sketch = Sketch().block("pcie", "xdma").block("gpio", "axi_gpio").block("ram", "axi_bram_ctrl")
+    drafted = draft(sketch.bus("pcie.mgt", "lanes", "pcie").bus("pcie.M0", "gpio.S").bus("pcie.M1", "ram.S"))
+    assert drafted.io == {"pcie", "gpio", "ram"}
+    assert ("ram", "outside") in drafted.reads
+    assert not any("board_io" in tags for tags in drafted.tags.values())
