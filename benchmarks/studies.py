@@ -1,6 +1,6 @@
-"""The speed targets of `harden` and `sweep`, each beside its target. Run it on a quiet machine.
+"""The speed of the studies, each figure beside its target. Run it on a quiet machine.
 
-`--long` adds a sweep whose goal is all 16 secrets, which takes minutes.
+`--everyday` measures only the designs in that folder. `--long` adds a sweep of all 16 secrets.
 """
 
 import json
@@ -26,6 +26,8 @@ from fpgasec.studies.inputs import sample
 
 DRAWS = 1000
 SOLVED_FROM_NOTHING = 10
+EVERYDAY = Path(__file__).parent / "everyday"
+VAGUE = "cost transfer ~ uniform(1, 4)  cost reconfigure ~ uniform(1, 6)  success tamper_module ~ beta(6, 3)"
 
 
 def uncertain(unit: float) -> str:
@@ -67,7 +69,7 @@ def run(command: str, text: str, *options: str) -> tuple[dict[str, Any], float]:
     """Its JSON, and the seconds that the whole process took."""
     with tempfile.TemporaryDirectory() as folder:
         model = Path(folder) / "model.fsml"
-        model.write_text(text)
+        model.write_text(text, encoding="utf-8")
         started = time.perf_counter()
         words = [sys.executable, "-m", "fpgasec", command, str(model), "--json", *options]
         printed = subprocess.run(words, capture_output=True, check=False).stdout
@@ -88,7 +90,7 @@ def seconds_from_nothing(text: str, swept: list[float]) -> float:
     plan, times = sample(design, [scenario], SOLVED_FROM_NOTHING + 1, 0), []
     for index in range(plan.size):
         task = ground_scenario(
-            mdp, scenario, price(design, rules_in_force(design, scenario), plan.draw(index))
+            mdp, scenario, price(design, rules_in_force(design, scenario), plan.values_in(index))
         )
         started = time.perf_counter()
         outcome = find_cheapest(task, Limits())
@@ -102,8 +104,35 @@ def show(what: str, figure: str, found: dict[str, Any], target: str) -> None:
     print(f"{what:<48}{figure:>26}{found['searches']:>6} searches   target: {target}", flush=True)
 
 
+def is_proved(found: Any) -> bool:
+    """Whether nothing in a study's JSON is marked as open."""
+    if isinstance(found, list):
+        return all(map(is_proved, found))
+    if not isinstance(found, dict):
+        return True
+    is_open = found.get("status") in ("bounded", "unknown", "undecided")
+    flags = (value is not False for name, value in found.items() if name.endswith("proved"))
+    return not is_open and all(flags) and all(map(is_proved, found.values()))
+
+
+def everyday() -> None:
+    """A design with nothing uncertain is also swept with three `~` rules added to its first scenario."""
+    for path in sorted(EVERYDAY.glob("*.fsml")):
+        text = path.read_text(encoding="utf-8")
+        cases = [("harden", "", text), ("sensitivity", "", text), ("sweep", "", text)]
+        if "~" not in text:
+            cases.append(("sweep", ", made uncertain", text.replace("  goal ", f"  {VAGUE}\n  goal ", 1)))
+        for command, note, model in cases:
+            found, seconds = run(command, model, *["--samples", "200"] * (command == "sweep"))
+            figure = f"{seconds:.1f} s, {'proved' if is_proved(found) else 'NOT PROVED'}"
+            show(f"{command} {path.stem}{note}", figure, found, "proved, under 30 s")
+
+
 def main() -> None:
-    paper = (shipped("models") / "paper.fsml").read_text()
+    everyday()
+    if "--everyday" in sys.argv:
+        return
+    paper = (shipped("models") / "paper.fsml").read_text(encoding="utf-8")
     found, seconds = sweep(
         paper.replace("cost any = 1000", "cost any = 1000" + uncertain(300)), "--jobs", "2"
     )

@@ -11,7 +11,7 @@ import numpy as np
 
 from fpgasec.errors import InputError
 from fpgasec.evidence.calibration import Calibration, Estimate
-from fpgasec.model.actions import Action
+from fpgasec.model.catalogue import exact_selector
 from fpgasec.model.checker import check_model
 from fpgasec.model.design import Design
 from fpgasec.model.imports import Files
@@ -68,7 +68,7 @@ def _moved(design: Design, folder: Path) -> str:
     top = design.sources[0]
     if len(design.sources) == 1:
         return top.text
-    imported = check_model(top.path, Files(read_text)).program.imported
+    imported = check_model(top.path, Files(read_text)).parsed.imported
     if any(path.samefile(top.path) for path in imported.values()):
         # The original comes in through its own imports, so a copy would declare everything twice.
         return f"import {_import_path(top.path, folder)}"
@@ -91,21 +91,14 @@ def _import_path(path: Path, folder: Path) -> str:
 
 def _body(design: Design, calibration: Calibration, value: Callable[[Estimate], str]) -> Iterator[str]:
     for estimate in calibration.estimates:
-        action, (successes, attempts) = _selector(design, design.actions[estimate.action]), estimate.counts
+        action, (successes, attempts) = (
+            exact_selector(design, design.actions[estimate.action]),
+            estimate.counts,
+        )
         reason = f"{successes:,} of {counted(attempts, 'attempt')}" if attempts else "Untried; pooled"
         if estimate.assumed.denial:
             yield f'  allow {action} because "It was seen to succeed"'
         yield f'  success {action} {value(estimate)} because "{reason}"'
-
-
-def _selector(design: Design, action: Action) -> str:
-    """Select this action alone. Its printed form `extract(M)` would also select M's other secrets."""
-    if action.secret is None or " in " in action.name:
-        return action.name
-    others = (secret for index, secret in enumerate(design.secrets) if index != action.secret)
-    if not any(action.subject in secret.holders for secret in others):
-        return action.name
-    return action.name.replace("(", f"({design.secrets[action.secret].name} in ", 1)
 
 
 def _mean(estimate: Estimate) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from textwrap import shorten
 
 from fpgasec.errors import ExitStatus
-from fpgasec.report.outline import Cell, Document, Lines, Part, Section, Steps, Table, Tone, Words
+from fpgasec.report.outline import Cell, Document, Part, Section, Steps, Table, Tone, Words
 from fpgasec.report.phrases import cost_words, headed
 from fpgasec.studies.diff import Comparison, Diff, ScenarioComparison, Trend
 from fpgasec.syntax.diagnostics import listed
@@ -35,20 +35,12 @@ def document(diff: Diff) -> Document:
 
 
 def _edits(diff: Diff) -> Iterator[Part]:
-    rows: list[list[Cell]] = [
-        [
-            edit.change,
-            Lines(
-                [
-                    Words(shorten(edit.text, _LONGEST_EDIT, placeholder=" …"), "code"),
-                    Words(edit.because or "", "quote"),
-                ]
-            ),
-            listed(edit.scenarios, most=3) if edit.scenarios else "the design",
-            Words(edit.place or "", "note"),
-        ]
-        for edit in diff.edits
-    ]
+    rows: list[list[Cell]] = []
+    for edit in diff.edits:
+        text = Words(shorten(edit.text, _LONGEST_EDIT, placeholder=" …"), "code")
+        statement = (text, " ", Words(edit.because, "quote")) if edit.because else text
+        where = listed(edit.scenarios, most=3) if edit.scenarios else "the design"
+        rows.append([edit.change, statement, where, Words(edit.place or "", "note")])
     if rows:
         yield Table(["<Change", "<Statement", "<In", "<Place"], rows, _MOST_EDITS, "change")
     if not diff.edits_complete:

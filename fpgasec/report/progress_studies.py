@@ -6,7 +6,7 @@ from rich.text import Text
 
 from fpgasec.report.console import styled
 from fpgasec.report.progress import progress_bar
-from fpgasec.studies.queries import StudyProgress
+from fpgasec.studies.searcher import StudyProgress
 
 
 class StudyBoard:

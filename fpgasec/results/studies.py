@@ -131,7 +131,6 @@ class RuleSensitivity(Struct, frozen=True, kw_only=True):
 
     rule: Line
     value: float
-    is_median: bool
     left_derivative: float | None
     right_derivative: float | None
     derivatives_proved: bool

@@ -10,7 +10,8 @@ from typing import Literal, NamedTuple
 from fpgasec.model.scenario import RELATIVE_TOLERANCE, is_below
 from fpgasec.results.wording import number
 from fpgasec.studies.master import Master, Minimums, OutOfTime, stops_known_attacks
-from fpgasec.studies.queries import Answer, Routine, Searcher, together
+from fpgasec.studies.queries import Answer, Routine, together
+from fpgasec.studies.searcher import Searcher
 from fpgasec.studies.subproblem import Chosen, Subproblem
 
 _MOST_UNDECIDED = 4
@@ -25,7 +26,7 @@ class Point(NamedTuple):
 
     chosen: Chosen
     price: float
-    weakest: Subproblem
+    weakest: str
     answer: Answer
 
 
@@ -90,7 +91,7 @@ def meet_most(
     """The cheapest of the affordable sets that meet the most minimums, and whether that is proved."""
     searcher.announce("finding the set that meets the most requirements")
     while True:
-        chosen, is_exact = _most_by_known_attacks(minimums, budget, master, searcher.settings.time_limit)
+        chosen, is_exact = _most_by_known_attacks(minimums, budget, master, searcher.time_limit)
         claimed = {
             each: least for each, least in minimums.items() if each.verdict(chosen, least) != "violated"
         }
@@ -147,7 +148,7 @@ def trace_front(
             next_price = math.inf if chosen is None else master.price(chosen)
             if budget < next_price:
                 # The answer is settled, so the rest of the front gets one time limit in all.
-                deadline = min(deadline, time.monotonic() + searcher.settings.time_limit)
+                deadline = min(deadline, time.monotonic() + searcher.time_limit)
     within = [point for point in front if point.price <= budget]
     best = within[-1]
     is_proved = best.answer.proved and budget < next_price
@@ -167,7 +168,8 @@ def _weakest(
         weakest = min(scenarios, key=lambda each: known[each].cost)
         if known[weakest].cost == level or is_below(known[weakest].cost, minimum):
             floor = min(each.lower_bound for each in known.values())
-            return Point(chosen, master.price(chosen), weakest, known[weakest]._replace(lower_bound=floor))
+            answer = known[weakest]._replace(lower_bound=floor)
+            return Point(chosen, master.price(chosen), weakest.scenario.name, answer)
         level = known[weakest].cost
         yield from together(
             each.solve(chosen) if each is weakest else each.decide(chosen, level) for each in scenarios

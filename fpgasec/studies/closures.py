@@ -12,7 +12,8 @@ from fpgasec.model.scenario import is_below
 from fpgasec.results.report import Bounds
 from fpgasec.results.structure import slot_name
 from fpgasec.results.studies import Closure, ClosureKind
-from fpgasec.studies.queries import Answer, Query, Routine, Searcher, ask, ground_variant, replays, together
+from fpgasec.studies.queries import Answer, Query, Routine, ask, ground_variant, replays, together
+from fpgasec.studies.searcher import Searcher
 from fpgasec.studies.subproblem import Chosen, Subproblem
 
 
@@ -70,14 +71,9 @@ def _denials(design: Design, action: Action) -> list[_Candidate]:
         case Kind.TRANSFER:
             return [_Candidate("transfer", action.name)]
         case Kind.TAMPER_MODULE:
-            module = design.modules[action.subject]
-            return [
-                _Candidate("route", action.name.replace(f"({module.name} ", f"({module.placed_name} ", 1))
-            ]
+            return [_Candidate("route", re.sub(r"@\S+", "", action.name))]
         case Kind.TAMPER_BITSTREAM:
-            return [
-                _Candidate("bitstream", f"tamper_bitstream({design.modules[action.subject].placed_name})")
-            ]
+            return [_Candidate("bitstream", f"{action.kind}({design.modules[action.subject].placed_name})")]
         case Kind.EAVESDROP:
             return _listening(design, action, "side-channel link", "side channel")
         case Kind.RECOVER:
@@ -98,7 +94,7 @@ def _listening(design: Design, action: Action, one_link: ClosureKind, whole: Clo
 
 def _cuts(scenario: Subproblem, base: Answer) -> Iterator[_Candidate]:
     """The links over which the cheapest attack sends copies or takes control."""
-    if base.actions is None or base.actions:  # Until the search honours cuts.
+    if base.actions is None:
         return
     design, layout = scenario.mdp.design, scenario.mdp.layout
     attack = replay(ground_variant(scenario.mdp, scenario.variant(())), base.actions)
@@ -122,13 +118,8 @@ def _without(
 ) -> Routine[Answer]:
     """The cheapest attack with these actions denied and this link cut."""
     base, variant = scenario.known(Chosen()), scenario.variant(())._replace(cut=link)
-    if base.actions is None:
-        return base
-    if (
-        replays(ground_variant(scenario.mdp, variant), base.actions)
-        if link
-        else set(base.actions).isdisjoint(denied)
-    ):
+    task = ground_variant(scenario.mdp, variant)
+    if base.actions is None or (set(base.actions).isdisjoint(denied) and replays(task, base.actions)):
         return base
     costs = scenario.costs(Chosen())
     costs[denied] = math.inf

@@ -8,7 +8,6 @@ adds a line.
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from fpgasec.model.scenario import is_below, verdict
@@ -45,16 +44,13 @@ class Side(NamedTuple):
     end_proved: bool
 
 
-@dataclass(slots=True)
 class Baseline:
     """A scenario at its present numbers, which all its curves share. `costs` are by price class."""
 
-    variant: Variant
-    classes: PriceClasses
-    costs: Floats
-    answer: Answer
-    attacks: dict[Actions, None] = field(default_factory=dict)
-    """All that were found, at any numbers."""
+    def __init__(self, variant: Variant, classes: PriceClasses, costs: Floats, answer: Answer) -> None:
+        self.variant, self.classes, self.costs, self.answer = variant, classes, costs, answer
+        self.attacks = {} if answer.actions is None else {answer.actions: None}
+        """All that were found, at any numbers."""
 
     def best_known(self, costs: Floats) -> Actions | None:
         """The cheapest known attack at these costs by action. The present one wins a tie."""

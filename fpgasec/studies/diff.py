@@ -28,7 +28,8 @@ from fpgasec.studies.edits import Edit, design_edits, goal_text, scenario_edits
 from fpgasec.syntax.diagnostics import quoted
 
 Trend = Literal["cheaper", "dearer", "same", "undecided", "not compared", "added", "removed"]
-Setback = Literal["newly violated", "newly undecided", "lowered", "removed", "goal changed"]
+Setback = Literal["newly violated", "lowered", "removed", "goal changed", "newly undecided", "now violated"]
+"""The last two prove nothing. A requirement that is "now violated" was undecided before."""
 
 _NOTHING_KNOWN = Bounds(status="unknown", cost=None, lower_bound=0.0)
 
@@ -81,7 +82,7 @@ class Diff(Struct, frozen=True, kw_only=True):
 
     @property
     def loses_a_requirement(self) -> bool:
-        return any(each.setback not in (None, "newly undecided") for each in self.scenarios)
+        return any(each.setback not in (None, "newly undecided", "now violated") for each in self.scenarios)
 
     @property
     def loses_a_scenario(self) -> bool:
@@ -168,7 +169,7 @@ def compare(old: Report, new: Report) -> Diff:
 
 def _setback(was: ScenarioResult | None, now: ScenarioResult | None) -> Setback | None:
     before, after = (each.requirement if each else None for each in (was, now))
-    if after == "violated" != before:
+    if after == "violated" and before in ("met", None):
         return "newly violated"
     if was and was.require:
         if not (now and now.require):
@@ -177,6 +178,8 @@ def _setback(was: ScenarioResult | None, now: ScenarioResult | None) -> Setback 
             return "lowered"
         if not _covers(now.goal, was.goal):
             return "goal changed"
+    if (before, after) == ("undecided", "violated"):
+        return "now violated"
     return "newly undecided" if after == "undecided" and before in ("met", None) else None
 
 

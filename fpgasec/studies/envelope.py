@@ -13,13 +13,14 @@ the imaginary one. In many dimensions corners are too many, and the draws are th
 
 import math
 from collections import deque
+from collections.abc import Iterable
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fpgasec.studies.linear_programs import Corners, Weights
-from fpgasec.studies.price_classes import Floats
-from fpgasec.studies.queries import Actions, Answer, Query, Routine, Searcher, Variant
+from fpgasec.studies.price_classes import Floats, PriceClasses
+from fpgasec.studies.queries import Actions, Answer, Query, Routine, Variant, cost_of, ground_variant, replays
+from fpgasec.studies.searcher import Searcher
 
 _CLOSE = 1e-11
 """Well inside the tolerance for equal costs, which the searches may have used up."""
@@ -30,15 +31,17 @@ _LARGEST_ROUND = 256
 
 
 class Envelope:
-    """Settles the rows of `costs`: distinct draws of each class's expected cost, with the same ones infinite.
+    """Settles the rows of `costs`: draws of each class's expected cost, with the same ones infinite.
 
     Classes whose costs keep their ratio in every draw share one axis, on which the first draw is at 1.
     """
 
-    def __init__(
-        self, variant: Variant, class_of: NDArray[np.intp], costs: Floats, searcher: Searcher
-    ) -> None:
-        self._variant, self._class_of, self._costs, self._searcher = variant, class_of, costs, searcher
+    def __init__(self, variant: Variant, classes: PriceClasses, costs: Floats, searcher: Searcher) -> None:
+        self._variant, self._class_of, self._searcher = variant, classes.class_of, searcher
+        # Equal draws are settled once. They keep their order, so that more samples repeat the same searches.
+        rows: dict[bytes, int] = {}
+        self._row_of = np.array([rows.setdefault(row.tobytes(), len(rows)) for row in costs])
+        self._costs = costs = costs[np.unique(self._row_of, return_index=True)[1]]
         available = np.isfinite(costs[0])
         ratios = costs[:, available] / costs[0, available]
         mantissas, exponents = np.frexp(ratios * math.pi)
@@ -46,7 +49,7 @@ class Envelope:
         _, firsts, axes = np.unique(rounded, axis=1, return_index=True, return_inverse=True)
         axis_of_class = np.zeros(len(available), dtype=np.intp)
         axis_of_class[available] = axes.ravel()
-        self._axis_of, self._unit = axis_of_class[class_of], costs[0][class_of]
+        self._axis_of, self._unit = axis_of_class[classes.class_of], classes.by_action(costs[0])
         self._draws: Floats = ratios[:, firsts]
         self._vectors: list[Floats] = []
         self._searched: set[bytes] = set()
@@ -58,9 +61,13 @@ class Envelope:
         self._upper = np.full(len(costs), math.inf)
         self._lower = np.zeros(len(costs))
 
-    def settle(self, repeats: NDArray[np.intp]) -> Routine[None]:
-        """`repeats` says how many draws each row stands for, for the progress shown."""
-        waiting = deque(range(len(self._draws)))
+    def settle(self, hints: Iterable[Actions]) -> Routine[list[Answer]]:
+        """The cheapest attack in each draw. Those of `hints` that are attacks here are a head start."""
+        for actions in hints:
+            task = ground_variant(self._searcher.mdp, self._variant)
+            if replays(task, actions) and cost_of(actions, self._unit) < math.inf:
+                self._add_attack(actions)
+        waiting, repeats = deque(range(len(self._draws))), np.bincount(self._row_of)
         corners = Corners(self._draws) if self._corner_budget > 0 and len(waiting) > 1 else None
         while waiting and not self._searcher.stop.is_set():
             draws, points, settled = self._plan(waiting, corners if self._corner_budget > 0 else None)
@@ -76,8 +83,10 @@ class Envelope:
                 settled += waiting
                 waiting.clear()
             self._searcher.advance(int(repeats[draws + settled].sum()))
+        by_row = [self._answer(row) for row in range(len(self._draws))]
+        return [by_row[row] for row in self._row_of]
 
-    def answer(self, draw: int) -> Answer:
+    def _answer(self, draw: int) -> Answer:
         if self._best[draw] < 0:
             return Answer(None, math.inf, float(self._lower[draw]))
         actions = self._attacks[self._best[draw]]
@@ -135,16 +144,15 @@ class Envelope:
     def _learn(self, point: Floats, answer: Answer) -> None:
         self._searched.add(_rounded(point))
         if answer.actions is not None:
-            self.add_attack(answer.actions)
+            self._add_attack(answer.actions)
         if 0 < answer.lower_bound < math.inf and len(self._searched) <= _MOST_POINTS:
             self._weights.add(point, answer.lower_bound)
             np.maximum(self._lower, (self._draws / point).min(axis=1) * answer.lower_bound, out=self._lower)
 
-    def add_attack(self, actions: Actions) -> None:
-        """Take note of an attack that replays, unless these draws close one of its actions."""
-        steps = np.array(actions, dtype=np.intp)
-        if actions in self._attacks or np.isinf(self._unit[steps]).any():
+    def _add_attack(self, actions: Actions) -> None:
+        if actions in self._attacks:
             return
+        steps = np.array(actions, dtype=np.intp)
         vector = np.bincount(self._axis_of[steps], self._unit[steps], self._draws.shape[1]).astype(float)
         costs = (self._draws * vector).sum(axis=1)
         wins = costs < self._upper * (1 - _CLOSE)

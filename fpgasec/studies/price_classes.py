@@ -1,12 +1,14 @@
 """Actions that the same rules select have the same price, whatever numbers those rules have."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fpgasec.model.arithmetic import expected_cost
+from fpgasec.model.arithmetic import DEFAULT, expected_cost, operate
 from fpgasec.model.pricing import Prices
 from fpgasec.model.scenario import Rule
 
@@ -35,12 +37,25 @@ class PriceClasses:
         """From one figure for each class to one for each action."""
         return costs.take(self.class_of)
 
-    def prices(self, rules: Iterable[Rule], values: Mapping[Rule, float] | None = None) -> Prices:
-        """By class, under some of the rules, with `values` in place of some of their numbers."""
+    def prices(self, rules: Iterable[Rule]) -> Prices:
+        """By class, under some of the rules."""
         prices = Prices.default(len(self.rules_of))
         for rule in rules:
-            prices.apply(self.narrowed[rule], values.get(rule, rule.value) if values else rule.value)
+            prices.apply(self.narrowed[rule], rule.value)
         return prices
+
+    def costs_in_draws(self, draws: int, values: Mapping[Rule, Sequence[float]]) -> Floats:
+        """The expected cost of each class (a column) in each draw of some rules' numbers (a row)."""
+        shape = draws, len(self.rules_of)
+        tables: dict[str, Any] = {verb: np.full(shape, DEFAULT) for verb in ("cost", "success")}
+        with np.errstate(all="ignore"):
+            for rule, narrowed in self.narrowed.items():
+                if rule.verb in tables:
+                    table, groups = tables[rule.verb], list(narrowed.actions)
+                    numbers: Any = np.array(values.get(rule, [rule.value]))[:, None]
+                    table[:, groups] = operate(rule.operator, table[:, groups], numbers)
+            is_closed = (tables["success"] == 0) | self.prices(self.narrowed).denied
+            return np.where(is_closed, math.inf, tables["cost"] / np.minimum(tables["success"], 1.0))
 
 
 def expected_costs(prices: Prices) -> Floats:

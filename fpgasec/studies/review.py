@@ -28,7 +28,7 @@ from fpgasec.run.limits import (
 from fpgasec.run.solving import solve
 from fpgasec.run.stages import Progress
 from fpgasec.studies.harden import harden
-from fpgasec.studies.queries import StudyProgress
+from fpgasec.studies.searcher import StudyProgress
 from fpgasec.studies.sensitivity import sensitivity
 from fpgasec.studies.sweep import sweep
 from fpgasec.threads import POLL_SECONDS, in_background

@@ -1,77 +1,47 @@
 """`sensitivity`: how each scenario's cheapest cost depends on each number, one number at a time."""
 
 import math
-import os
-import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
+from typing import Unpack
 
 from msgspec.structs import asdict
 
-from fpgasec.loading import as_design, select_scenarios
-from fpgasec.mdp.ground import ground
-from fpgasec.mdp.table import Mdp
-from fpgasec.model.design import Design
 from fpgasec.model.distributions import quantile
 from fpgasec.model.pricing import rules_in_force
 from fpgasec.model.scenario import Rule, Scenario
-from fpgasec.results.structure import quote
+from fpgasec.results.structure import quote_rule
 from fpgasec.results.studies import RuleSensitivity, ScenarioSensitivity, Sensitivity, Swing
-from fpgasec.run.limits import DEFAULT_MEMORY, DEFAULT_SECONDS
 from fpgasec.studies.batches import confirm_in_batches
 from fpgasec.studies.curve import Baseline, Curve, Side
-from fpgasec.studies.describe import describe_cost, study_fields
+from fpgasec.studies.describe import describe_cost
 from fpgasec.studies.parameter import Parameter, parameter_of
 from fpgasec.studies.price_classes import PriceClasses, expected_costs
-from fpgasec.studies.queries import (
-    Query,
-    Routine,
-    Searcher,
-    StudyProgress,
-    StudySettings,
-    Variant,
-    ask,
-    start_searcher,
-    together,
-)
+from fpgasec.studies.queries import Query, Routine, Variant, ask, together
+from fpgasec.studies.searcher import DesignOrPath, Searcher, StudySettings
 
 
-def sensitivity(
-    design: Design | str | os.PathLike[str],
-    *,
-    scenarios: str | Iterable[str] = (),
-    time_limit: float = DEFAULT_SECONDS,
-    memory: int = DEFAULT_MEMORY,
-    jobs: int | None = None,
-    on_progress: Callable[[StudyProgress], None] | None = None,
-    stop: threading.Event | None = None,
-) -> Sensitivity:
-    """For each numeric rule: the cheapest cost's derivatives, the attack's range, and the break-even value.
-
-    The settings are those of `fpgasec sensitivity`, with `memory` in bytes. Setting `stop` ends the work
-    early, and the figures that are left are then not proved.
-    """
-    settings = StudySettings(time_limit, memory, jobs, on_progress, stop or threading.Event())
-    design = as_design(design)
-    chosen = select_scenarios(design, scenarios)
-    mdp = ground(design)
-    with start_searcher(mdp, settings) as searcher:
-        searcher.announce("rules", sum(len(_numeric(rules_in_force(design, each))) for each in chosen))
-        found = searcher.run(together(_examine(mdp, each, searcher) for each in chosen))
-    return Sensitivity(**study_fields("sensitivity", design, chosen, searcher), scenarios=tuple(found))
+def sensitivity(design: DesignOrPath, **settings: Unpack[StudySettings]) -> Sensitivity:
+    """For each numeric rule: the cheapest cost's derivatives, the attack's range and the break-even value."""
+    searcher = Searcher(design, **settings)
+    rules = [rules_in_force(searcher.design, each) for each in searcher.scenarios]
+    searcher.announce("rules", sum(len(_numeric(each)) for each in rules))
+    found = searcher.run(
+        together(_examine(*pair, searcher) for pair in zip(searcher.scenarios, rules, strict=True))
+    )
+    return Sensitivity(**searcher.study_fields("sensitivity"), scenarios=tuple(found))
 
 
 def _numeric(rules: Iterable[Rule]) -> list[Rule]:
     return [rule for rule in rules if rule.verb in ("cost", "success")]
 
 
-def _examine(mdp: Mdp, scenario: Scenario, searcher: Searcher) -> Routine[ScenarioSensitivity]:
-    rules, variant, own = rules_in_force(mdp.design, scenario), Variant(scenario.name), set(scenario.rules)
+def _examine(scenario: Scenario, rules: list[Rule], searcher: Searcher) -> Routine[ScenarioSensitivity]:
+    mdp, variant, own = searcher.mdp, Variant(scenario.name), set(scenario.rules)
     classes = PriceClasses(len(mdp.design.actions), rules)
     prices = classes.prices(rules)
     costs = expected_costs(prices)
     answer = yield from ask(Query(variant, classes.by_action(costs)))
-    attacks = {} if answer.actions is None else {answer.actions: None}
-    baseline = Baseline(variant, classes, costs, answer, attacks)
+    baseline = Baseline(variant, classes, costs, answer)
     curves = [
         Curve(baseline, parameter_of(rule, classes, prices, rule not in own)) for rule in _numeric(rules)
     ]
@@ -98,9 +68,8 @@ def _examine_rule(
     left, right = (down, up) if rule.verb == "cost" else (up, down)
     searcher.advance()
     return RuleSensitivity(
-        rule=quote(rule.span, rule.text, rule.because),
+        rule=quote_rule(rule),
         value=rule.value,
-        is_median=rule.distribution is not None,
         left_derivative=_derivative(rule, left.slope),
         right_derivative=_derivative(rule, right.slope),
         derivatives_proved=left.slope_proved and right.slope_proved,

@@ -1,3 +1,7 @@
+import math
+import random
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -7,6 +11,8 @@ from fpgasec.evidence.records import Counts
 from fpgasec.evidence.regimes import choose_regimes, features_of, fit, posterior, sample_of
 from fpgasec.mdp.ground import ground, ground_scenario
 from fpgasec.model.load import design_from_text, load_design
+from tests.families import DATA_FAMILIES, FAMILIES
+from tests.oracle import Oracle
 
 STRUCTURE = """
 slot Edge, Core
@@ -125,3 +131,34 @@ def test_two_regimes_are_found_and_beat_both_simple_estimates():
     estimates = posterior(fit(sample, 2), sample).mean, seen.mean() / 4, (seen + 0.5) / 5
     mixed, *simple = (np.mean(truth * np.log(p) + (1 - truth) * np.log(1 - p)) for p in estimates)
     assert mixed > max(simple)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_in_any_design_only_the_action_that_failed_gets_harder(calibrate, tmp_path, seed):
+    rng = random.Random(seed)
+    blueprint = FAMILIES[DATA_FAMILIES[seed % 3]](rng)
+    blueprint = replace(blueprint, scenarios=blueprint.scenarios[:1])
+    name = blueprint.scenarios[0].name
+    before = Oracle(blueprint, name).success
+    likely = [action for action, success in before.items() if success > 0.05]
+    tried = rng.choice([action for action in likely if action.startswith(("extract", "recover"))] or likely)
+    assert calibrate("", f"{tried},0,1000\n", structure=blueprint.text).status == 0
+    after = successes(tmp_path / "out.fsml", f"{name}Calibrated")
+    assert [action for action in before if not math.isclose(after[action], before[action])] == [tried]
+
+
+def test_a_modules_own_secret_is_calibrated_without_the_others_that_it_holds(calibrate, tmp_path):
+    calibrate("secret Root in Key", "extract(Key in Key),0,9\n")
+    after = successes(tmp_path / "out.fsml", "DefaultCalibrated")
+    assert (after["extract(Key)"], after["extract(Root in Key)"]) == (0.05, 1)
+
+
+def test_a_success_over_a_link_that_is_cut_is_refused(calibrate):
+    done = calibrate("scenario S { cut Edge -> Core }", f"{BREAK_IN},1,9\n")
+    assert (done.status, "in.fsml:7:14" in done.err, "this cut rules it out" in done.err) == (2, True, True)
+    assert "kept" in calibrate("scenario S { cut Edge -> Core }", f"{BREAK_IN},0,9\n").out
+
+
+def test_failures_under_a_need_are_pointed_out(calibrate):
+    done = calibrate("capability Lab  need acquired Lab for tamper_module", f"{BREAK_IN},0,9\n")
+    assert "made while this held: need acquired Lab for tamper_module" in " ".join(done.out.split())

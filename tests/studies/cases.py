@@ -3,6 +3,7 @@
 import math
 import random
 from dataclasses import replace
+from pathlib import Path
 
 from fpgasec.mdp.ground import ground, ground_scenario
 from fpgasec.model.load import design_from_text
@@ -13,6 +14,7 @@ from fpgasec.search.outcome import Limits
 from tests.families import FAMILIES
 from tests.random_designs import Size
 
+SYSTEMS = Path(__file__).parents[1] / "released" / "models"
 TINY = Size(slots=3, modules=4, secrets=2)
 
 TWO_WAYS = """
@@ -36,7 +38,6 @@ scenario Remote {
 
 def any_blueprint(seed):
     """A design of each family in turn, and the generator that drew it."""
-    __import__("pytest").skip("until the checker and the search know needs and cuts")
     rng = random.Random(seed)
     return list(FAMILIES.values())[seed % len(FAMILIES)](rng), rng
 

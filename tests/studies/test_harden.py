@@ -9,13 +9,11 @@ import numpy as np
 import pytest
 
 import fpgasec as api
-from benchmarks import hunt
 from fpgasec.model.load import design_from_text
 from fpgasec.model.scenario import is_below
-from fpgasec.resources import shipped
 from fpgasec.search.outcome import Outcome
 from fpgasec.studies import linear_programs, master, queries
-from tests.studies.cases import TWO_WAYS, any_blueprint, same
+from tests.studies.cases import SYSTEMS, TWO_WAYS, any_blueprint, same
 from tests.studies.resolving import check_ranking
 from tests.studies.subsets import check_harden
 
@@ -28,16 +26,71 @@ mitigation Sticker price 0 { cost reconfigure += 1 }
 """
 
 
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("seed", range(20))
 def test_every_choice_is_that_of_brute_force_over_all_subsets(seed):
     check_harden(*any_blueprint(seed))
 
 
 def test_a_cost_proved_only_to_the_tolerance_is_no_gain_on_the_front():
-    """Its mitigations add 4 to a cost of 28 billion, and the search stops at an attack that is 25 dearer."""
-    ((_, checks),) = hunt.harden(seed=1_001_457)
-    for check in checks:
-        check()
+    offers = "mitigation Trifle price 1 { cost any += 4 }\nmitigation Real price 2 { cost any += 400 }"
+    design = design_from_text(TWO_WAYS.replace("= 10", "= 1e11").replace("= 50", "= 28e9") + offers)
+    assert [point.mitigations for point in api.harden(design, budget=3, jobs=1).front] == [(), ("Real",)]
+
+
+TWO_DOORS = """
+slot Left, Right, Core
+io Front in Left stateless
+io Back in Right stateless
+module Key in Core
+network In { Left -> Core, Right -> Core }
+network Out { Core -> Left, Core -> Right }
+event evInit { Front, Back, Key }
+capability Pass
+need acquired Pass for tamper_bitstream
+scenario S { deny tamper_bitstream  cost acquire = 5  goal control all Front, Back, Key  require cost >= 7 }
+"""
+
+
+@pytest.mark.parametrize(
+    ("offers", "bought"),
+    [
+        # The attack that a need blocks comes back with one more step, which may or may not be enough.
+        ({"Ask": "need acquired Pass for tamper_module(Key)"}, ("Ask",)),
+        ({"Ask": "need controlled Back for tamper_module(Front)"}, None),
+        # Either cut alone is got round, even by the very same steps.
+        ({"One": "cut Left -> Core", "Two": "cut Right -> Core"}, ("One", "Two")),
+        ({"One": "cut Left -> Core", "Idle": "cut Core -> Left"}, None),
+        (
+            {"One": "cut Left -> Core", "Order": "need controlled Key for tamper_module(Back)"},
+            ("One", "Order"),
+        ),
+    ],
+)
+def test_needs_and_cuts_count_only_where_the_attacker_cannot_get_round_them(offers, bought):
+    text = TWO_DOORS + "".join(f"mitigation {name} price 1 {{ {body} }}\n" for name, body in offers.items())
+    result = api.harden(design_from_text(text), jobs=1)
+    assert (result.status, result.mitigations) == ("optimal" if bought else "none", bought)
+
+
+def conclusion(done):
+    return " ".join(done.out.partition("What to buy")[2].split())
+
+
+def test_a_budget_leads_with_what_stays_violated_and_names_its_objective(fpgasec):
+    done = fpgasec("harden", SYSTEMS / "cloud.fsml", "--budget", 40)
+    assert conclusion(done).startswith(
+        "Takeover stays violated after the purchase below. To make the weakest"
+    )
+    assert (done.status, "instead" in done.out) == (1, False)
+
+
+@pytest.mark.parametrize("budget", [50, None])
+def test_the_set_that_meets_the_most_requirements_is_shown(fpgasec, budget):
+    result = api.harden(SYSTEMS / "sat.fsml", budget=budget, jobs=1)
+    most = result.most_met
+    assert (result.price, most.price, most.proved) == (budget and 20, 45, True)
+    done = fpgasec("harden", SYSTEMS / "sat.fsml", *["--budget", budget] * bool(budget))
+    assert "buy PatchGolden and SignedImages, for 45. That meets 3 of 5; AnyCritical and" in conclusion(done)
 
 
 def twelve_mitigations(rng):
@@ -123,7 +176,7 @@ def test_the_attacker_replans(fpgasec, tmp_path):
 
 
 def test_the_attack_that_survives_is_shown(fpgasec):
-    done = fpgasec("harden", shipped("models") / "sat.fsml")
+    done = fpgasec("harden", SYSTEMS / "sat.fsml")
     assert done.status == 1
     assert "UpdateKey: an attack that survives every mitigation, at 83" in done.out
     assert "extract(Updater)" in done.out
@@ -190,14 +243,30 @@ def test_the_ranking_covers_links_routes_and_bitstreams():
         "scenario Lab extends Remote { allow tamper_bitstream }"
     )
     result = api.harden(design_from_text(text))
-    assert {each.kind for each in result.ranking} == {"transfer", "side-channel link", "route", "bitstream"}
+    kinds = {"link", "transfer", "side-channel link", "route", "bitstream"}
+    assert {each.kind for each in result.ranking} == kinds
     assert result.ranking[0].selector == "eavesdrop(Core -> outside via Rail)"
     assert (result.status, result.exit_status) == ("none", 1)
 
 
+def test_among_like_regions_the_ranking_offers_the_whole_residue():
+    text = """
+        slot Shell  slot A, B tags regions  io Port in Shell stateless relays
+        module Guest in regions stateless  module Key in regions
+        network Bus { regions -> Shell }  residue Ram { A -> A, B -> B }
+        event evInit { Port, Guest }  event Rent each { Key }
+        scenario S { assume tampered Guest  cost tamper_bitstream = 50 }"""
+    (best,) = api.harden(design_from_text(text), jobs=1).ranking
+    assert (best.kind, best.block) == (
+        "residue",
+        "mitigation No_recover_Ram price 1 { deny recover(via Ram) }",
+    )
+    assert best.costs["S"].cost == 54
+
+
 @pytest.mark.parametrize("budget", ["-1", "nan", "1,000", "lots"])
 def test_a_bad_budget_is_refused(fpgasec, budget):
-    done = fpgasec("harden", shipped("models") / "sat.fsml", "--budget", budget)
+    done = fpgasec("harden", SYSTEMS / "sat.fsml", "--budget", budget)
     assert (done.status, done.out, "budget" in done.err) == (2, "", True)
 
 

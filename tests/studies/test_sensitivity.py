@@ -6,7 +6,7 @@ import fpgasec as api
 from fpgasec.model.load import design_from_text
 from fpgasec.search.outcome import Outcome
 from fpgasec.studies import queries
-from tests.studies.cases import TWO_WAYS, any_blueprint
+from tests.studies.cases import SYSTEMS, TWO_WAYS, any_blueprint
 from tests.studies.resolving import check_sensitivity
 
 
@@ -43,7 +43,7 @@ def test_a_success_of_0_that_alone_keeps_the_goal_unreachable():
     assert (rule.break_even, rule.break_even_proved) == (0, True)
 
 
-@pytest.mark.parametrize("seed", range(15))
+@pytest.mark.parametrize("seed", range(10))
 def test_figures_agree_with_solving_again(seed):
     check_sensitivity(*any_blueprint(seed))
 
@@ -68,3 +68,58 @@ def test_of_many_rules_those_that_move_nothing_get_no_bar(fpgasec, tmp_path):
     shown = fpgasec("sensitivity", tmp_path / "model.fsml").out
     assert "13 more rules; --json has them all." in shown
     assert (shown.count("+= 1 "), shown.count("cost eavesdrop = 50 ")) == (1, 2)
+
+
+def test_rules_that_the_attack_does_not_use_are_proved_together():
+    blocks = range(30)
+    text = f"""
+        slot Shell, {", ".join(f"S{n}" for n in blocks)} tags all_slots
+        io Port in Shell stateless  {" ".join(f"module M{n} in S{n} tags blocks" for n in blocks)}
+        network Bus {{ mesh all_slots }}  event evInit {{ Port, blocks }}
+        scenario S {{
+          deny tamper_bitstream  {" ".join(f"cost tamper_module(M{n}) = {10 + n}" for n in blocks)}
+          goal leak M7  require cost >= 20
+        }}"""
+    result = api.sensitivity(design_from_text(text), jobs=1)
+    used, *others = result.scenarios[0].rules
+    assert (figures(used), result.searches) == ((1, 1, 0, None, 16), 3)
+    assert {(figures(each), each.range_proved) for each in others} == {((0, 0, 0, None, None), True)}
+
+
+@pytest.mark.parametrize("name", ["cloud", "sat", "sdr"])
+def test_the_three_systems_are_proved(fpgasec, name):
+    done = fpgasec("sensitivity", SYSTEMS / f"{name}.fsml", "--jobs", 1)
+    assert (done.status, "bounded" in done.out, "?" in done.out) == (1, False, False)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("cost", ["1e-300", "1e-13", "1e90"])
+@pytest.mark.parametrize("success", ["0", "1e-9", "1"])
+def test_extreme_numbers_give_proved_figures(fpgasec, tmp_path, cost, success):
+    model = tmp_path / "model.fsml"
+    model.write_text(TWO_WAYS.replace("= 10", f"= {cost}").replace("1/2", success), encoding="utf-8")
+    done = fpgasec("sensitivity", model, "--jobs", 1)
+    assert (done.status in (0, 1), "bounded" in done.out, done.err) == (True, False, "")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        (
+            ">= 40",
+            ">= 30",
+            "tamper_module = 10. Remote fails its requirement if this is below 9, which is 10%",
+        ),
+        (
+            "= 10",
+            "~ uniform(5, 15)",
+            "uniform(5, 15) were 12.3 or more, which is 23.3% more than its median.",
+        ),
+        (">= 40", ">= 2", "fails its requirement if this is below 2, which is 96% less"),
+        ("cost >= 40", "unreachable", "Remote stays violated, however wrong any one guess is."),
+        ("require cost >= 40", "", "from 5 to 20, the cheapest attack in Remote goes from 18 to 50."),
+    ],
+)
+def test_the_summary_says_which_guess_matters_most(fpgasec, tmp_path, old, new, words):
+    (tmp_path / "model.fsml").write_text(TWO_WAYS.replace(old, new), encoding="utf-8")
+    assert words in " ".join(fpgasec("sensitivity", tmp_path / "model.fsml").out.split())

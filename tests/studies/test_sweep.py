@@ -1,5 +1,6 @@
 import json
 import math
+import shutil
 import threading
 
 import pytest
@@ -8,7 +9,7 @@ from scipy import stats
 import fpgasec as api
 from fpgasec.model.load import design_from_text
 from fpgasec.resources import shipped
-from fpgasec.run.workers import local
+from fpgasec.run.workers import journal, local
 from fpgasec.search.outcome import Outcome
 from fpgasec.studies import queries
 from tests.studies.cases import TWO_WAYS, any_blueprint
@@ -137,3 +138,46 @@ def test_a_distribution_over_many_decades_is_swept_without_overflow():
     (swept,), (tamper, listen) = result.scenarios, (each.values for each in result.inputs)
     costs = [min(3 * a + 3, b) for a, b in zip(tamper, listen, strict=True)]
     assert [draw.floor for draw in swept.draws] == pytest.approx(costs, abs=0, rel=1e-9)
+
+
+@pytest.mark.parametrize(
+    "certain",
+    [
+        TWO_WAYS,
+        TWO_WAYS.replace("= 10", "~ uniform(10, 10)"),
+        TWO_WAYS.replace("  goal", "  cost tamper_bitstream ~ uniform(1, 9)  goal"),
+        TWO_WAYS + "scenario Vague extends Remote { cost leak ~ uniform(1, 2) }",
+    ],
+)
+def test_there_is_no_interval_where_nothing_is_uncertain(fpgasec, tmp_path, certain):
+    (model := tmp_path / "model.fsml").write_text(certain, encoding="utf-8")
+    remote, *others = api.sweep(model, samples=20).scenarios
+    assert (remote.failure.chance, remote.failure.interval) == (1, None)
+    assert ("interval" in fpgasec("sweep", model, "--samples", 20).out) == bool(others)
+
+
+def test_the_summary_says_how_likely_each_requirement_is_to_fail(fpgasec, tmp_path):
+    more = "scenario Easy extends Remote { require cost >= 1 }\n"
+    more += "scenario Hard extends Remote { require cost >= 99 }"
+    (model := tmp_path / "model.fsml").write_text(f'unit "days"\n{UNCERTAIN}{more}', encoding="utf-8")
+    chance = api.sweep(model, samples=100).scenarios[0].failure.chance
+    shown = " ".join(fpgasec("sweep", model, "--samples", 100).out.split())
+    assert f"uncertain numbers, Hard fails in all; Remote fails in {chance:.0%}; Easy fails in none." in shown
+    assert "Median cost (days)" in shown
+
+
+def test_another_release_lends_its_attacks_and_never_its_bounds(monkeypatch, tmp_path):
+    design, real = design_from_text(UNCERTAIN), queries.find_cheapest
+    truth = api.sweep(design, samples=50, jobs=1).scenarios[0]
+    listening = [action.kind for action in design.actions].index("eavesdrop")
+    with monkeypatch.context() as unsound:
+        unsound.setattr(journal, "_prover", lambda: b"another release")
+        unsound.setattr(
+            queries, "find_cheapest", lambda task, limits, **_: real(task.without([listening]), limits)
+        )
+        assert api.sweep(design, samples=50, jobs=1, resume=tmp_path).scenarios[0].mean != truth.mean
+    with monkeypatch.context() as idle:
+        idle.setattr(queries, "find_cheapest", lambda *_, **__: Outcome(None, 0.0))
+        lent = api.sweep(design, samples=50, jobs=1, resume=shutil.copytree(tmp_path, tmp_path / "copy"))
+        assert {(draw.status, draw.lower_bound) for draw in lent.scenarios[0].draws} == {("bounded", 0)}
+    assert api.sweep(design, samples=50, jobs=1, resume=tmp_path).scenarios[0] == truth

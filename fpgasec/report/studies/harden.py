@@ -2,31 +2,31 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from fpgasec.report.outline import Bar, Cell, Document, Lines, Listing, Part, Section, Steps, Table, Words
+from fpgasec.report.outline import Bar, Cell, Document, Listing, Part, Section, Steps, Table, Words
 from fpgasec.report.phrases import cost_words, headed, minimum_of, required, verdict_badge, with_unit
 from fpgasec.report.studies import charts
-from fpgasec.report.studies.phrases import caveats, proof, scenario_cost, study_document
+from fpgasec.report.studies.phrases import caveats, proof, scenario_cost, study_document, with_verb
 from fpgasec.results.report import Verdict
 from fpgasec.results.studies import FrontPoint, Hardening, Purchase
 from fpgasec.results.wording import counted, number
 from fpgasec.syntax.diagnostics import listed
 
 _MOST_CLOSURES = 10
+_NO_REQUIREMENT = "No scenario has a requirement, so there is nothing to meet. State one, or give a --budget."
+_AT_MEDIANS = "Uncertain numbers count at their medians here, so a requirement that is met may still fail."
 
 
 def document(result: Hardening) -> Document:
-    return study_document(
-        "Hardening", result, Section("What to buy", [*summary(result)], "conclusion"), details(result)
-    )
+    return study_document("Hardening", result, "What to buy", summary(result), details(result))
 
 
 def summary(result: Hardening) -> Iterator[Part]:
     """What stays violated, and then what to buy."""
     verdicts = {each.name: each.requirement for each in result.scenarios if each.requirement}
-    left, tone = _left_open(verdicts), "violated" in verdicts.values()
+    left = _left_open(verdicts)
     if result.status == "none" and result.offers:
         yield Words(
-            f"No set of the mitigations meets every requirement (proved). With all of them, {left}.", "bad"
+            f"No set of the mitigations meets every requirement: even with all, {left} (proved).", "bad"
         )
     elif result.status == "none":
         yield Words(f"The model has no mitigations to choose from, so {left}.", "bad")
@@ -34,43 +34,29 @@ def summary(result: Hardening) -> Iterator[Part]:
         yield Words("Undecided: no set was proved to meet every requirement, and none is ruled out.", "warn")
     elif result.budget is not None:
         if left:
-            yield Words(f"{left} after the purchase below.", "bad" if tone else "warn")
+            yield Words(
+                f"{left} after the purchase below.", "bad" if "violated" in verdicts.values() else "warn"
+            )
         yield _best_for_budget(result, result.mitigations, result.budget, bool(verdicts) and not left)
-    elif verdicts:
-        yield _cheapest(result, result.mitigations)
     else:
-        yield Words(
-            "No scenario has a requirement, so there is nothing to meet. State one, or give a --budget.",
-            "warn",
-        )
+        yield _cheapest(result, result.mitigations) if verdicts else Words(_NO_REQUIREMENT, "warn")
     if result.most_met:
         yield _most_met(result.most_met, is_rival=result.budget is not None)
-    if result.ranking:
-        best = result.ranking[0]
+    for best in result.ranking[:1]:
         yield f"The best single thing to close is this {best.kind}: ", Words(best.selector, "code"), "."
     if any(each.at_medians and each.requirement == "met" for each in result.scenarios):
-        yield Words(
-            "Uncertain numbers count at their medians here, so a requirement that is met may still fail.",
-            "note",
-        )
-    figures = (
-        *result.before,
-        *result.scenarios,
-        *(cost for each in result.ranking for cost in each.costs.values()),
-    )
-    yield from caveats(result, result.status in ("optimal", "none") and all(each.proved for each in figures))
+        yield Words(_AT_MEDIANS, "note")
+    ranked = (cost for each in result.ranking for cost in each.costs.values())
+    is_proved = all(each.proved for each in (*result.before, *result.scenarios, *ranked))
+    yield from caveats(result, is_proved and result.status in ("optimal", "none"))
 
 
 def _left_open(verdicts: Mapping[str, Verdict]) -> str:
     """Such as "A and B stay violated". Empty if every requirement is met."""
     groups = {
-        word: [name for name in verdicts if verdicts[name] == word] for word in ("violated", "undecided")
+        word: [each for each in verdicts if verdicts[each] == word] for word in ("violated", "undecided")
     }
-    return ", and ".join(
-        f"{listed(names, most=8)} {'stay' if names[1:] else 'stays'} {word}"
-        for word, names in groups.items()
-        if names
-    )
+    return ", and ".join(f"{with_verb(names, 'stay')} {word}" for word, names in groups.items() if names)
 
 
 def _buy(mitigations: Sequence[str], price: float | None) -> str:
@@ -83,18 +69,15 @@ def _cheapest(result: Hardening, chosen: Sequence[str]) -> Words:
     claim = f"Buy {_buy(chosen, result.price)}: every requirement then holds"
     if result.status == "optimal":
         return Words(f"{claim}, and no cheaper set does that (proved).", "good")
-    return Words(
-        f"{claim} (proved). A cheaper set may, from {number(result.price_lower_bound or 0.0)} up.", "warn"
-    )
+    floor = number(result.price_lower_bound or 0.0)
+    return Words(f"{claim} (proved). A cheaper set may, from {floor} up.", "warn")
 
 
 def _best_for_budget(result: Hardening, chosen: Sequence[str], budget: float, meets_all: bool) -> Words:
-    weakest = next(cost_words(each) for each in result.front if each.mitigations == chosen)
-    effect = (
-        "No attack is then left"
-        if weakest == "unreachable"
-        else f"That attack then costs {with_unit(weakest, result.unit)}"
+    cost = next(
+        with_unit(cost_words(each), result.unit) for each in result.front if each.mitigations == chosen
     )
+    effect = "No attack is then left" if cost == "unreachable" else f"That attack then costs {cost}"
     claim = (
         f"To make the weakest scenario's cheapest attack as dear as a budget of {number(budget, 12)} allows, "
         f"buy {_buy(chosen, result.price)}. {effect}{', and every requirement holds' * meets_all}"
@@ -122,9 +105,8 @@ def details(result: Hardening) -> Iterator[Part]:
     if not result.offers:
         yield Section("What closing one thing would do", [*_ranking(result)])
     after = "With all" if result.mitigations is None else "Hardened"
-    yield Section(
-        "Cheapest attacks", [charts.before_and_after(result, after, result.unit), _scenarios(result, after)]
-    )
+    chart = charts.before_and_after(result, after, result.unit)
+    yield Section("Cheapest attacks", [chart, _scenarios(result, after)])
     named = {*(result.mitigations or ()), *(result.most_met.mitigations if result.most_met else ())}
     rows: list[list[Cell]] = [
         [Words(each.name, "code"), number(each.price, 12), each.title or ""]
@@ -143,13 +125,9 @@ def _attacks(result: Hardening) -> Iterator[Part]:
     what = "survives every mitigation" if result.status == "none" and result.offers else "remains"
     for each in shown:
         if each.cost is not None:
-            steps = (
-                Steps(each.actions, minimum_of(each.require))
-                if each.actions
-                else "The goal holds at the start."
-            )
+            steps = Steps(each.actions, minimum_of(each.require))
             title = f"{each.name}: an attack that {what}, at {with_unit(scenario_cost(each), result.unit)}"
-            yield Section(title, [steps], "detail")
+            yield Section(title, [steps if each.actions else "The goal holds at the start."], "detail")
 
 
 def _scenarios(result: Hardening, after: str) -> Table:
@@ -204,28 +182,18 @@ def _ranking(result: Hardening) -> Iterator[Part]:
         known = "raises" if all(each.proved for each in result.before) else "is known to raise"
         yield f"Closing no single link, route, bitstream, side channel or residue {known} a cheapest attack."
         return
-    shown, before = result.ranking[:_MOST_CLOSURES], {each.name: each for each in result.before}
+    shown = result.ranking[:_MOST_CLOSURES]
     rows: list[list[Cell]] = []
     for closure in shown:
-        risen = [
-            (before[name], cost) for name, cost in closure.costs.items() if cost.cost != before[name].cost
-        ]
-        what = Lines([Words(closure.kind, "note"), Words(closure.selector, "code")])
-        rows += (
-            [
-                "" if at else what,
-                old.name,
-                scenario_cost(old),
-                cost_words(new, beside=minimum_of(old.require)),
-                proof(new.proved),
-            ]
-            for at, (old, new) in enumerate(risen)
-        )
+        what: Cell = (Words(f"{closure.kind} ", "note"), Words(closure.selector, "code"))
+        for old, new in zip(result.before, closure.costs.values(), strict=True):
+            if new.cost != old.cost:
+                then = cost_words(new, beside=minimum_of(old.require))
+                rows.append([what, old.name, scenario_cost(old), then, proof(new.proved)])
+                what = ""
+    costs = [f">{headed(each, result.unit)}" for each in ("Now", "Then")]
     yield charts.closures(result, result.unit)
-    yield Table(
-        ["<Close", "<Scenario", *(f">{headed(each, result.unit)}" for each in ("Now", "Then")), "<Proof"],
-        rows,
-    )
+    yield Table(["<Close", "<Scenario", *costs, "<Proof"], rows)
     if unshown := len(result.ranking) - len(shown):
         yield Words(f"{counted(unshown, 'more closure')}; --json has them all.", "note")
     yield "Paste those that you could build into the model, give each its real price, and run this again:"

@@ -1,14 +1,24 @@
 """The words that the studies share."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from fpgasec.report.outline import Document, Part, Section, Words
 from fpgasec.report.phrases import INTERRUPTED, cost_words, minimum_of
 from fpgasec.results.studies import ScenarioCost, Study
+from fpgasec.syntax.diagnostics import listed
 
 
-def study_document(kind: str, study: Study, conclusion: Section, body: Iterable[Part]) -> Document:
-    return Document(kind, study.design, study.title, [conclusion, *body], [study.provenance], study.unit)
+def study_document(
+    kind: str, study: Study, title: str, summary: Iterable[Part], body: Iterable[Part]
+) -> Document:
+    """`title` and `summary` make the conclusion."""
+    parts = [Section(title, [*summary], "conclusion"), *body]
+    return Document(kind, study.design, study.title, parts, [study.provenance], study.unit)
+
+
+def with_verb(names: Sequence[str], verb: str) -> str:
+    """Such as "A fails" or "A and B fail"."""
+    return f"{listed(names, most=6)} {verb}{'' if names[1:] else 's'}"
 
 
 def scenario_cost(scenario: ScenarioCost) -> str:

@@ -3,24 +3,12 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from fpgasec.report.outline import (
-    VERDICT_TONES,
-    Bar,
-    Cell,
-    Document,
-    Lines,
-    Part,
-    Phrase,
-    Section,
-    Table,
-    Words,
-)
+from fpgasec.report.outline import Bar, Cell, Document, Part, Phrase, Section, Table, Words
 from fpgasec.report.phrases import amount, cost_words, headed, minimum_of, required, verdict_badge, with_unit
 from fpgasec.report.studies import charts
-from fpgasec.report.studies.phrases import caveats, proof, scenario_cost, study_document
+from fpgasec.report.studies.phrases import caveats, proof, scenario_cost, study_document, with_verb
 from fpgasec.results.studies import RuleSensitivity, ScenarioSensitivity, Sensitivity
 from fpgasec.results.wording import number
-from fpgasec.syntax.diagnostics import listed
 
 _MOST_RULES = 20
 _METHOD = (
@@ -30,32 +18,28 @@ _METHOD = (
 
 
 def document(result: Sensitivity) -> Document:
-    conclusion = Section("Which guess matters most", [*summary(result), Words(_METHOD, "note")], "conclusion")
     body = (Section(each.name, [*scenario_parts(result, each)]) for each in result.scenarios)
-    return study_document("Sensitivity", result, conclusion, body)
+    conclusion = [*summary(result), Words(_METHOD, "note")]
+    return study_document("Sensitivity", result, "Which guess matters most", conclusion, body)
 
 
 def summary(result: Sensitivity) -> Iterator[Part]:
     """The smallest error in one guess that would break a requirement, and the smallest to mend one."""
+    rules = [(scenario, rule) for scenario in result.scenarios for rule in scenario.rules]
+    flips = [(scenario, rule) for scenario, rule in rules if rule.break_even is not None]
     for verdict in ("met", "violated"):
-        scenarios = [each for each in result.scenarios if each.requirement == verdict]
-        flips = [(each, rule) for each in scenarios for rule in each.rules if rule.break_even is not None]
-        if flips:
-            yield _flip_sentence(*min(flips, key=lambda flip: _error_needed(flip[1])))
-        elif scenarios and all(rule.break_even_proved for each in scenarios for rule in each.rules):
-            names = listed([each.name for each in scenarios], most=8)
-            yield f"{names} {'stay' if scenarios[1:] else 'stays'} {verdict}, however wrong any one guess is."
-    swings = [(each, rule) for each in result.scenarios for rule in each.rules[:1] if rule.swing]
-    if not any(rule.break_even is not None for each in result.scenarios for rule in each.rules):
-        if swings:
-            yield _swing_sentence(
-                *max(swings, key=lambda pair: pair[1].swing / (pair[0].cost or 1)), result.unit
-            )
-        else:
-            yield "No one guess was found to move the cost of a cheapest attack."
-    yield from caveats(
-        result, all(each.proved and all(map(_is_proved, each.rules)) for each in result.scenarios)
-    )
+        names = [each.name for each in result.scenarios if each.requirement == verdict]
+        if theirs := [(scenario, rule) for scenario, rule in flips if scenario.requirement == verdict]:
+            yield _flip_sentence(*min(theirs, key=lambda flip: _error_needed(flip[1])))
+        elif names and all(rule.break_even_proved for each, rule in rules if each.requirement == verdict):
+            yield f"{with_verb(names, 'stay')} {verdict}, however wrong any one guess is."
+    if not flips and any(rule.swing for _, rule in rules):
+        scenario, rule = max(rules, key=lambda pair: pair[1].swing / (pair[0].cost or 1))
+        yield _swing_sentence(scenario, rule, result.unit)
+    elif not flips:
+        yield "No one guess was found to move the cost of a cheapest attack."
+    is_proved = all(each.proved for each in result.scenarios) and all(_is_proved(rule) for _, rule in rules)
+    yield from caveats(result, is_proved)
 
 
 def _error_needed(rule: RuleSensitivity) -> float:
@@ -67,24 +51,17 @@ def _error_needed(rule: RuleSensitivity) -> float:
 def _flip_sentence(scenario: ScenarioSensitivity, rule: RuleSensitivity) -> Phrase:
     assert rule.break_even is not None
     is_cost, flip = rule.rule.text.startswith("cost"), amount(rule.break_even, beside=rule.value)
-    assumed, error = "its median" if rule.is_median else "assumed", ""
+    assumed, error = "its median" if rule.rule.uncertain else "assumed", ""
     if rule.value > 0 and rule.break_even > 0 and (ratio := rule.break_even / rule.value) != 1:
         change = f"{amount(abs(ratio - 1) * 100, beside=100)}% {'more' if ratio > 1 else 'less'} than"
         error = f", which is {f'{amount(ratio)} times as much as' if ratio >= 2 else change} {assumed}"
-    unproved = "" if rule.break_even_proved else " (not proved)"
+    error += "." if rule.break_even_proved else " (not proved)."
+    guess, name = Words(rule.rule.text, "code"), scenario.name
     if scenario.requirement == "met":
-        effect = f"{scenario.name} fails its requirement if this is {'below' if is_cost else 'above'} {flip}"
-        return (
-            "The guess that matters most is ",
-            Words(rule.rule.text, "code"),
-            f". {effect}{error}{unproved}.",
-        )
+        effect = f"{name} fails its requirement if this is {'below' if is_cost else 'above'} {flip}"
+        return "The guess that matters most is ", guess, f". {effect}{error}"
     beyond = " or more" if is_cost else " or less" * (rule.break_even > 0)
-    return (
-        f"{scenario.name} would meet its requirement if the number in ",
-        Words(rule.rule.text, "code"),
-        f" were {flip}{beyond}{error}{unproved}.",
-    )
+    return f"{name} would meet its requirement if the number in ", guess, f" were {flip}{beyond}{error}"
 
 
 def _swing_sentence(scenario: ScenarioSensitivity, rule: RuleSensitivity, unit: str | None) -> Phrase:
@@ -96,14 +73,14 @@ def _swing_sentence(scenario: ScenarioSensitivity, rule: RuleSensitivity, unit: 
 
 def scenario_parts(result: Sensitivity, scenario: ScenarioSensitivity) -> Iterator[Part]:
     cost = with_unit(scenario_cost(scenario), result.unit)
-    text = (
-        f"Cheapest attack: {cost} ({proof(scenario.proved).text}){', at the medians' * scenario.at_medians}."
+    medians = ", with uncertain numbers at their medians" if scenario.at_medians else ""
+    text = f"Cheapest attack: {cost} ({proof(scenario.proved).text}){medians}."
+    badge = verdict_badge(scenario.requirement, scenario.at_medians)
+    yield (
+        (f"{text} Required: {required(scenario.require)}, which is ", badge, ".")
+        if scenario.require
+        else text
     )
-    if scenario.requirement:
-        text += (
-            f" Required: {required(scenario.require)}, which is {verdict_badge(scenario.requirement).text}."
-        )
-    yield Words(text, VERDICT_TONES[scenario.requirement])
     if not scenario.rules:
         yield Words("It has no numeric rule.", "note")
         return
@@ -141,40 +118,22 @@ def _swings(scenario: ScenarioSensitivity, rules: Sequence[RuleSensitivity], uni
         ]
         for rule in rules
     ]
-    return Table(
-        ["<Rule", "<Tried at", f">{headed('Cost from', unit)}", ">Cost to", "<Proof", "<"],
-        rows,
-        _MOST_RULES,
-        "rule",
-    )
+    columns = ["<Rule", "<Tried at", f">{headed('Cost from', unit)}", ">Cost to", "<Proof", "<"]
+    return Table(columns, rows, _MOST_RULES, "rule")
 
 
 def _figures(scenario: ScenarioSensitivity) -> Table:
     """The rules that can flip the verdict come first, the nearest to it at the top."""
-    rules = sorted(scenario.rules, key=lambda rule: (rule.break_even is None, _error_needed(rule)))
-    rows: list[list[Cell]] = [
-        [
-            Lines(
-                [
-                    Words(rule.rule.text, "code"),
-                    Words(f"median {amount(rule.value)}" * rule.is_median, "note"),
-                ]
-            ),
-            _marked(
-                "never" if rule.break_even is None else amount(rule.break_even, beside=rule.value),
-                rule.break_even_proved,
-            ),
-            _marked(_range(rule), rule.range_proved),
-            _marked(_slope(rule), rule.derivatives_proved),
-            proof(rule.derivatives_proved and rule.range_proved and rule.break_even_proved),
-            Words(rule.rule.place, "note"),
-        ]
-        for rule in rules
-    ]
+    rows: list[list[Cell]] = []
+    for rule in sorted(scenario.rules, key=lambda rule: (rule.break_even is None, _error_needed(rule))):
+        median = Words(f" (median {amount(rule.value)})" if rule.rule.uncertain else "", "note")
+        flip = "never" if rule.break_even is None else amount(rule.break_even, beside=rule.value)
+        proofs = rule.break_even_proved, rule.range_proved, rule.derivatives_proved
+        figures = map(_marked, (flip, _range(rule), _slope(rule)), proofs)
+        rows.append([(Words(rule.rule.text, "code"), median), *figures, proof(all(proofs)), rule.rule.place])
     same = "<Stays unreachable" if scenario.status == "unreachable" else "<Same attack"
-    table = Table(
-        ["<Rule", ">Verdict flips at", same, ">Slope", "<Proof", "<Line"], rows, _MOST_RULES, "rule"
-    )
+    columns = ["<Rule", ">Verdict flips at", same, ">Slope", "<Proof", "<Line"]
+    table = Table(columns, rows, _MOST_RULES, "rule")
     return table if scenario.require else table.keeping([0, 2, 3, 4, 5])
 
 
@@ -184,18 +143,13 @@ def _marked(text: str, is_proved: bool) -> Cell:
 
 def _slope(rule: RuleSensitivity) -> str:
     """The two sides differ only where attacks tie."""
-    below, above = (
-        None if each is None else number(each, 3) for each in (rule.left_derivative, rule.right_derivative)
-    )
-    return f"{below} below, {above} above" if below and above and below != above else below or above or "–"
+    slopes = [number(each, 3) for each in (rule.left_derivative, rule.right_derivative) if each is not None]
+    return "{} below, {} above".format(*slopes) if len(set(slopes)) == 2 else next(iter(slopes), "–")
 
 
 def _range(rule: RuleSensitivity) -> str:
     low = amount(rule.range_low, beside=rule.value)
     if rule.range_high is None:
         return f"from {low} up"
-    return (
-        f"only at {low}"
-        if rule.range_low == rule.range_high
-        else f"{low} to {amount(rule.range_high, beside=rule.value)}"
-    )
+    high = amount(rule.range_high, beside=rule.value)
+    return f"only at {low}" if rule.range_low == rule.range_high else f"{low} to {high}"

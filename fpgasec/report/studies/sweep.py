@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from fpgasec.report.outline import Bar, Cell, Document, Part, Section, Table, Tone, Words
 from fpgasec.report.phrases import cost_words, headed, minimum_of, required, verdict_badge, with_unit
 from fpgasec.report.studies import charts
-from fpgasec.report.studies.phrases import caveats, proof, study_document
+from fpgasec.report.studies.phrases import caveats, proof, study_document, with_verb
+from fpgasec.report.verdicts import NOTHING_CHECKED
 from fpgasec.results.studies import Failure, ScenarioSweep, Sweep, Winner
 from fpgasec.results.wording import counted, number, percent
 from fpgasec.syntax.diagnostics import listed
@@ -23,9 +24,9 @@ def document(result: Sweep) -> Document:
     searches = f"{result.searches:,} search{'' if result.searches == 1 else 'es'}"
     effort = f"{counted(result.samples, _noun(result))}{seed}, in {searches}."
     title = "How likely each requirement is to fail" if result.seed is not None else "Where requirements fail"
-    conclusion = Section(title, [*summary(result), _percentiles(result), Words(effort, "note")], "conclusion")
+    conclusion = [*summary(result), _percentiles(result), Words(effort, "note")]
     body = (Section(each.name, [*scenario_parts(result, each)]) for each in result.scenarios)
-    return study_document("Sweep", result, conclusion, body)
+    return study_document("Sweep", result, title, conclusion, body)
 
 
 def summary(result: Sweep) -> Iterator[Part]:
@@ -35,7 +36,7 @@ def summary(result: Sweep) -> Iterator[Part]:
     for name, failure in sorted(failures, key=lambda pair: (-pair[1].violated, -pair[1].undecided)):
         groups.setdefault((failure.violated, failure.undecided), []).append(name)
     clauses = [
-        f"{listed(names, most=4)} {'fail' if names[1:] else 'fails'} in {_share(result, violated)}"
+        f"{with_verb(names, 'fail')} in {_share(result, violated)}"
         + f", with {undecided:,} undecided" * bool(undecided)
         for (violated, undecided), names in groups.items()
     ]
@@ -51,7 +52,7 @@ def summary(result: Sweep) -> Iterator[Part]:
         )
         yield Words(f"Of {tried}, {'; '.join(clauses)}.", _tone(*next(iter(groups))))
     if not failures:
-        yield Words("No scenario has a requirement, so nothing was checked.", "warn")
+        yield Words(NOTHING_CHECKED, "warn")
     yield from caveats(result, all(scenario.proved for scenario in result.scenarios))
 
 

@@ -1,0 +1,142 @@
+"""What every study runs on: its design and settings, and the workers that answer its queries."""
+
+import hashlib
+import os
+import threading
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, TypedDict
+
+from fpgasec.loading import as_design, select_scenarios
+from fpgasec.mdp.ground import ground
+from fpgasec.model.design import Design
+from fpgasec.results.provenance import describe_provenance
+from fpgasec.run.limits import DEFAULT_MEMORY, DEFAULT_SECONDS, available_cores, check_limits, limit_options
+from fpgasec.run.memory import MemoryWatch, process_bytes, share_memory
+from fpgasec.run.workers.journal import Journal
+from fpgasec.run.workers.pieces import Workers
+from fpgasec.run.workers.start import start_workers
+from fpgasec.studies.queries import Answer, Found, Query, Routine, Search, answer_from, ground_variant, search
+
+DesignOrPath = Design | str | os.PathLike[str]
+
+
+@dataclass(frozen=True, slots=True)
+class StudyProgress:
+    """`done` of `total` units of what is being done; `total` is 0 where it is not known."""
+
+    doing: str
+    done: int
+    total: int
+    searches: int
+
+
+class StudySettings(TypedDict, total=False):
+    """What every study takes, as `fpgasec.solve` does. Setting `stop` ends the work with what there is."""
+
+    scenarios: str | Iterable[str]
+    time_limit: float
+    memory: int
+    jobs: int | None
+    on_progress: Callable[[StudyProgress], None] | None
+    stop: threading.Event | None
+
+
+class Searcher:
+    """Runs a study's routine, and answers each distinct query once."""
+
+    def __init__(
+        self,
+        design: DesignOrPath,
+        scenarios: str | Iterable[str] = (),
+        time_limit: float = DEFAULT_SECONDS,
+        memory: int = DEFAULT_MEMORY,
+        jobs: int | None = None,
+        on_progress: Callable[[StudyProgress], None] | None = None,
+        stop: threading.Event | None = None,
+    ) -> None:
+        check_limits(time_limit, memory, jobs)
+        self.design = as_design(design)
+        self.scenarios = select_scenarios(self.design, scenarios)
+        self.time_limit, self.stop = time_limit, stop or threading.Event()
+        self._memory, self._on_progress = memory, on_progress
+        self._needed, cores = process_bytes(self.design), available_cores()
+        self._shares = share_memory(memory, self._needed, min(jobs or cores, cores))
+        self.mdp = ground(self.design)
+        self._searches: dict[str, Search] = {}
+        self._progress = StudyProgress("searching", 0, 0, 0)
+
+    def run(
+        self, routine: Routine[Found], scheduler: str | None = None, journal: Journal | None = None
+    ) -> Found:
+        """Drive the routine to its end, on this machine or on the cluster of a `scheduler`."""
+        processes, memory = share_memory(self._memory, self._needed, 1) if scheduler else self._shares
+        watch, answers = MemoryWatch(self._memory, self._needed), None
+        with start_workers(self.mdp, processes, scheduler, self.stop, watch) as workers:
+            try:
+                while True:
+                    queries = next(routine) if answers is None else routine.send(answers)
+                    answers = self._answer(queries, workers, memory, journal)
+            except StopIteration as end:
+                found: Found = end.value
+                return found
+            finally:
+                ground_variant.cache_clear()
+
+    def announce(self, doing: str, total: int = 0) -> None:
+        self._progress = StudyProgress(doing, 0, total, 0)
+        self.advance(0)
+
+    def advance(self, units: int = 1) -> None:
+        self._progress = replace(
+            self._progress, done=self._progress.done + units, searches=len(self._searches)
+        )
+        if self._on_progress:
+            self._on_progress(self._progress)
+
+    def study_fields(
+        self, command: str, options: Iterable[object] = (), seed: int | None = None
+    ) -> dict[str, Any]:
+        """The fields of `Study`, for the work done so far."""
+        design = self.design
+        some = self.scenarios if len(self.scenarios) < len(design.scenarios) else ()
+        words = [word for each in some for word in ("--scenario", each.name)]
+        limits = limit_options(self.time_limit, self._memory)
+        return {
+            "format": 1,
+            "design": design.name,
+            "title": design.title,
+            "unit": design.unit,
+            "provenance": describe_provenance(design, command, [*words, *options, *limits], seed),
+            "searches": len(self._searches),
+            "interrupted": self.stop.is_set(),
+        }
+
+    def _answer(
+        self, queries: Sequence[Query], workers: Workers, memory: int, journal: Journal | None
+    ) -> list[Answer]:
+        # A search that a limit cut short is saved under the limits, so that it is done again under others.
+        limits = float(self.time_limit), self._memory
+        keys, fresh = [_key(query) for query in queries], dict[str, Query]()
+        for key, query in zip(keys, queries, strict=True):
+            if key in self._searches:
+                continue
+            if journal and (saved := journal.load(key, Search) or journal.load((key, limits), Search)):
+                self._searches[key] = saved
+            else:
+                fresh.setdefault(key, query)
+        waiting = list(fresh)
+        for position, done in workers.run(
+            [partial(search, fresh[key], self.time_limit, memory) for key in waiting]
+        ):
+            self._searches[key := waiting[position]] = done
+            if journal and (done.settled or not self.stop.is_set()):
+                journal.save(key if done.settled else (key, limits), done)
+            self.advance(0)
+        return [answer_from(self._searches.get(key), query) for key, query in zip(keys, queries, strict=True)]
+
+
+def _key(query: Query) -> str:
+    aim = query.variant, query.decide_at, query.share
+    return hashlib.sha256(repr(aim).encode() + query.costs.tobytes()).hexdigest()
