@@ -4,6 +4,7 @@ Each page is followed from top to bottom, in a folder of its own that has the sh
 
 - A block marked `fsml NAME` is saved under that name, and `fsml NAME +` is added to it.
 - Any other block that declares slots and `evInit`, and imports nothing, is a whole model and must load.
+- A scenario whose first line ends in `// costs N` or `// unreachable` must be proved to be so.
 - An `fpgasec` line in a shell block must name a real command and real options. It is run if the files that it
   reads exist by then, and must not end in bad input or a fault.
 - On the pages in `WALKTHROUGHS` everything is run, Python too. The lines shown under a command must be in its
@@ -21,8 +22,9 @@ from pathlib import Path
 import click
 import pytest
 
+from fpgasec import solve
 from fpgasec.cli.main import cli
-from fpgasec.model.load import design_from_text
+from fpgasec.model.load import check_file, design_from_text
 from fpgasec.resources import shipped
 
 ROOT = Path(__file__).parents[1]
@@ -30,6 +32,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 WALKTHROUGHS = ("tutorial.md", "exchange.md")
 FENCE = re.compile(r"^```(.*)\n((?s:.*?))^```$", re.MULTILINE)
 COMMAND = re.compile(r"(?:^|&& )(?:\$ )?(?:\S*/)?fpgasec ([a-z].*?)(?= &&| \||;|$)")
+STATED = re.compile(r"^scenario (\w+).*// (?:costs ([\d.]+)|unreachable)$", re.MULTILINE)
 
 # Later options win, so these keep the long-running commands short.
 SHORTENED = {"analyse": ["--episodes", "200", "--jobs", "1"], "sweep": ["--samples", "8", "--jobs", "1"]}
@@ -118,6 +121,26 @@ def test_a_reader_can_follow_the_page(page, fpgasec, tmp_path, monkeypatch):
     reader = Reader(page, fpgasec)
     for label, body in FENCE.findall(page.read_text("utf-8")):
         reader.follow(label, body)
+
+
+def stated_costs(body):
+    return {name: float(cost) if cost else None for name, cost in STATED.findall(body)}
+
+
+RECIPES = [body for page in PAGES for _, body in FENCE.findall(page.read_text("utf-8")) if stated_costs(body)]
+
+
+@pytest.mark.parametrize("recipe", RECIPES, ids=lambda body: next(iter(stated_costs(body))))
+def test_a_recipe_costs_what_it_says(recipe):
+    warnings = check_file("recipe.fsml", lambda _: recipe).diagnostics
+    results = solve(design_from_text(recipe), jobs=1).scenarios
+    assert not warnings
+    assert {result.status for result in results} <= {"optimal", "unreachable"}
+    assert {result.name: result.cost for result in results} == pytest.approx(stated_costs(recipe))
+
+
+def test_every_recipe_is_solved():
+    assert len(RECIPES) == (ROOT / "docs/modelling.md").read_text("utf-8").count("```fsml") > 10
 
 
 def test_links_between_pages_lead_somewhere():
