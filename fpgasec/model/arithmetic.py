@@ -14,7 +14,7 @@ DEFAULT = 1.0
 
 
 def operate(operator: Literal["=", "+=", "*="], before: float, number: float) -> float:
-    """A cost or a success after a rule with this operator and number."""
+    """A cost or a success after a rule with this operator and number. Sweeps pass arrays of them."""
     match operator:
         case "=":
             return number

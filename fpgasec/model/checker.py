@@ -28,10 +28,6 @@ class Model:
     diagnostics: tuple[Diagnostic, ...]
 
     @property
-    def program(self) -> Parsed:
-        return self.parsed
-
-    @property
     def design(self) -> Design | None:
         return None if self.names.log.errors else self.draft
 

@@ -211,20 +211,15 @@ class Names:
 
     def _is_instance(self, token: Token) -> bool:
         """Whether `M@S` exists. Its two halves count as mentions of M and of S."""
-        first, second = token.text.split("@")
-        module = self.resolve(
-            Token("NAME", first, token.start, token.start + len(first), token.lines), "module"
-        )
-        slot = self.resolve(Token("NAME", second, token.end - len(second), token.end, token.lines), "slot")
+        first, second = token.parts()
+        module, slot = self.resolve(first, "module"), self.resolve(second, "slot")
         if token.name in self.spaces["shared"]:
             return True
         if module and slot and not self.doubts.wiring:
             known = [each.name for each in self.all("instance") if each.name.startswith(f"{module.name}@")]
-            cure = f"{quoted(first)} is placed as {listed([*map(quoted, known)])}"
-            if not known:
-                is_tag = module.sort == "tag"
-                cure = f"{quoted(first)} is {'a tag' if is_tag else 'not placed, so it needs no `@`'}"
-            message = f"there is no instance {quoted(token.text)}: {cure}"
+            otherwise = "a tag" if module.sort == "tag" else "not placed, so it needs no `@`"
+            what = f"placed as {listed([*map(quoted, known)])}" if known else otherwise
+            message = f"there is no instance {quoted(token.text)}: {quoted(first.text)} is {what}"
             self.log.error("unknown-name", message, token.span, module.note)
         return False
 

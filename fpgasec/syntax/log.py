@@ -92,7 +92,7 @@ class Log:
         self._matches += count
         if self._matches > MAX_MATCHES:
             span = place if isinstance(place, Span) else place.span
-            self.exceed(MAX_MATCHES, "actions and modules matched by its rules and tags", span)
+            self.exceed(MAX_MATCHES, "actions and modules matched by its statements, tags and patterns", span)
 
 
 def nearest(word: str, known: Iterable[str]) -> str | None:
