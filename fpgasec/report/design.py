@@ -140,11 +140,11 @@ def _actions(design: Design, rules: Sequence[Rule], needs: Sequence[Need], cuts:
     rows: list[list[Cell]] = []
     for index, action in enumerate(design.actions):
         causes = (*setters["cost", index], *setters["success", index], *switches.get(index, ()))
-        set_by = (
-            ", ".join([*(f"{rule.verb} {places[rule]}" for rule in causes), *conditions[index]]) or "default"
-        )
+        set_by = ", ".join(f"{rule.verb} {places[rule]}" for rule in causes) or "default"
         figures = _figures(prices, index, index in impossible)
-        rows.append([Words(action.name, "code"), *figures, Words(set_by, "note")])
+        rows.append(
+            [Words(action.name, "code"), *figures, Words(", ".join([set_by, *conditions[index]]), "note")]
+        )
     return Table(["<Action", headed(">Cost", design.unit), ">Success", ">Expected", "<Set by"], rows)
 
 

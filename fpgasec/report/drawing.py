@@ -19,8 +19,8 @@ from fpgasec.report.theme import LIGHT
 from fpgasec.results.wording import number, printable
 
 # Lengths are in inches, and `_LETTERS` fit across a figure.
-_WIDTH, _LINE, _PLOT_HEIGHT, _BAR_HEIGHT, _GAP = 4.0, 0.17, 1.9, 0.15, 0.08
-_LETTERS = 56
+_WIDTH, _LINE, _PLOT_HEIGHT, _BAR_HEIGHT, _GAP = 3.7, 0.17, 1.9, 0.15, 0.08
+_LETTERS = 52
 
 _Legend = dict[str, Line2D | Patch]
 
@@ -38,7 +38,7 @@ def draw(chart: Plot | BarChart, with_caption: bool) -> Figure:
     legend_height = -(-sum(map(len, names)) // columns) * _LINE + _GAP
     below = legend_height + (1.6 + len(across)) * _LINE
     whole = below + height + (len(title) + len(caption)) * _LINE + _GAP * (1 + 2 * with_caption)
-    left = 0.6 if isinstance(chart, Plot) else 0.14
+    left = 0.42 + _LINE * len(axes.get_ylabel().splitlines()) if isinstance(chart, Plot) else 0.14
     figure.set_size_inches(_WIDTH, whole)
     axes.set_position((left / _WIDTH, below / whole, 1 - (left + 0.18) / _WIDTH, height / whole))
     for at, line in enumerate([*title, *caption]):
@@ -72,8 +72,8 @@ def _plot(axes: Axes, chart: Plot, legend: _Legend) -> float:
     axes.set(xscale="log" if chart.across.is_log else "linear", yscale="log" if chart.up.is_log else "linear")
     if not chart.up.is_log:
         axes.set_ylim(0, max(axes.get_ylim()[1], chart.up.counts))
-    axes.set_ylabel("\n".join(_wrapped(_label(chart.up), 30)[:1]))
-    axes.yaxis.set_label_coords(-0.135, 0.5)
+    axes.set_ylabel("\n".join(_wrapped(_label(chart.up), 26)))
+    axes.yaxis.set_label_coords(-0.145, 0.5)
     _ticks(axes.xaxis, chart.across)
     _ticks(axes.yaxis, chart.up)
     return _PLOT_HEIGHT

@@ -56,7 +56,12 @@ def _answers(review: Review) -> Iterator[Part]:
 
     if review.interrupted:
         yield INTERRUPTED
-    yield Section("What fails?", [*requirements_summary(review)])
+    failures = [*requirements_summary(review)]
+    if weak := [each.name for each in review.scenarios if each.weak_secrets]:
+        failures.append(
+            f"In {listed(weak, most=4)}, the requirement holds, but one secret alone leaks for less."
+        )
+    yield Section("What fails?", failures)
     is_certain = review.sweep is None and "sweep" not in review.shortfalls
     likelihood = sweep.summary(review.sweep) if review.sweep else [_NOTHING_UNCERTAIN] * is_certain
     yield answer("How likely is failure?", "sweep", likelihood)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from fpgasec.model.actions import Kind
 from fpgasec.report.learning import learning_sections
-from fpgasec.report.outline import Bullets, Diagram, Document, Part, Phrase, Section, Steps, Words
+from fpgasec.report.outline import Bullets, Diagram, Document, Listing, Part, Phrase, Section, Steps, Words
 from fpgasec.report.phrases import amount, minimum_of, outcome_sentence, quoted, verdict_badge, with_unit
 from fpgasec.report.verdicts import anchor_of, secrets_sections, verdicts_section
 from fpgasec.results.attack import Spread, Step
@@ -126,16 +126,17 @@ def _lines(assumptions: Sequence[Assumption]) -> Bullets:
     return Bullets([quoted(each.line, origin(each)) for each in assumptions], _MOST_LINES)
 
 
-def _doubt(doubt: Doubt) -> Phrase:
-    remedies = Words("; ".join(doubt.remedies), "code")
-    return f"{doubt.text}.", " To settle it: " if doubt.remedies else "", remedies
+def _doubts(doubts: Iterable[Doubt]) -> Iterator[Part]:
+    for doubt in doubts:
+        yield f"The importer could not tell {doubt.text}.{' To settle it:' * bool(doubt.remedies)}"
+        if doubt.remedies:
+            yield Listing(doubt.remedies)
 
 
 def background_sections(report: Report) -> Iterator[Section]:
     """What holds for all scenarios alike."""
     if doubts := report.structure.doubts:
-        lead = "The design is a draft from hardware files. The importer could not tell:"
-        yield Section("Assumptions of the draft", [lead, Bullets([*map(_doubt, doubts)])])
+        yield Section("Assumptions of the draft", [*_doubts(doubts)])
     caveat = "A verdict holds only as far as the model is true. The model leaves out:"
     parts: list[Part] = [caveat, Bullets(LEFT_OUT)]
     used = {

@@ -172,7 +172,7 @@ def secrets_sections(report: Report) -> Iterator[Section]:
     if unproved := sum(not cell.proved for column in columns for cell in column.values()):
         count = f"{counted(unproved, 'cell')} {'are' if unproved > 1 else 'is'}"
         parts.append(
-            Words(f"{count} only bounds; --each-secret gives the table the full time limit.", "note")
+            Words(f"{count} only bounds; --each-secret or a longer --time-limit may prove them.", "note")
         )
     yield Section("Each secret alone", parts, anchor="secrets")
 

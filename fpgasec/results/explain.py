@@ -16,6 +16,8 @@ from fpgasec.search.blockers import Blockage
 from fpgasec.search.restrictions import restrictions_of
 from fpgasec.syntax.diagnostics import listed
 
+_LONGEST_GOAL = 80
+
 _Origin = Event | model.Rule | model.Need | model.Cut
 
 
@@ -25,7 +27,8 @@ def describe_goal(design: Design, goal: model.Goal) -> Goal:
     if len(targets) > 3 and len(targets) == count:
         whom = f"{'all' if goal.quantifier == 'all' else 'any of the'} {count} {noun}"
     else:
-        whom = listed(targets, "and" if goal.quantifier == "all" else "or")
+        most = 8 if len("".join(targets[:8])) <= _LONGEST_GOAL else 3
+        whom = listed(targets, "and" if goal.quantifier == "all" else "or", most)
     text = written = f"{goal.verb} {whom}"
     if slots:
         text, written = f"bring {whom} into {listed(slots, 'or')}", f"reach {listed(slots, 'or')} with {whom}"

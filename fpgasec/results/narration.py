@@ -56,7 +56,7 @@ class Narrator:
                 )
             case Kind.RECOVER:
                 (name, slot), target, via = self._module(), self._target(), design.residues[self._via()].name
-                words = f"Recover {self._taken('of')} from {target}, out of what is left in {via}"
+                words = f"From {target}, recover {self._taken('held by')} out of the residue {via}"
                 return Told(words, name, slot, target, via)
             case Kind.TRANSFER:
                 return self._transfer()

@@ -76,6 +76,29 @@ def _faults(report: Report) -> Iterator[str]:
     for scenario in report.scenarios:
         for fault in (*names.faults_of_scenario(scenario), *_contradictions(scenario)):
             yield f"in scenario {scenario.name}, {fault}"
+    if isinstance(report, Review):
+        yield from _faults_of_studies(report)
+
+
+def _faults_of_studies(review: Review) -> Iterator[str]:
+    if hardening := review.hardening:
+        names = [each.name for each in hardening.before]
+        is_on_front = hardening.mitigations in (None, *(each.mitigations for each in hardening.front))
+        if (
+            not names
+            or names != [each.name for each in hardening.scenarios]
+            or any(set(each.costs) != set(names) for each in hardening.ranking)
+        ):
+            yield "the scenarios of its hardening do not match"
+        if hardening.budget is not None and not is_on_front:
+            yield "the chosen mitigations are not among those for each price"
+    if sweep := review.sweep:
+        sizes = {len(each.values) for each in sweep.inputs} | {len(each.draws) for each in sweep.scenarios}
+        drivers = {driver.input for each in sweep.scenarios for driver in each.drivers}
+        if sizes != {sweep.samples} or not sweep.samples or not drivers <= set(range(len(sweep.inputs))):
+            yield "the draws of its sweep do not match"
+        if any(not each.percentiles.keys() >= {"0", "5", "50", "95", "100"} for each in sweep.scenarios):
+            yield "its sweep lacks a percentile"
 
 
 def _repeated(kind: str, names: list[str]) -> Iterator[str]:

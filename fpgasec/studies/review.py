@@ -78,7 +78,13 @@ def review(
     common: dict[str, Any] = {"scenarios": names, "memory": memory, "jobs": jobs}
     seconds = time_limit * _SOLVE_SHARE / rounds
     solved = solve(
-        design, **common, time_limit=seconds, alternatives=alternatives, on_progress=tell, stop=stop
+        design,
+        **common,
+        time_limit=seconds,
+        alternatives=alternatives,
+        each_secret=True,
+        on_progress=tell,
+        stop=stop,
     )
     uncertain = [each.name for each in solved.scenarios if each.at_medians]
     studies = _Studies(

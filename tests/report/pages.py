@@ -77,3 +77,34 @@ mitigation Guard price 40 { cost tamper_module += 10 }
 @functools.cache
 def reviewed():
     return review(design_from_text(UNCERTAIN), budget=20, jobs=1)
+
+
+# Its first attack uses an instance, a capability, a residue and a relay, and takes a secret of two holders.
+CARD = """design Card  unit "person-days"
+slot Edge, Bridge  slot R0, R1 tags regions
+io Host in Edge stateless relays
+module Mmu in Bridge stateless relays
+module Empty, Mallory in regions stateless
+module Aes in R0
+secret Frames in Aes, Mmu
+network Dma { Edge <-> Bridge <-> regions }
+residue Ddr { regions -> regions }
+event evInit { Host, Mmu, Empty }
+event Rent each { Mallory, Aes }
+capability Key "The bitstream key"
+need acquired Key for tamper_bitstream because "Bitstreams are signed"
+scenario Tenant {
+  cost acquire = 100  deny tamper_module  deny tamper_bitstream(Host, Mmu, Empty, Aes, Mallory@R0)
+  cut Edge -> Bridge because "The host only listens"
+  goal leak Frames  require cost >= 500 because "SR-7"
+}
+scenario Spread extends Tenant { goal reach Bridge with Aes }
+scenario Lab extends Tenant { goal acquire Key }
+scenario Cut extends Tenant { cut Bridge -> Edge because "The link is severed" }
+scenario Locked extends Tenant { need controlled Host for recover because "Only the host maps memory" }
+"""
+
+
+@functools.cache
+def card():
+    return solve(design_from_text(CARD), each_secret=True, jobs=1)

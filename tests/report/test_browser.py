@@ -3,7 +3,7 @@
 import pytest
 
 from fpgasec.results.attack import situations
-from tests.report.pages import AWKWARD_SHOWN, every_kind, learned
+from tests.report.pages import AWKWARD_SHOWN, card, every_kind, learned
 
 
 def shown(page, part):
@@ -15,8 +15,9 @@ def named(page, kind, roles):
     return set(groups.evaluate_all(f"groups => groups.map(group => group.dataset.{kind})"))
 
 
-def test_the_stepper_shows_each_state(visit):
-    report = every_kind()
+@pytest.mark.parametrize("solved", [every_kind, card])
+def test_the_stepper_shows_each_state(visit, solved):
+    report = solved()
     scenario, page = report.scenarios[0], visit(report)
     for state in [scenario.start, *situations(report.structure, scenario.start, scenario.actions)]:
         carried = [f"{secret} in {slot}" for secret, slot in state.carried.items()]
@@ -28,8 +29,8 @@ def test_the_stepper_shows_each_state(visit):
         assert named(page, "chip", ".loaded, .controlled") == {*state.loaded, *state.acquired}
         assert named(page, "chip", ".controlled") == {*state.controlled, *state.acquired}
         assert named(page, "chip", ".tampered") == set(state.tampered)
-        page.get_by_role("button", name="Next").dispatch_event("click")
-    assert shown(page, "paid") == f"{scenario.cost:g}"
+        page.get_by_role("button", name="Next").first.dispatch_event("click")
+    assert shown(page, "paid").split()[0] == f"{scenario.cost:g}"
 
 
 def test_mouse_and_keyboard(visit):

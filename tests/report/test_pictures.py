@@ -84,7 +84,8 @@ def test_a_bus_is_one_rail_with_its_name_once_and_no_line_passes_behind_a_box(sh
     plan = Views(structure).whole
     buses = [hub.name for hub in plan.rails.values() if hub.kind == "network"]
     assert buses
-    assert all(texts(svg_file(draw_design(plan))).count(name) == 1 for name in buses)
+    labels = [text.partition(",")[0] for text in texts(svg_file(draw_design(plan)))]
+    assert all(labels.count(name) == 1 for name in buses)
     for line in plan.lines.values():
         for (x, y), (far_x, far_y) in itertools.pairwise(line):
             assert x == far_x or y == far_y

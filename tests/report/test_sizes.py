@@ -100,7 +100,7 @@ def test_a_large_design_opens_on_the_route_and_its_names_can_be_found(visit):
     whole = page.locator("details[open] .diagram")
     assert whole.locator("[data-place]:visible").count() == len(structure.slots) + 1
     texts = whole.locator("text").all_text_contents()
-    assert all(texts.count(each.name) <= 2 for each in structure.networks)
+    assert all(sum(text.partition(",")[0] == each.name for text in texts) <= 2 for each in structure.networks)
     assert whole.locator("tspan").count() > 0
     # With only the diagram left on the page, each find is a find in it.
     names = [*structure.slots, *(module.name for module in structure.modules)]

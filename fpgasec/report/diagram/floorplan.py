@@ -15,7 +15,7 @@ from fpgasec.results.structure import THE_OUTSIDE, Structure
 from fpgasec.syntax.diagnostics import listed
 
 MOST_WIRES = 1000
-_FEW_SLOTS = 10
+_FEW_SLOTS, _FEW_WIRES = 10, 14
 _NEIGHBOURS = 4
 _LONGEST_CAPTION = 28
 
@@ -24,7 +24,11 @@ class Views:
     """The floor plans of a report. All scenarios share that of the `whole` design."""
 
     def __init__(self, structure: Structure, scenarios: Sequence[ScenarioResult] = ()) -> None:
-        self.structure, self.wiring = structure, Wiring(structure, buses=True)
+        self.structure = structure
+        exact = Wiring(structure) if len(structure.slots) <= _FEW_SLOTS else None
+        # While there are few links, a picture of each says more than a bus does.
+        is_clear = exact and not exact.hubs and len(exact.wires) <= _FEW_WIRES
+        self.wiring = exact if exact and is_clear else Wiring(structure, buses=True)
         self.slot_of = {module.name: module.slot for module in structure.modules}
         # Colours matter most where a name is not written on each wire.
         self.roles = wire_roles(structure, Counter(wire.name for wire in self.wiring.wires if not wire.hub))
@@ -35,8 +39,9 @@ class Views:
         return self.wiring.route(step.via or THE_OUTSIDE, step.source or "", step.target or "")
 
     def places_of(self, step: Step) -> list[str]:
-        """Where a step has its effect. A capability is gained outside."""
-        return [self.slot_of[each] for each in step.change.loaded] or [step.target or THE_OUTSIDE]
+        """Where a step has its effect, with what it gains first. A capability is gained outside."""
+        slots = dict.fromkeys(self.slot_of[each] for each in (*step.change.controlled, *step.change.loaded))
+        return [*slots] or [step.target or THE_OUTSIDE]
 
     def first(self, scenario: ScenarioResult) -> "Floorplan":
         """An attack's route in its order, or else the goal's slots, then their best-linked neighbours.
@@ -47,8 +52,7 @@ class Views:
         named: list[str | None] = [THE_OUTSIDE]
         for step in scenario.actions:
             # A restart loads every slot, and is no reason to show them all.
-            gained = (self.slot_of[module] for module in step.change.controlled[:_NEIGHBOURS])
-            named += [step.source, *gained, self.places_of(step)[0]]
+            named += [step.source, *self.places_of(step)[: len(step.change.controlled) or 1]]
         if not scenario.actions:
             modules = [each for target in goal.targets for each in structure.holders.get(target, [target])]
             named += [*goal.slots, *map(self.slot_of.get, modules)][:_FEW_SLOTS]

@@ -26,7 +26,12 @@ class Hub(NamedTuple):
 
     @property
     def caption(self) -> str:
-        return f"{self.kind} {self.name}" if self.kind in ("side channel", "residue") else _caption(self)
+        """It names the slot, if there is one, that every link leads to or from."""
+        if self.kind in ("io", "configures"):
+            return _caption(self)
+        centre = set(self.slots).intersection(*self.links)
+        kind = "" if self.kind == "network" else f"{self.kind} "
+        return kind + self.name + "".join(f", all links with {slot}" for slot in centre)
 
     @property
     def is_mesh(self) -> bool:

@@ -53,9 +53,11 @@ function highlight(frame, step, position) {
 // Scrolls the frame to a step's badge and, as far as there is room, to the slots that the step runs to and from.
 function reveal(frame, step, position) {
   const figure = frame.querySelector("details[open] figure") ?? frame.querySelector(".first");
-  const badge = figure.querySelector(`[data-steps~="${position}"]`);
   const card = (name) => [...figure.querySelectorAll("[data-place]")].find((group) => group.dataset.place === name);
-  for (const [part, margin] of [[card(step.source), 12], [card(step.places[0]), 12], [badge, 40]]) {
+  const target = card(step.places[0]);
+  const distance = (badge) => Math.hypot(badge.getBBox().x - target.getBBox().x - target.getBBox().width, badge.getBBox().y - target.getBBox().y);
+  const [badge] = [...figure.querySelectorAll(`[data-steps~="${position}"]`)].sort((a, b) => distance(a) - distance(b));
+  for (const [part, margin] of [[card(step.source), 12], [target, 12], [badge, 40]]) {
     if (!part) continue;
     const [box, { left, top }] = [part.getBoundingClientRect(), frame.getBoundingClientRect()];
     const shift = (low, high, room) => (low < margin ? low - margin : Math.max(0, Math.min(low - margin, high - room + margin)));
