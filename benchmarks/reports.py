@@ -1,6 +1,7 @@
-"""What `--html` and `--plots` add to a run, each beside its target. Run it on a quiet machine.
+"""What `--html` and `--plots` add to a run, and how long `review` takes, each beside its target.
 
-Each figure is the time of `fpgasec report` with the option, less its time without, in fresh processes.
+Run it on a quiet machine. What an option adds is the time of `fpgasec report` with the option, less its time
+without, in fresh processes.
 """
 
 import statistics
@@ -28,12 +29,18 @@ def seconds(*arguments: str | Path) -> float:
     times = []
     for _ in range(3):
         started = time.perf_counter()
-        subprocess.run([*FPGASEC, *arguments], stdout=subprocess.DEVNULL, check=True)
+        finished = subprocess.run([*FPGASEC, *arguments], stdout=subprocess.DEVNULL, check=False)
+        if finished.returncode not in (0, 1):
+            sys.exit(f"{arguments[0]} ended with status {finished.returncode}")
         times.append(time.perf_counter() - started)
     return statistics.median(times)
 
 
 def main() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        for model in sorted(shipped("models").glob("*.fsml")):
+            taken = seconds("review", model, "--html", Path(folder) / "review.html")
+            print(f"{f'review, {model.name}':<39}{taken:6.2f} s   target: 30 s", flush=True)
     for what, command, target in CASES:
         with tempfile.TemporaryDirectory() as folder:
             results, page, plots = (Path(folder) / name for name in ("results.json", "page.html", "plots"))

@@ -81,7 +81,7 @@ def command(file: Path | None, outputs: Outputs, policy: Path | None, **settings
         report = analyse(design, **settings, on_progress=on_progress, on_solved=on_solved, stop=stop)
     try:
         if policy:
-            from fpgasec.report.policy import render_policy
+            from fpgasec.report.csv import render_policy
 
             write_whole(policy, render_policy(report))
     finally:

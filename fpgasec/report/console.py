@@ -57,10 +57,6 @@ def aligned(rows: Iterable[Sequence[Cell]], alignment: str) -> list[Text]:
     return lines
 
 
-def headings(*names: str) -> list[Cell]:
-    return [styled(name, "dim") for name in names]
-
-
 def print_lines(console: Console, lines: Iterable[Cell], indent: int = 0) -> None:
     """A line that is too long for a terminal carries on under its own start."""
     room = max(20, console.width - indent)

@@ -10,7 +10,7 @@ from fpgasec.model.scenario import Cut, Mitigation, Need, Rule, Scenario, condit
 from fpgasec.report.outline import Bullets, Cell, Document, Part, Phrase, Section, Table, Words
 from fpgasec.report.phrases import headed
 from fpgasec.results.describe import rules_that_set
-from fpgasec.results.explain import describe_goal, describe_require
+from fpgasec.results.explain import describe_require
 from fpgasec.results.structure import Links, Module, Structure, describe_structure, module_names, quote
 from fpgasec.results.wording import counted, number, percent
 
@@ -95,20 +95,17 @@ def _mitigation(mitigation: Mitigation) -> Section:
 
 
 def _scenario(design: Design, scenario: Scenario) -> Iterator[Part]:
-    goal, require = (
-        scenario.goal,
-        describe_require(scenario.requirement).line if scenario.requirement else None,
-    )
+    goal, requirement = scenario.goal, scenario.requirement
+    require = describe_require(requirement).line if requirement else None
+    applied = dict.fromkeys(design.mitigations[each.mitigation].name for each in scenario.applied)
     wanted = f"{goal.quantifier} of " * (len(goal.targets) > 1) + ", ".join(design.target_names(goal))
-    places = f"{' or '.join(describe_goal(design, goal).slots)} with " if goal.slots else ""
+    places = f"{' or '.join(map(design.place_name, goal.slots))} with " if goal.slots else ""
     premises = {
         "goal": f"{goal.verb} {places}{wanted}{'' if goal.span else ' (the default)'}",
         "require": require and require.text.removeprefix("require ") + _reason(require.because),
         "assume tampered": ", ".join(module_names(design, sorted(scenario.tampered))),
         "assume acquired": ", ".join(design.capabilities[each].name for each in sorted(scenario.acquired)),
-        "apply": ", ".join(
-            dict.fromkeys(design.mitigations[each.mitigation].name for each in scenario.applied)
-        ),
+        "apply": ", ".join(applied),
         "reward": number(scenario.reward, _DIGITS),
     }
     yield Bullets([(Words(label, "note"), f"  {text}") for label, text in premises.items() if text])
@@ -141,10 +138,8 @@ def _actions(design: Design, rules: Sequence[Rule], needs: Sequence[Need], cuts:
     for index, action in enumerate(design.actions):
         causes = (*setters["cost", index], *setters["success", index], *switches.get(index, ()))
         set_by = ", ".join(f"{rule.verb} {places[rule]}" for rule in causes) or "default"
-        figures = _figures(prices, index, index in impossible)
-        rows.append(
-            [Words(action.name, "code"), *figures, Words(", ".join([set_by, *conditions[index]]), "note")]
-        )
+        lines = Words(", ".join([set_by, *conditions[index]]), "note")
+        rows.append([Words(action.name, "code"), *_figures(prices, index, index in impossible), lines])
     return Table(["<Action", headed(">Cost", design.unit), ">Success", ">Expected", "<Set by"], rows)
 
 

@@ -23,25 +23,20 @@ def render_html(result: Reportable) -> str:
     parts = document.ordered(conclusion_first=True)
     diagrams = [part for part in walk(parts) if isinstance(part, Diagram)]
     charts = [part for part in walk(parts) if isinstance(part, Plot | BarChart)][:_MOST_CHARTS]
-    steppers, pictures, diagram_style = {}, {}, ""
+    steppers, pictures, style = {}, {}, ""
     # Graphviz and Matplotlib are slow to import, so only a page that needs one loads it.
     if diagrams:
         from fpgasec.report.diagram.stepper import make_steppers
         from fpgasec.report.diagram.svg import page_style
 
         made = zip(diagrams, make_steppers(diagrams), strict=True)
-        steppers, diagram_style = {id(part): stepper for part, stepper in made if stepper}, page_style()
+        steppers, style = {id(part): stepper for part, stepper in made if stepper}, page_style()
     if charts:
         from fpgasec.report.figures import inline_svg
 
         pictures = {id(chart): inline_svg(chart, f"chart-{at}") for at, chart in enumerate(charts)}
-    return (
-        _environment()
-        .get_template("page.html.jinja")
-        .render(
-            document=document, parts=parts, steppers=steppers, pictures=pictures, diagram_style=diagram_style
-        )
-    )
+    page = _environment().get_template("page.html.jinja")
+    return page.render(document=document, parts=parts, steppers=steppers, pictures=pictures, style=style)
 
 
 @functools.cache
@@ -74,11 +69,8 @@ def _grouped(parts: list[Part]) -> list[tuple[str, list[Part]]]:
 
 def _breakable(text: str) -> Markup:
     """Escaped text in which a long name may break after an underscore, or else anywhere late in it."""
-    return Markup(
-        re.sub(
-            r"\w{20,}", lambda name: re.sub(r"_|[^_]{20}", r"\g<0><wbr>", name[0]), escape(printable(text))
-        )
-    )
+    escaped = escape(printable(text))
+    return Markup(re.sub(r"\w{20,}", lambda name: re.sub(r"_|[^_]{20}", r"\g<0><wbr>", name[0]), escaped))
 
 
 def _script_hash(script: str) -> str:

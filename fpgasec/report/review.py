@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from fpgasec.report.outline import Bullets, Cell, Document, Part, Phrase, Section, Table, Words
+from fpgasec.report.outline import Bullets, Cell, Document, Lines, Part, Phrase, Section, Table, Words
 from fpgasec.report.phrases import INTERRUPTED
-from fpgasec.report.solved import background_sections, scenario_section
+from fpgasec.report.solved import background_sections, report_document, scenario_section
 from fpgasec.report.studies import harden, sensitivity, sweep
 from fpgasec.report.verdicts import notices, requirements_summary, secrets_sections, verdicts_table
 from fpgasec.results.review import Register, Review
@@ -18,27 +18,20 @@ _NOTHING_UNCERTAIN = (
 
 
 def review_document(review: Review) -> Document:
-    parts: list[Part] = [
-        Section("Summary", [*_answers(review)], "conclusion", anchor="summary"),
-        Section("Verdicts", [verdicts_table(review), *notices(review)], anchor="verdicts"),
-        *(
-            scenario_section(review, at, _studies_of(review, each.name))
-            for at, each in enumerate(review.scenarios)
-        ),
-        *(
-            [Section("Mitigations", [*harden.details(review.hardening)], anchor="mitigations")]
-            if review.hardening
-            else []
-        ),
-        *secrets_sections(review),
-        *background_sections(review),
-        Section(
-            "Appendix", [*_register(review.register, len(review.scenarios))], "background", anchor="appendix"
-        ),
-    ]
-    return Document(
-        "Security review", review.design, review.title, parts, [review.provenance], review.structure.unit
-    )
+    return report_document("Security review", review, [*_sections(review)])
+
+
+def _sections(review: Review) -> Iterator[Section]:
+    yield Section("Summary", [*_answers(review)], "conclusion", anchor="summary")
+    yield Section("Verdicts", [verdicts_table(review), *notices(review)], anchor="verdicts")
+    for position, scenario in enumerate(review.scenarios):
+        yield scenario_section(review, position, _studies_of(review, scenario.name))
+    if review.hardening:
+        yield Section("Mitigations", [*harden.details(review.hardening)], anchor="mitigations")
+    yield from secrets_sections(review)
+    yield from background_sections(review)
+    register = _register(review.register, len(review.scenarios))
+    yield Section("Appendix", [*register], "background", anchor="appendix")
 
 
 def _answers(review: Review) -> Iterator[Part]:
@@ -49,40 +42,32 @@ def _answers(review: Review) -> Iterator[Part]:
         new = [part for part in parts if part not in said]
         said.extend(new)
         if reason := review.shortfalls.get(command):
-            new.append(
-                Words(f"The answer is not complete, since {reason}. 'fpgasec {command}' runs alone.", "warn")
-            )
+            advice = f"'fpgasec {command}' runs it alone."
+            new.append(Words(f"The answer is not complete, since {reason}. {advice}", "warn"))
         return Section(question, new)
 
     if review.interrupted:
         yield INTERRUPTED
     failures = [*requirements_summary(review)]
     if weak := [each.name for each in review.scenarios if each.weak_secrets]:
-        failures.append(
-            f"In {listed(weak, most=4)}, the requirement holds, but one secret alone leaks for less."
-        )
+        failures.append(f"The requirement holds in {listed(weak)}, but one secret alone leaks for less.")
     yield Section("What fails?", failures)
     is_certain = review.sweep is None and "sweep" not in review.shortfalls
     likelihood = sweep.summary(review.sweep) if review.sweep else [_NOTHING_UNCERTAIN] * is_certain
     yield answer("How likely is failure?", "sweep", likelihood)
-    yield answer(
-        "What should we buy?", "harden", harden.summary(review.hardening) if review.hardening else ()
-    )
+    purchase = harden.summary(review.hardening) if review.hardening else ()
+    yield answer("What should we buy?", "harden", purchase)
     guesses = sensitivity.summary(review.sensitivity) if review.sensitivity else ()
     yield answer("Which guess matters?", "sensitivity", guesses)
 
 
 def _studies_of(review: Review, name: str) -> Iterator[Section]:
-    if review.sensitivity:
-        for each in (each for each in review.sensitivity.scenarios if each.name == name and each.rules):
-            yield Section(
-                "If one guess is wrong", [*sensitivity.scenario_parts(review.sensitivity, each)], "detail"
-            )
-    if review.sweep:
-        for swept in (each for each in review.sweep.scenarios if each.name == name):
-            yield Section(
-                "Over all uncertain numbers", [*sweep.scenario_parts(review.sweep, swept)], "detail"
-            )
+    if guesses := review.sensitivity:
+        for each in (each for each in guesses.scenarios if each.name == name and each.rules):
+            yield Section("If one guess is wrong", [*sensitivity.scenario_parts(guesses, each)], "detail")
+    if draws := review.sweep:
+        for swept in (each for each in draws.scenarios if each.name == name):
+            yield Section("Over all uncertain numbers", [*sweep.scenario_parts(draws, swept)], "detail")
 
 
 def _register(register: Register, scenarios: int) -> Iterator[Part]:
@@ -93,11 +78,7 @@ def _register(register: Register, scenarios: int) -> Iterator[Part]:
         [
             Words(rule.line.text, "code"),
             Words(rule.line.because, "quote") if rule.line.because else Words("none given", "warn"),
-            "; ".join(
-                filter(
-                    None, [among(rule.scenarios), rule.mitigation and f"with mitigation {rule.mitigation}"]
-                )
-            ),
+            Lines([among(rule.scenarios), f"with mitigation {rule.mitigation}" if rule.mitigation else ""]),
             Words(rule.line.place, "note"),
         ]
         for rule in register.rules

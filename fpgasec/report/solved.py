@@ -27,9 +27,11 @@ def solved_document(report: Report) -> Document:
         *background_sections(report),
         verdicts_section(report),
     ]
-    return Document(
-        "Security analysis", report.design, report.title, parts, [report.provenance], report.structure.unit
-    )
+    return report_document("Security analysis", report, parts)
+
+
+def report_document(kind: str, report: Report, parts: Sequence[Part]) -> Document:
+    return Document(kind, report.design, report.title, parts, [report.provenance], report.structure.unit)
 
 
 def scenario_section(report: Report, position: int, more: Iterable[Part] = ()) -> Section:
@@ -40,9 +42,7 @@ def scenario_section(report: Report, position: int, more: Iterable[Part] = ()) -
         title = f"The verdict rests on {counted(len(scenario.assumptions), 'assumption')}"
         parts.append(Section(title, [_lines(scenario.assumptions)], "detail"))
     badge = verdict_badge(scenario.requirement, scenario.at_medians) if scenario.require else None
-    return Section(
-        scenario.name, [*parts, *more], aside=scenario.title, badge=badge, anchor=anchor_of(position)
-    )
+    return Section(scenario.name, [*parts, *more], "body", scenario.title, badge, anchor_of(position))
 
 
 def _attack(structure: Structure, scenario: ScenarioResult) -> Iterator[Part]:
@@ -62,15 +62,9 @@ def _attack(structure: Structure, scenario: ScenarioResult) -> Iterator[Part]:
         yield _luck(scenario.spread, minimum, unit)
         yield from _repeated_break_ins(structure, scenario.actions)
     if scenario.weak_secrets:
-        cell = min(
-            (each for each in scenario.secrets if each.secret in scenario.weak_secrets),
-            key=lambda each: each.ceiling,
-        )
-        cost = with_unit(amount(cell.ceiling, beside=minimum), unit)
-        yield (
-            f"The weakest secret found, {cell.secret}, leaks alone for {cost}: ",
-            Words(", ".join(cell.actions), "code"),
-        )
+        cell = min(scenario.secrets, key=lambda each: each.ceiling)
+        cost, actions = with_unit(amount(cell.ceiling, beside=minimum), unit), ", ".join(cell.actions)
+        yield f"The weakest secret found, {cell.secret}, leaks alone for {cost}: ", Words(actions, "code")
 
 
 def _luck(spread: Spread, minimum: float | None, unit: str | None) -> str:
@@ -86,18 +80,15 @@ def _luck(spread: Spread, minimum: float | None, unit: str | None) -> str:
 
 
 def _repeated_break_ins(structure: Structure, steps: Sequence[Step]) -> Iterator[Words]:
-    """A real attacker would reuse the exploit or the key, so such an attack's cost may be too high."""
+    """Warns where a real attacker would reuse an exploit or a key, and the model has no capability for it."""
     placed_name = {module.name: module.placed_name or module.name for module in structure.modules}
-    has_capability = any(step.kind is Kind.ACQUIRE for step in steps)
-    paid: Counter[str] = Counter()
-    for step in steps:
-        if step.kind is Kind.TAMPER_MODULE:
-            paid[placed_name.get(step.subject, step.subject)] += 1
-        elif step.via == THE_STORAGE and not has_capability:
-            paid["the stored bitstreams"] += 1
-    if repeats := [
-        f"{name} {'twice' if times == 2 else f'{times} times'}" for name, times in paid.items() if times > 1
-    ]:
+    paid = Counter(
+        "the stored bitstreams" if step.via == THE_STORAGE else placed_name.get(step.subject, step.subject)
+        for step in steps
+        if (step.kind is Kind.TAMPER_MODULE or step.via == THE_STORAGE) and not step.capabilities
+    )
+    repeats = [f"{name} {'twice' if n == 2 else f'{n} times'}" for name, n in paid.items() if n > 1]
+    if repeats:
         yield Words(
             f"This attack pays to break into {listed(repeats, most=5)}. If one exploit or key would serve "
             "each time, the true cost is lower: declare it as a capability, which is paid for once.",
@@ -108,10 +99,8 @@ def _repeated_break_ins(structure: Structure, steps: Sequence[Step]) -> Iterator
 def _alternatives(scenario: ScenarioResult, unit: str | None) -> Iterator[Part]:
     minimum = minimum_of(scenario.require)
     for position, each in enumerate(scenario.alternatives, start=1):
-        cost, proof = (
-            with_unit(amount(each.cost, beside=minimum), unit),
-            "proved" if each.proved else "not proved",
-        )
+        cost = with_unit(amount(each.cost, beside=minimum), unit)
+        proof = "proved" if each.proved else "not proved"
         parts: list[Part] = [Steps(each.actions, minimum), _luck(each.spread, minimum, unit)]
         yield Section(f"Alternative {position} costs {cost} ({proof} next cheapest)", parts, "extra")
     if scenario.no_more_alternatives and scenario.cost is not None:
@@ -139,9 +128,7 @@ def background_sections(report: Report) -> Iterator[Section]:
         yield Section("Assumptions of the draft", [*_doubts(doubts)])
     caveat = "A verdict holds only as far as the model is true. The model leaves out:"
     parts: list[Part] = [caveat, Bullets(LEFT_OUT)]
-    used = {
-        step.kind for scenario in report.scenarios for attack in scenario.attacks for step in attack.actions
-    }
+    used = {step.kind for each in report.scenarios for attack in each.attacks for step in attack.actions}
     related: list[Phrase] = [
         (Words(kind, "code"), ": ", Words(entry.id, link=entry.url), f" {entry.title}")
         for kind in Kind

@@ -17,10 +17,7 @@ def brief_steps(part: Steps, unit: str | None) -> Iterator[Part]:
     rows: list[list[Cell]] = [
         [
             Words(str(position), "note"),
-            (
-                amount(step.cost),
-                Words("~" if _is_median(step, "cost") else " *"[step.default_priced], "warn"),
-            ),
+            (amount(step.cost), Words(_cost_mark(step), "warn")),
             (Words("~" * _is_median(step, "success"), "warn"), percent(step.success)),
             amount(step.expected_cost),
             Words(step.action, "code"),
@@ -56,27 +53,18 @@ def full_steps(part: Steps, unit: str | None, most: int | None = None) -> Table:
         ]
         for position, step in enumerate(part.steps, start=1)
     ]
+    shown = math.fsum(float(amount(step.expected_cost).replace(",", "")) for step in part.steps)
+    in_all = "In all" if math.isclose(shown, float(_total(part).replace(",", ""))) else "In all (rounded)"
     columns = [">#", "<Step", ">Cost of a try", ">Success", headed(">Expected cost", unit), "<Set by"]
-    return Table(
-        columns,
-        rows,
-        most,
-        "step",
-        ["", "In all" + " (rounded)" * _is_rounded(part), "", "", Words(_total(part), "strong"), ""],
-    )
+    return Table(columns, rows, most, "step", ["", in_all, "", "", Words(_total(part), "strong"), ""])
 
 
 def _total(part: Steps) -> str:
     return amount(math.fsum(step.expected_cost for step in part.steps), beside=part.beside)
 
 
-def _is_rounded(part: Steps) -> bool:
-    """Whether the figures, as they are shown, differ from their total as it is shown."""
-    shown = [
-        float(text.replace(",", ""))
-        for text in (_total(part), *(amount(each.expected_cost) for each in part.steps))
-    ]
-    return not math.isclose(shown[0], math.fsum(shown[1:]))
+def _cost_mark(step: Step) -> str:
+    return "~" if _is_median(step, "cost") else "*" if step.default_priced else " "
 
 
 def _is_median(step: Step, verb: str) -> bool:

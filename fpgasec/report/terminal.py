@@ -44,7 +44,7 @@ class _Printer:
         self.console, self.unit = console, unit
 
     def print(self, parts: Iterable[Part], depth: int) -> None:
-        """Blank lines part the parts, but a list stays with the sentence that leads to it."""
+        """Blank lines separate the parts, but a list stays with the sentence that leads to it."""
         for at, part in enumerate(_shown(parts)):
             if isinstance(part, outline.Section) or (at and not isinstance(part, outline.Bullets)):
                 print_lines(self.console, [""])
@@ -54,16 +54,15 @@ class _Printer:
         console = self.console
         match part:
             case str() | Words() | tuple():
-                print_lines(console, [cell_text(part)], indent)
+                print_lines(console, [_text(part)], indent)
             case outline.Section():
-                print_lines(
-                    console, [_heading(part.title, part.aside, "bold" if depth else "bold cyan")], indent
-                )
+                heading = _heading(part.title, part.aside, "bold" if depth else "bold cyan")
+                print_lines(console, [heading], indent)
                 self.print(part.parts, depth + 1)
             case Table():
                 self._print_table(part, indent)
             case outline.Bullets(items, most, noun):
-                lines = [*map(cell_text, items[:most]), *_unshown(len(items), most, noun)]
+                lines = [*map(_text, items[:most]), *_unshown(len(items), most, noun)]
                 print_lines(console, lines, indent if is_first else indent + _INDENT)
             case outline.Listing(lines):
                 for line in lines:
@@ -78,7 +77,7 @@ class _Printer:
 
     def _print_table(self, table: Table, indent: int) -> None:
         rows = [[styled(column[1:], "dim") for column in table.columns]]
-        rows += ([*map(cell_text, row)] for row in (*table.rows[: table.most], table.total) if row)
+        rows += ([*map(_text, row)] for row in (*table.rows[: table.most], table.total) if row)
         alignment = "".join(column[0] for column in table.columns)
         room = self.console.width - indent if self.console.is_terminal else math.inf
         lines = (line for row in _fitted(self.console, rows, alignment, room) for line in row)
@@ -87,13 +86,13 @@ class _Printer:
 
 def _shown(parts: Iterable[Part]) -> Iterator[Part]:
     for part in parts:
-        if isinstance(part, outline.Plot):
-            yield from part.instead
-        elif (
-            not isinstance(part, outline.BarChart | outline.Diagram)
-            and getattr(part, "role", None) != "background"
-        ):
-            yield part
+        match part:
+            case outline.Plot():
+                yield from part.instead
+            case outline.BarChart() | outline.Diagram() | outline.Section(role="background"):
+                pass
+            case _:
+                yield part
 
 
 def _unshown(count: int, most: int | None, noun: str) -> list[Text]:
@@ -123,13 +122,9 @@ def _fitted(
         heading, *rests = _fitted(console, others, alignment[:at] + alignment[at + 1 :], room - _INDENT)
         margin, pairs = Text(" " * _INDENT), zip(rows[1:], rests, strict=True)
         if at:
-            return [
-                heading,
-                *([*rest, *([margin + margin + row[at]] if row[at] else [])] for row, rest in pairs),
-            ]
-        return [[margin + line for line in heading]] + [
-            [row[0], *(margin + line for line in rest)] for row, rest in pairs
-        ]
+            return [heading, *(rest + [margin + margin + row[at]] * bool(row[at]) for row, rest in pairs)]
+        under_first = ([row[0], *(margin + line for line in rest)] for row, rest in pairs)
+        return [[margin + line for line in heading], *under_first]
     half = (len(alignment) + 1) // 2
     first = _fitted(console, [row[:half] for row in rows], alignment[:half], room)
     second = _fitted(console, [[row[0], *row[half:]] for row in rows], alignment[0] + alignment[half:], room)
@@ -150,9 +145,9 @@ def _wrapped(
     return [[next(lines) for _ in wrapped] for wrapped in pieces]
 
 
-def cell_text(cell: Cell) -> Text:
+def _text(cell: Cell) -> Text:
     if isinstance(cell, outline.Lines):
-        return cell_text(cell.lines[0]) if cell.lines else Text()
+        return _text(cell.lines[0]) if cell.lines else Text()
     if not isinstance(cell, Bar):
         pieces = [
             styled(f'"{each.text}"' if each.tone == "quote" else each.text, _STYLES[each.tone])

@@ -1,7 +1,7 @@
 """The verdicts of a report, the notices that qualify them, and the table of secrets."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from fpgasec.report.outline import Bullets, Cell, Lines, Part, Section, Table, Words
 from fpgasec.report.phrases import (
@@ -38,7 +38,7 @@ def anchor_of(position: int) -> str:
 
 def requirements_summary(report: Report) -> Iterator[Part]:
     """Which requirements fail and by how much, the furthest short first, in plain sentences."""
-    total = report.requirements_checked
+    total, unit = report.requirements_checked, report.structure.unit
     violated, undecided, met = (
         [each for each in report.scenarios if each.requirement == verdict]
         for verdict in ("violated", "undecided", "met")
@@ -50,13 +50,9 @@ def requirements_summary(report: Report) -> Iterator[Part]:
         medians = ", at the medians of the uncertain numbers" * any(each.at_medians for each in violated)
         count = f"{len(violated):,} of {counted(total, 'requirement')}"
         yield Words(f"{count} fail{'s' * (len(violated) == 1)}{medians}:", "bad")
-        yield Bullets(
-            [_shortfall(each, report.structure.unit) for each in violated], _MOST_SHORTFALLS, "failure"
-        )
-    if undecided:
-        yield Words(
-            f"Not decided within the limits: {listed([each.name for each in undecided], most=6)}.", "warn"
-        )
+        yield Bullets([_shortfall(each, unit) for each in violated], _MOST_SHORTFALLS, "failure")
+    if names := [each.name for each in undecided]:
+        yield Words(f"Not decided within the limits: {listed(names)}.", "warn")
     if met and len(met) == total:
         claim = f"All {total:,} requirements hold" if total > 1 else "The requirement holds"
         if any(each.at_medians for each in met):
@@ -78,9 +74,8 @@ def _shortfall(scenario: ScenarioResult, unit: str | None) -> str:
 
 def verdicts_section(report: Report) -> Section:
     summary = requirements_summary(report) if report.requirements_checked else ()
-    return Section(
-        "Verdicts", [*summary, verdicts_table(report), *notices(report)], "conclusion", anchor="verdicts"
-    )
+    parts = [*summary, verdicts_table(report), *notices(report)]
+    return Section("Verdicts", parts, "conclusion", anchor="verdicts")
 
 
 def verdicts_table(report: Report) -> Table:
@@ -139,10 +134,11 @@ def weak_secrets_sentence(scenario: ScenarioResult) -> str:
     if weak:
         text += f", but {listed(weak)} can {'each ' * (len(weak) > 1)}be leaked alone{for_less}"
     if unsettled:
-        count = (
-            f"{len(unsettled):,} of {counted(len(costs), 'secret')} {'are' if len(unsettled) > 1 else 'is'}"
+        count, verb = (
+            f"{len(unsettled):,} of {counted(len(costs), 'secret')}",
+            "are" if unsettled[1:] else "is",
         )
-        text += f". {count} not settled, and may leak alone{for_less}: {listed(unsettled, most=4)}"
+        text += f". {count} {verb} not settled, and may leak alone{for_less}: {listed(unsettled, most=4)}"
     return f"{text}."
 
 
@@ -151,29 +147,17 @@ def secrets_sections(report: Report) -> Iterator[Section]:
     columns = [{cell.secret: cell for cell in scenario.secrets} for scenario in report.scenarios]
     if not any(columns):
         return
-    secrets = sorted(
-        report.structure.secrets, key=lambda name: min(_weakness(each.get(name)) for each in columns)
-    )
-    unit = report.structure.unit
-    parts: list[Part] = [
-        Words(
-            f"The cheapest way to leak each secret{f', in {unit}' if unit else ''}, the weakest first.",
-            "note",
-        )
-    ]
-    for first in range(0, len(columns), _SCENARIOS_ABREAST):
-        band = list(zip(report.scenarios, columns, strict=True))[first : first + _SCENARIOS_ABREAST]
-        rows: list[list[Cell]] = [
-            [name, *(_cell(cells.get(name), each) for each, cells in band)] for name in secrets
-        ]
-        parts.append(
-            Table(["<Secret", *(f">{each.name}" for each, _ in band)], rows, _MOST_SECRETS, "secret")
-        )
+    weakness = {name: min(_weakness(each.get(name)) for each in columns) for name in report.structure.secrets}
+    secrets, unit = sorted(weakness, key=weakness.__getitem__), report.structure.unit
+    lead = f"The cheapest way to leak each secret{f', in {unit}' if unit else ''}, the weakest first."
+    rows = list(zip(secrets, *(_cells(each, secrets) for each in report.scenarios), strict=True))
+    table = Table(["<Secret", *(f">{each.name}" for each in report.scenarios)], rows, _MOST_SECRETS, "secret")
+    parts: list[Part] = [Words(lead, "note")]
+    for first in range(1, len(table.columns), _SCENARIOS_ABREAST):
+        parts.append(table.keeping([0, *range(first, min(first + _SCENARIOS_ABREAST, len(table.columns)))]))
     if unproved := sum(not cell.proved for column in columns for cell in column.values()):
-        count = f"{counted(unproved, 'cell')} {'are' if unproved > 1 else 'is'}"
-        parts.append(
-            Words(f"{count} only bounds; --each-secret or a longer --time-limit may prove them.", "note")
-        )
+        count = f"{counted(unproved, 'cell')} {'are' if unproved > 1 else 'is'} only bounds"
+        parts.append(Words(f"{count}; --each-secret or a longer --time-limit may prove them.", "note"))
     yield Section("Each secret alone", parts, anchor="secrets")
 
 
@@ -184,8 +168,7 @@ def _weakness(cell: SecretResult | None) -> tuple[int, float]:
     return (1, cell.lower_bound) if cell.cost is None else (0, cell.cost)
 
 
-def _cell(cell: SecretResult | None, scenario: ScenarioResult) -> Words:
-    if cell is None:
-        return Words("unknown", "note")
-    cost = cost_words(cell, beside=minimum_of(scenario.require))
-    return Words(cost, "warn" if cell.secret in scenario.weak_secrets else "")
+def _cells(scenario: ScenarioResult, secrets: Sequence[str]) -> list[Words]:
+    costs = {cell.secret: cost_words(cell, beside=minimum_of(scenario.require)) for cell in scenario.secrets}
+    weak = set(scenario.weak_secrets)
+    return [Words(costs.get(secret, "unknown"), "warn" if secret in weak else "") for secret in secrets]

@@ -51,7 +51,7 @@ class Step(Struct, frozen=True, kw_only=True):
     The step runs from `source` (a slot, "outside" or "storage") to `target` (a slot or "outside"), over `via`
     (a network, a side channel, a residue, an updater, "outside" or "storage"). A reconfiguration has no
     `target`, and a `source` only when a controlled module must trigger it. An acquisition has neither.
-    `default_priced` marks a cost that no rule states.
+    `default_priced` marks a cost that no rule states. A `need` makes the step rely on its `capabilities`.
     """
 
     action: str
@@ -67,6 +67,7 @@ class Step(Struct, frozen=True, kw_only=True):
     success_rules: tuple[Line, ...]
     default_priced: bool
     change: Change
+    capabilities: tuple[str, ...] = ()
 
     @property
     def expected_cost(self) -> float:

@@ -40,6 +40,7 @@ def describe_path(
     for index, before, after in zip(actions, states, states[1:], strict=False):
         action = design.actions[index]
         change = changes.between(before, after, action)
+        narrator = Narrator(task, index, before, change, own_secrets)
         steps.append(
             Step(
                 action=action.name,
@@ -50,7 +51,10 @@ def describe_path(
                 success_rules=tuple(lines[rule] for rule in setters["success", index]),
                 default_priced=is_default_priced(setters["cost", index]),
                 change=change,
-                **Narrator(task, index, before, change, own_secrets).tell()._asdict(),
+                subject=narrator.names.subject,
+                via=narrator.names.via or None,
+                capabilities=narrator.capabilities,
+                **narrator.tell()._asdict(),
             )
         )
     return tuple(steps)

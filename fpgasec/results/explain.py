@@ -10,7 +10,7 @@ from fpgasec.model import scenario as model
 from fpgasec.model.design import Design, Event
 from fpgasec.model.pricing import rules_in_force
 from fpgasec.results.report import Assumption, Blocker, Goal, Require
-from fpgasec.results.structure import Line, module_names, quote, quote_rule, slot_name
+from fpgasec.results.structure import Line, module_names, quote, quote_rule
 from fpgasec.results.wording import number
 from fpgasec.search.blockers import Blockage
 from fpgasec.search.restrictions import restrictions_of
@@ -22,7 +22,7 @@ _Origin = Event | model.Rule | model.Need | model.Cut
 
 
 def describe_goal(design: Design, goal: model.Goal) -> Goal:
-    targets, slots = design.target_names(goal), tuple(slot_name(design, slot) for slot in goal.slots)
+    targets, slots = design.target_names(goal), tuple(design.place_name(slot) for slot in goal.slots)
     noun, count = _population(design, goal)
     if len(targets) > 3 and len(targets) == count:
         whom = f"{'all' if goal.quantifier == 'all' else 'any of the'} {count} {noun}"
@@ -161,7 +161,7 @@ def _achieved(design: Design, goal: model.Goal) -> tuple[str, str]:
             return "leaked", "in one attack"
         case "reach":
             return (
-                f"brought into {listed([slot_name(design, slot) for slot in goal.slots], 'or')}",
+                f"brought into {listed([design.place_name(slot) for slot in goal.slots], 'or')}",
                 "at one time",
             )
         case "control":

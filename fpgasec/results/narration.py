@@ -4,20 +4,17 @@ from collections.abc import Container
 from typing import NamedTuple, assert_never
 
 from fpgasec.mdp.table import Task
-from fpgasec.model.actions import OUTSIDE, STORAGE, Kind
+from fpgasec.model.actions import Kind
+from fpgasec.model.catalogue import operands_of
 from fpgasec.results.attack import Change
-from fpgasec.results.structure import THE_OUTSIDE, THE_STORAGE, slot_name
+from fpgasec.results.structure import THE_OUTSIDE, THE_STORAGE
 from fpgasec.syntax.diagnostics import listed
 
 
 class Told(NamedTuple):
-    """The fields of a `Step` that depend on its kind."""
-
     words: str
-    subject: str
     source: str | None = None
     target: str | None = None
-    via: str | None = None
 
 
 class Narrator:
@@ -29,117 +26,85 @@ class Narrator:
     def __init__(
         self, task: Task, index: int, before: int, change: Change, own_secrets: Container[str]
     ) -> None:
-        self.design, self.layout, self.guard = task.mdp.design, task.mdp.layout, task.guards[index]
-        self.action, self.before, self.change = self.design.actions[index], before, change
-        self.own_secrets = own_secrets
+        self.design, self.layout, self.action = (
+            task.mdp.design,
+            task.mdp.layout,
+            task.mdp.design.actions[index],
+        )
+        self.before, self.change, self.own_secrets = before, change, own_secrets
+        self.names = operands_of(self.design, self.action)
+        self.met = [fact for clause in task.guards[index].clauses for fact in clause if fact.holds(before)]
+        """The facts of its guard that let the action apply."""
+
+    @property
+    def capabilities(self) -> tuple[str, ...]:
+        """Those that the step relies on."""
+        used = (fact.variable.owner for fact in self.met if fact.variable.role == "acquired" and fact.value)
+        return tuple(dict.fromkeys(self.design.capabilities[each].name for each in used))
 
     def tell(self) -> Told:
-        design, action = self.design, self.action
-        match action.kind:
+        (name, target, via, _), subject = self.names, self.action.subject
+        match self.action.kind:
             case Kind.RECONFIGURE:
                 return self._reconfigure()
+            case Kind.TAMPER_BITSTREAM if via == THE_STORAGE:
+                return Told(f"Tamper with the bitstream of {name} in storage", via, self._slot_of(subject))
             case Kind.TAMPER_BITSTREAM:
-                return self._tamper_bitstream()
+                words = f"Make {via} rewrite the stored bitstream of {name}"
+                return Told(words, self._slot_of(self.action.via or 0), self._slot_of(subject))
+            case Kind.TAMPER_MODULE if via == THE_OUTSIDE:
+                return Told(f"Take control of {name} from outside", via, self._slot_of(subject))
             case Kind.TAMPER_MODULE:
-                return self._tamper_module()
+                held = (
+                    fact.variable.owner for fact in self.met if fact.variable.role == "held" and fact.value
+                )
+                source = next(map(self.design.place_name, held), None)
+                words = f"Take control of {name}{f' from {source},' if source else ''} over {via}"
+                return Told(words, source, self._slot_of(subject))
             case Kind.EXTRACT:
-                name, slot = self._module()
-                return Told(f"Extract {self._taken('from')}", name, slot, slot)
+                return Told(f"Extract {self._taken('from')}", self._slot_of(subject), self._slot_of(subject))
             case Kind.EAVESDROP:
-                (name, slot), target, via = (
-                    self._module(),
-                    self._target(),
-                    design.side_channels[self._via()].name,
-                )
-                return Told(
-                    f"Overhear {self._taken('in')} from {target}, through {via}", name, slot, target, via
-                )
+                words = f"Overhear {self._taken('in')} from {target}, through {via}"
+                return Told(words, self._slot_of(subject), target)
             case Kind.RECOVER:
-                (name, slot), target, via = self._module(), self._target(), design.residues[self._via()].name
                 words = f"From {target}, recover {self._taken('held by')} out of the residue {via}"
-                return Told(words, name, slot, target, via)
+                return Told(words, self._slot_of(subject), target)
             case Kind.TRANSFER:
-                return self._transfer()
+                verb = f"Let {relay} relay" if (relay := self._relay(subject)) else "Move"
+                return Told(f"{verb} {self._cargo()} from {name} to {target}, over {via}", name, target)
             case Kind.LEAK:
-                name, slot = self._module()
-                relayed = ", which relays it" if self._relay(design.modules[action.subject].slot) else ""
-                return Told(f"Leak {self._cargo()} through {name}{relayed}", name, slot, THE_OUTSIDE)
+                relayed = ", which relays it" if self._relay(self.design.modules[subject].slot) else ""
+                return Told(
+                    f"Leak {self._cargo()} through {name}{relayed}", self._slot_of(subject), THE_OUTSIDE
+                )
             case Kind.ACQUIRE:
-                capability = design.capabilities[action.subject]
-                title = f": {capability.title}" if capability.title else ""
-                return Told(f"Acquire {capability.name}{title}", capability.name)
-        assert_never(action.kind)
+                title = self.design.capabilities[subject].title
+                return Told(f"Acquire {name}: {title}" if title else f"Acquire {name}")
+        assert_never(self.action.kind)
 
     def _reconfigure(self) -> Told:
-        event, modules = self.design.events[self.action.subject], self.design.modules
-        triggers = (
-            modules[each] for each in event.only_by if self.layout.is_controlled(each).holds(self.before)
+        only_by = self.design.events[self.action.subject].only_by
+        trigger = next((each for each in only_by if self.layout.is_controlled(each).holds(self.before)), None)
+        how = (
+            "Trigger or wait for" if trigger is None else f"Make {self.design.modules[trigger].name} trigger"
         )
-        trigger = next(triggers, None)
-        how = f"Make {trigger.name} trigger" if trigger else "Trigger or wait for"
-        words = f"{how} {event.name}, which loads {listed(self.change.loaded, most=4)}"
+        words = f"{how} {self.names.subject}, which loads {listed(self.change.loaded, most=4)}"
         if self.change.controlled:
             words += f", and so gain control of {listed(self.change.controlled, most=4)}"
-        return Told(words, event.name, slot_name(self.design, trigger.slot) if trigger else None)
+        return Told(words, None if trigger is None else self._slot_of(trigger))
 
-    def _tamper_bitstream(self) -> Told:
-        name, slot = self._module()
-        if self.action.via == STORAGE:
-            return Told(
-                f"Tamper with the bitstream of {name} in storage", name, THE_STORAGE, slot, THE_STORAGE
-            )
-        updater = self.design.modules[self._via()]
-        words = f"Make {updater.name} rewrite the stored bitstream of {name}"
-        return Told(words, name, slot_name(self.design, updater.slot), slot, updater.name)
-
-    def _tamper_module(self) -> Told:
-        name, slot = self._module()
-        if self.action.via == OUTSIDE:
-            return Told(f"Take control of {name} from outside", name, THE_OUTSIDE, slot, THE_OUTSIDE)
-        # The guard names the slots that can break in, less those that a `cut` removed.
-        held = (fact for clause in self.guard.clauses for fact in clause if fact.variable.role == "held")
-        senders = (fact.variable.owner for fact in held if fact.value and fact.holds(self.before))
-        source = next((slot_name(self.design, sender) for sender in senders), None)
-        network = self.design.networks[self._via()].name
-        origin = f" from {source}," if source else ""
-        return Told(f"Take control of {name}{origin} over {network}", name, source, slot, network)
-
-    def _transfer(self) -> Told:
-        source, target = slot_name(self.design, self.action.subject), self._target()
-        network, relay = self.design.networks[self._via()].name, self._relay(self.action.subject)
-        verb = f"Let {relay} relay" if relay else "Move"
-        return Told(
-            f"{verb} {self._cargo()} from {source} to {target}, over {network}",
-            source,
-            source,
-            target,
-            network,
-        )
-
-    def _module(self) -> tuple[str, str]:
-        module = self.design.modules[self.action.subject]
-        return module.name, slot_name(self.design, module.slot)
-
-    def _target(self) -> str:
-        assert self.action.target is not None
-        return slot_name(self.design, self.action.target)
-
-    def _via(self) -> int:
-        assert self.action.via is not None
-        return self.action.via
+    def _slot_of(self, module: int) -> str:
+        return self.design.place_name(self.design.modules[module].slot)
 
     def _relay(self, slot: int) -> str | None:
         """The module that passes data on from a slot that the attacker does not hold."""
-        loaded = self.layout.loaded[slot]
-        return (
-            None if self.layout.held[slot].read(self.before) else str(loaded.values[loaded.read(self.before)])
-        )
+        loaded, is_held = self.layout.loaded[slot], self.layout.held[slot].read(self.before)
+        return None if is_held else str(loaded.values[loaded.read(self.before)])
 
     def _taken(self, preposition: str) -> str:
-        holder = self.design.modules[self.action.subject]
-        if holder.secret == self.action.secret:
-            return f"the secret of {holder.name}"
-        return f"the secret {self.change.taken} {preposition} {holder.name}"
+        if self.design.modules[self.action.subject].secret == self.action.secret:
+            return f"the secret of {self.names.subject}"
+        return f"the secret {self.names.secret} {preposition} {self.names.subject}"
 
     def _cargo(self) -> str:
         secrets = list(self.change.copies)

@@ -84,15 +84,19 @@ def _faults_of_studies(review: Review) -> Iterator[str]:
     if hardening := review.hardening:
         names = [each.name for each in hardening.before]
         is_on_front = hardening.mitigations in (None, *(each.mitigations for each in hardening.front))
-        if (
-            not names
-            or names != [each.name for each in hardening.scenarios]
-            or any(set(each.costs) != set(names) for each in hardening.ranking)
-        ):
+        others = [
+            {each.name for each in hardening.scenarios},
+            *(set(each.costs) for each in hardening.ranking),
+        ]
+        yield from _misfits([*hardening.before, *hardening.scenarios, *hardening.front])
+        if not names or len(hardening.scenarios) != len(names) or any(each != set(names) for each in others):
             yield "the scenarios of its hardening do not match"
         if hardening.budget is not None and not is_on_front:
             yield "the chosen mitigations are not among those for each price"
+    for scenario in review.sensitivity.scenarios if review.sensitivity else ():
+        yield from _misfits([scenario, *(end for rule in scenario.rules for end in (rule.low, rule.high))])
     if sweep := review.sweep:
+        yield from _misfits(draw for each in sweep.scenarios for draw in each.draws)
         sizes = {len(each.values) for each in sweep.inputs} | {len(each.draws) for each in sweep.scenarios}
         drivers = {driver.input for each in sweep.scenarios for driver in each.drivers}
         if sizes != {sweep.samples} or not sweep.samples or not drivers <= set(range(len(sweep.inputs))):
@@ -106,24 +110,25 @@ def _repeated(kind: str, names: list[str]) -> Iterator[str]:
         yield f"a {kind} is listed twice"
 
 
+def _misfits(figures: Iterable[Bounds]) -> Iterator[str]:
+    for each in figures:
+        if each.status != Bounds.between(each.floor, each.ceiling).status or is_below(
+            each.ceiling, each.floor
+        ):
+            yield f"the status '{each.status}' does not fit the cost and the lower bound"
+
+
 def _contradictions(scenario: ScenarioResult) -> Iterator[str]:
-    for bounds in (scenario, *scenario.secrets):
-        if bounds.status != Bounds.between(bounds.floor, bounds.ceiling).status or is_below(
-            bounds.ceiling, bounds.floor
-        ):
-            yield f"the status '{bounds.status}' does not fit the cost and the lower bound"
+    yield from _misfits([scenario, *scenario.secrets])
     for attack in scenario.attacks:
-        if not math.isclose(
-            sum(step.expected_cost for step in attack.actions), attack.cost or 0, rel_tol=1e-6
-        ):
+        total = sum(step.expected_cost for step in attack.actions)
+        if not math.isclose(total, attack.cost or 0, rel_tol=1e-6):
             yield "an attack's cost is not the sum of its steps"
     if (scenario.spread is None) != (scenario.cost is None) or (scenario.actions and scenario.cost is None):
         yield "only a part of the attack is given"
     if scenario.requirement != (scenario.verdict(scenario.require) if scenario.require else None):
         yield "the verdict on the requirement does not follow from the costs"
-    if not {cell.secret for cell in scenario.secrets if cell.cost is not None}.issuperset(
-        scenario.weak_secrets
-    ):
+    if not {cell.secret for cell in scenario.secrets if cell.cost is not None} >= set(scenario.weak_secrets):
         yield "a weak secret has no attack"
 
 
@@ -133,6 +138,7 @@ class _Names:
     def __init__(self, structure: Structure) -> None:
         self.structure = structure
         self.slot_of = {module.name: module.slot for module in structure.modules}
+        self.events = {event.name for event in structure.events}
         self.wiring = [each.name for each in structure.wiring]
         self.known: dict[str, Container[str | None]] = {
             "slot": set(structure.slots),
@@ -141,12 +147,7 @@ class _Names:
             "module": set(self.slot_of),
             "secret": set(structure.secrets),
             "route": {*self.wiring, *self.slot_of, THE_OUTSIDE, THE_STORAGE, None},
-            "subject": {
-                *structure.slots,
-                *self.slot_of,
-                *(event.name for event in structure.events),
-                *structure.capabilities,
-            },
+            "subject": {*structure.slots, *self.slot_of, *self.events, *structure.capabilities},
             "capability": set(structure.capabilities),
         }
 
@@ -155,7 +156,7 @@ class _Names:
 
     def faults_of_structure(self) -> Iterator[str]:
         structure = self.structure
-        names = [each.name for each in structure.modules] + [*{each.name for each in structure.events}]
+        names = [*(each.name for each in structure.modules), *self.events]
         yield from _repeated("name", [THE_OUTSIDE, THE_STORAGE, *structure.slots, *self.wiring, *names])
         for module in structure.modules:
             yield from self.unknown("slot", (module.slot, *module.configures))

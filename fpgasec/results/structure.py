@@ -5,7 +5,6 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from fpgasec.model.actions import OUTSIDE
 from fpgasec.model.design import Design, Network
 from fpgasec.model.drafts import doubts_in
 from fpgasec.model.scenario import Rule
@@ -133,17 +132,13 @@ def quote_rule(rule: Rule, *, whole: bool = False) -> Line:
     return quote(rule.span, rule.text, rule.because, uncertain=rule.distribution is not None, whole=whole)
 
 
-def slot_name(design: Design, slot: int) -> str:
-    return THE_OUTSIDE if slot == OUTSIDE else design.slots[slot].name
-
-
 def module_names(design: Design, modules: Iterable[int]) -> tuple[str, ...]:
     return tuple(design.modules[module].name for module in modules)
 
 
 def describe_structure(design: Design) -> Structure:
     def links(network: Network) -> Links:
-        pairs = tuple((slot_name(design, a), slot_name(design, b)) for a, b in network.links)
+        pairs = tuple((design.place_name(a), design.place_name(b)) for a, b in network.links)
         return Links(name=network.name, links=pairs, tags=network.tags)
 
     return Structure(
@@ -151,10 +146,10 @@ def describe_structure(design: Design) -> Structure:
         modules=tuple(
             Module(
                 name=module.name,
-                slot=slot_name(design, module.slot),
+                slot=design.place_name(module.slot),
                 io=module.is_io,
                 secret=module.secret is not None,
-                configures=tuple(slot_name(design, slot) for slot in module.configures),
+                configures=tuple(design.place_name(slot) for slot in module.configures),
                 tags=module.tags,
                 relays=module.relays,
                 placed_name=module.placed_name if module.placed_name != module.name else None,

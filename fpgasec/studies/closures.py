@@ -10,7 +10,6 @@ from fpgasec.model.actions import OUTSIDE, Action, Kind
 from fpgasec.model.design import Design
 from fpgasec.model.scenario import is_below
 from fpgasec.results.report import Bounds
-from fpgasec.results.structure import slot_name
 from fpgasec.results.studies import Closure, ClosureKind
 from fpgasec.studies.queries import Answer, Query, Routine, ask, ground_variant, replays, together
 from fpgasec.studies.searcher import Searcher
@@ -87,7 +86,7 @@ def _denials(design: Design, action: Action) -> list[_Candidate]:
 def _listening(design: Design, action: Action, one_link: ClosureKind, whole: ClosureKind) -> list[_Candidate]:
     assert action.via is not None and action.target is not None
     channel = (design.residues if action.kind is Kind.RECOVER else design.side_channels)[action.via]
-    link = f"{slot_name(design, design.modules[action.subject].slot)} -> {slot_name(design, action.target)}"
+    link = f"{design.place_name(design.modules[action.subject].slot)} -> {design.place_name(action.target)}"
     candidates = [_Candidate(one_link, f"{action.kind}({link} via {channel.name})")]
     return candidates + [_Candidate(whole, f"{action.kind}(via {channel.name})")] * (len(channel.links) > 1)
 

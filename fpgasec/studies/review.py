@@ -14,7 +14,6 @@ from fpgasec.errors import InputError
 from fpgasec.loading import as_design, select_scenarios
 from fpgasec.model.design import Design
 from fpgasec.results.provenance import describe_provenance
-from fpgasec.results.report import Provenance
 from fpgasec.results.review import Review, describe_register
 from fpgasec.results.studies import Study
 from fpgasec.run.limits import (
@@ -34,6 +33,7 @@ from fpgasec.studies.sweep import sweep
 from fpgasec.threads import POLL_SECONDS, in_background
 
 DEFAULT_ALTERNATIVES = 2
+_SEED = 0
 _SOLVE_SHARE = 0.5
 _SEARCH_SHARE = 0.25
 """Of a study's time, for any one search, so that a hard one leaves time for the others."""
@@ -68,7 +68,7 @@ def review(
     options = [word for name in names if len(names) < len(design.scenarios) for word in ("--scenario", name)]
     options += [] if budget is None else ["--budget", f"{budget:.15g}"]
     options += [] if alternatives == DEFAULT_ALTERNATIVES else ["--alternatives", str(alternatives)]
-    provenance = describe_provenance(design, "review", options + limit_options(time_limit, memory))
+    options += limit_options(time_limit, memory)
 
     def tell(progress: Progress) -> None:
         if on_progress and progress.doing:
@@ -77,73 +77,40 @@ def review(
     rounds = math.ceil(len(names) / min(jobs or available_cores(), available_cores()))
     common: dict[str, Any] = {"scenarios": names, "memory": memory, "jobs": jobs}
     seconds = time_limit * _SOLVE_SHARE / rounds
-    solved = solve(
-        design,
-        **common,
-        time_limit=seconds,
-        alternatives=alternatives,
-        each_secret=True,
-        on_progress=tell,
-        stop=stop,
-    )
+    solving: dict[str, Any] = {"alternatives": alternatives, "each_secret": True, "on_progress": tell}
+    solved = solve(design, **common, **solving, time_limit=seconds, stop=stop)
     uncertain = [each.name for each in solved.scenarios if each.at_medians]
-    studies = _Studies(
-        design, provenance, deadline, stop, 2 + bool(uncertain), common | {"on_progress": on_progress}
-    )
-    hardening, sensitivities = studies.run(harden, budget=budget), studies.run(sensitivity)
-    swept = studies.run(sweep, scenarios=uncertain) if uncertain else None
+    provenance = describe_provenance(design, "review", options, _SEED if uncertain else None)
+    shortfalls: dict[str, str] = {}
+
+    def run(study: Callable[..., _Result], later: int, **own: Any) -> _Result | None:
+        """It shares the time with so many `later` studies. Its refusal does not lose the other results."""
+        seconds, name = (deadline - time.monotonic()) / (1 + later), study.__name__
+        if stop.is_set() or seconds <= 0:
+            shortfalls[name] = "it was interrupted" if stop.is_set() else "no time was left for it"
+            return None
+        settings = common | own | {"time_limit": seconds * _SEARCH_SHARE, "on_progress": on_progress}
+        try:
+            with _stopping_after(seconds, stop) as end:
+                result = study(design, **settings, stop=end)
+        except InputError as refusal:
+            shortfalls[name] = str(refusal).replace("error: ", "", 1)
+            return None
+        if result.interrupted and not stop.is_set():
+            shortfalls[name] = "its share of the time ran out"
+        return replace(result, provenance=provenance, interrupted=result.interrupted and stop.is_set())
+
+    hardening = run(harden, 1 + bool(uncertain), budget=budget)
+    guesses = run(sensitivity, bool(uncertain))
+    draws = run(sweep, 0, scenarios=uncertain, seed=_SEED) if uncertain else None
     return Review(
-        **asdict(
-            replace(
-                solved,
-                provenance=replace(provenance, seed=swept.seed if swept else None),
-                interrupted=stop.is_set(),
-            )
-        ),
+        **asdict(replace(solved, provenance=provenance, interrupted=stop.is_set())),
         hardening=hardening,
-        sensitivity=sensitivities,
-        sweep=swept,
-        shortfalls=studies.shortfalls,
+        sensitivity=guesses,
+        sweep=draws,
+        shortfalls=shortfalls,
         register=describe_register(design, chosen),
     )
-
-
-class _Studies:
-    """Runs so many studies, one after another, by a deadline."""
-
-    def __init__(
-        self,
-        design: Design,
-        provenance: Provenance,
-        deadline: float,
-        stop: threading.Event,
-        count: int,
-        settings: dict[str, Any],
-    ) -> None:
-        self.design, self.provenance, self.settings = design, provenance, settings
-        self.deadline, self.stop, self.count = deadline, stop, count
-        self.shortfalls: dict[str, str] = {}
-
-    def run(self, study: Callable[..., _Result], **settings: Any) -> _Result | None:
-        """A study that refuses the model does not cost the review its other results."""
-        seconds, name = (self.deadline - time.monotonic()) / self.count, study.__name__
-        self.count -= 1
-        if self.stop.is_set() or seconds <= 0:
-            self.shortfalls[name] = "it was interrupted" if self.stop.is_set() else "no time was left for it"
-            return None
-        try:
-            with _stopping_after(seconds, self.stop) as stop:
-                result = study(
-                    self.design, **self.settings | settings, time_limit=seconds * _SEARCH_SHARE, stop=stop
-                )
-        except InputError as refusal:
-            self.shortfalls[name] = str(refusal).replace("error: ", "", 1)
-            return None
-        if result.interrupted and not self.stop.is_set():
-            self.shortfalls[name] = "its share of the time ran out"
-        return replace(
-            result, provenance=self.provenance, interrupted=result.interrupted and self.stop.is_set()
-        )
 
 
 @contextmanager

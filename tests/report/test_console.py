@@ -1,10 +1,15 @@
+import io
 import sys
+from collections import Counter
 
 import pytest
+from rich.console import Console
 
 from fpgasec.mdp.replay import Attack
 from fpgasec.report.console import make_console
+from fpgasec.report.outline import Document, Table
 from fpgasec.report.progress import SearchBoard
+from fpgasec.report.terminal import print_document
 from fpgasec.resources import shipped
 from fpgasec.run.stages import Progress
 from fpgasec.search.outcome import Outcome
@@ -49,3 +54,21 @@ def test_the_bar_fills_as_the_bound_closes_in(capsys):
     nothing, half, _ = capsys.readouterr().out.splitlines()
     assert (nothing.count("━"), "bound 3  no attack yet" in nothing) == (0, True)
     assert (half.count("━"), half.count("╌"), "bound 5  attack 10" in half) == (8, 8, True)
+
+
+@pytest.mark.parametrize("width", [34, 50, 80])
+def test_a_wide_table_fits_a_terminal_and_loses_no_cell(width):
+    names = [f"scenario_{at}" for at in range(9)]
+    figures = [[f"row{row}", *(f"{row}{at}.5" for at in range(9))] for row in (1, 2)]
+    rules = [[f"first{row} " * 5, f"{row}77", f"last{row} " * 9] for row in (1, 2)]
+    tables = [
+        Table(["<Secret", *(f">{name}" for name in names)], figures),
+        Table(["<Rule", ">Cost", "<Why"], rules),
+    ]
+    console = Console(file=io.StringIO(), force_terminal=True, width=width, color_system=None)
+    print_document(console, Document("", "Design", None, tables))
+    shown = console.file.getvalue()
+    assert max(map(len, shown.splitlines())) <= width
+    assert Counter(shown.split()) >= Counter(
+        " ".join([*names, *(cell for row in figures + rules for cell in row)]).split()
+    )

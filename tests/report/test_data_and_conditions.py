@@ -91,6 +91,7 @@ def test_a_break_in_never_comes_over_a_link_that_is_cut():
         ("deny tamper_bitstream  goal control all Core", "break into Core twice"),
         ("deny tamper_module  goal control all Core", "break into the stored bitstreams twice"),
         ("deny tamper_module  need acquired Key for tamper_bitstream  goal control all Core", None),
+        ("deny tamper_bitstream  need acquired Key for tamper_module  goal control all Core", None),
         ("deny tamper_bitstream  goal control all Core@P, Other", None),
     ],
 )

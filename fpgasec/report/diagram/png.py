@@ -20,13 +20,13 @@ from fpgasec.report.diagram.shapes import FONT_SIZE, LINE_HEIGHT, Box, Group, Pa
 from fpgasec.report.figures import chart_style, font_families
 from fpgasec.report.theme import LIGHT
 
-_MOST_PIXELS = 12_000_000
+_MOST_PIXELS, _LONGEST_SIDE = 12_000_000, 65_000
 _MOST_TEXTS_KEPT = 16_384
 _SHIFT = {"start": 0, "middle": 0.5, "end": 1}
 
 
 def png_file(scene: Scene) -> bytes:
-    scale = min(1.5, math.sqrt(_MOST_PIXELS / (scene.width * scene.height)))
+    scale = min(1.5, math.sqrt(_MOST_PIXELS / (scene.width * scene.height)), _LONGEST_SIDE / scene.height)
     canvas = _Canvas(math.ceil(scene.width * scale), math.ceil(scene.height * scale), scale)
     with chart_style():
         canvas.draw(Group([Box(-1, -1, scene.width + 3, scene.height + 3, "fill-paper", 0), *scene.shapes]))
