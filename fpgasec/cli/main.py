@@ -14,7 +14,7 @@ from fpgasec.version import VERSION
 
 COMMANDS_BY_TASK = {
     "Write a model": {
-        "init": "Write a commented starter, or a shipped example.",
+        "init": "Write a starter, a shipped example, or a threat file for a draft.",
         "import": "Draft a model from Vivado hand-off files.",
         "check": "Report every mistake in models.",
         "fmt": "Lay models out in the one standard way.",

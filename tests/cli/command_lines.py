@@ -44,6 +44,7 @@ def command_lines(model: Path, folder: Path, seconds: float):
         if has_option(name, "--budget"):
             yield with_every_file(name, model, "--budget", 50, label=f"{name}-budget")
     yield ["report", folder / "analyse.save", "--json"]
+    yield ["report", folder / "review.save", "--html", folder / "again.html"]
 
 
 def _records(model, folder):

@@ -1,3 +1,4 @@
+import os
 import re
 from pathlib import Path
 
@@ -105,8 +106,11 @@ def test_the_starter_has_no_warning_and_meets_its_requirements(arguments, file, 
 
 def test_init_never_overwrites(fpgasec, gateway):
     gateway.write_text("mine")
-    Path("link.fsml").symlink_to("elsewhere")
-    for arguments in (["gateway"], ["--example", "gateway"], ["link"]):
+    cases = [["gateway"], ["--example", "gateway"]]
+    if os.name == "posix":
+        Path("link.fsml").symlink_to("elsewhere")
+        cases.append(["link"])
+    for arguments in cases:
         done = fpgasec("init", *arguments)
         assert (done.status, "exists already" in done.err) == (2, True)
     assert gateway.read_text() == "mine"

@@ -87,6 +87,7 @@ def test_check_takes_the_one_model_in_the_folder(tmp_path, fpgasec, monkeypatch)
     assert fpgasec("check").out.startswith("board.fsml: ok")
 
 
+@pytest.mark.skipif(os.name != "posix", reason="Windows allows no such file name")
 def test_quoted_source_cannot_steer_a_terminal(tmp_path, fpgasec):
     model = tmp_path / "evil\x1b[2J.fsml"
     model.write_text(SOUND + 'import "\x1b[31m\u202e.fsml" // \x07\x9b', encoding="utf-8")

@@ -107,7 +107,7 @@ def test_the_way_a_file_is_saved_changes_nothing(saved, tmp_path):
         (lambda path: path.write_bytes(bytes(range(256))), "binary"),
         (lambda path: path.write_bytes(b" " * 2_000_001), "limit"),
         (Path.mkdir, "folder"),
-        (os.mkfifo, "not a regular file"),
+        *([(os.mkfifo, "not a regular file")] if os.name == "posix" else []),
         (lambda path: None, "no such file"),
     ],
 )

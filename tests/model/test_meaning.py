@@ -1,4 +1,5 @@
 import math
+import os
 import re
 from pathlib import Path
 
@@ -166,6 +167,7 @@ def test_imports_in_a_circle_count_once_and_load_again_from_their_texts(tmp_path
         assert (loaded.name, [scenario.name for scenario in loaded.scenarios]) == ("main", ["A", "B", "C"])
 
 
+@pytest.mark.skipif(os.name != "posix", reason="needs links")
 def test_an_import_does_not_follow_a_link_to_another_kind_of_file(tmp_path):
     (tmp_path / "notes.txt").write_text("private words")
     (tmp_path / "link.fsml").symlink_to("notes.txt")

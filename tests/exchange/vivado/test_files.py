@@ -58,10 +58,11 @@ def test_a_bad_file_is_refused_by_name_and_cause(refusal, tmp_path, content, cau
 
 
 def test_what_is_no_file_is_refused(refusal, tmp_path):
-    os.mkfifo(tmp_path / "pipe.hwh")
     assert "No such file" in refusal(tmp_path / "missing.hwh")
     assert "it is a folder" in refusal(tmp_path)
-    assert "not a regular file" in refusal(tmp_path / "pipe.hwh")
+    if os.name == "posix":
+        os.mkfifo(tmp_path / "pipe.hwh")
+        assert "not a regular file" in refusal(tmp_path / "pipe.hwh")
 
 
 @pytest.mark.parametrize(
