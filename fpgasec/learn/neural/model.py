@@ -26,7 +26,7 @@ from fpgasec.learn.dynamics import (
     succeed,
 )
 from fpgasec.learn.estimate.estimator import Estimator, estimate, new_estimator
-from fpgasec.learn.observation import observe, pack_features
+from fpgasec.learn.observation import features, observe, pack_features
 from fpgasec.learn.stepping import STAY
 from fpgasec.learn.thrift import thrift_is_safe, thrifty
 from fpgasec.mdp.table import Task
@@ -77,6 +77,7 @@ class Model:
         # A thrifty attacker who must get every copy out has no need to know which of them lies where.
         tells_copies_apart = task.scenario.goal.verb == "reach" or not thrift_is_safe(task)
         self.features = pack_features(task, with_places=tells_copies_apart)
+        self.feature_names = list(features(task, with_places=tells_copies_apart))
         estimator = new_estimator(task, guards)
         estimator.link()
         least = estimator(self.start)

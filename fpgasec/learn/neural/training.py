@@ -64,7 +64,7 @@ def train(
     longer = max(1, (job.episodes or 0) / kind.EPISODES)
     budget = kind.MOVES * job.effort * longer / max(1, model.size / FULL_BUDGET_SIZE)
     started = time.perf_counter()
-    stopped = _ends_at_the_start(record)
+    stopped = ends_at_the_start(record)
     while not (stopped := stopped or _reason_to_stop(agent, job, record, budget, stop)):
         share = max(record.episodes / record.episode_limit, record.moves / budget)
         agent.improve(share)
@@ -97,7 +97,7 @@ def train(
     )
 
 
-def _ends_at_the_start(record: Record) -> Stopped | None:
+def ends_at_the_start(record: Record) -> Stopped | None:
     """Where there is no first move, one episode says it all."""
     views = record.model.look(record.model.starts(1))
     if not views.ended[0]:

@@ -2,6 +2,7 @@
 
 import math
 from collections import deque
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -48,7 +49,7 @@ class Record:
         if finished and (not self.shortest or length < self.shortest.length):
             self.shortest = Shortest(length, self.episodes, cost)
         if cost < self.best_cost:
-            self.keep_if_cheapest(self._without_loops(trail))
+            self.keep_if_cheapest(self.without_loops(trail))
 
     def keep_if_cheapest(self, attack: Attack) -> None:
         if not self.attack or is_below(attack.cost, self.attack.cost):
@@ -59,7 +60,7 @@ class Record:
         self._unlogged.clear()
         return self._lengths
 
-    def _without_loops(self, trail: Words) -> Attack:
+    def without_loops(self, trail: Iterable[int]) -> Attack:
         walked = replay(self.model.task, [self.model.used[move] for move in trail])
         last_visit = {state: step for step, state in enumerate(walked.states)}
         kept, step = [], last_visit[walked.states[0]]
