@@ -68,9 +68,10 @@ def read_rules(task: Task, guards: Guards, costs: Mapping[int, float], keeps_lan
     changers: defaultdict[Variable | int, list[tuple[int, int]]] = defaultdict(list)
     for row, action in enumerate(guards):
         writes, mirrors, moves = task.mdp.effects[action]
-        variables: list[Variable | int] = [each for each, _ in writes] + [each for _, each in mirrors]
-        for changed in variables + [place for _, place in moves]:
-            changers[changed].append((row, action))
+        for variable in [each for each, _ in writes] + [each for _, each in mirrors]:
+            changers[variable].append((row, action))
+        for _, place in moves:
+            changers[place].append((row, action))
 
     def makers(fact: Fact) -> Iterator[tuple[int, list[int]]]:
         parts = fact.split()

@@ -155,7 +155,7 @@ class Features:
 
 
 class Moves(NamedTuple):
-    """One move of each of the `walkers` that are still going: what they saw, did and wasted, and the outcome."""
+    """One move of each of the `walkers` still going: what they saw, did and wasted, and the outcome."""
 
     walkers: Words
     inputs: Singles
@@ -184,7 +184,9 @@ def play(network: Network, features: Features, noise: Floats, draws: np.random.G
             Views._make(p[going] for p in views),
         )
         # A walker that comes back to a state tries something else there, while there is anything.
-        histories = [tried[walker, state.tobytes()] for walker, state in zip(walkers, states, strict=True)]
+        histories = [
+            tried[int(walker), state.tobytes()] for walker, state in zip(walkers, states, strict=True)
+        ]
         for regrets, history in zip(views.regret, histories, strict=True):
             if history and len(history) < np.isfinite(regrets).sum():
                 regrets[history] = np.inf
@@ -279,7 +281,7 @@ def trained_network(stop: threading.Event, distances: bool = True) -> Network:
 
 
 def anneal(task: Task, start: Attack | None) -> Iterator[tuple[int, Attack | None]]:
-    """The annealer's work so far and its best attack, from this start or its own. Nothing if it cannot help."""
+    """The annealer's work so far and its best attack, from this start or its own. None where it is unfit."""
     recognising = recognise(task)
     try:
         while True:
