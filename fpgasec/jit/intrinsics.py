@@ -120,17 +120,17 @@ def moved_to(_typing: Any, array: Any, address: Any) -> Any:
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def call_at(_typing: Any, address: Any, struct_address: Any, array: Any) -> Any:
-    """Call a kernel that takes a `Struct` and an array and returns a float, without compiling it in."""
+def call_at(_typing: Any, address: Any, first: Any, second: Any) -> Any:
+    """Call a kernel that returns a float, without compiling it in. A `Struct` may be given by its address."""
 
     def emit(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        parameters = (types.voidptr, array)
-        kind = context.call_conv.get_function_type(types.float64, parameters)
+        kind = context.call_conv.get_function_type(types.float64, (first, second))
         callee = builder.inttoptr(arguments[0], kind.as_pointer())
-        values = (builder.inttoptr(arguments[1], context.get_value_type(types.voidptr)), arguments[2])
-        return context.call_conv.call_function(builder, callee, types.float64, parameters, values)[1]
+        return context.call_conv.call_function(
+            builder, callee, types.float64, (first, second), arguments[1:]
+        )[1]
 
-    return types.float64(types.int64, types.int64, array), emit
+    return types.float64(types.int64, first, second), emit
 
 
 @intrinsic  # type: ignore[untyped-decorator]

@@ -8,6 +8,7 @@ Here a helper stays as it was translated, and LLVM works once, on the whole kern
 """
 
 import contextlib
+import os
 import pkgutil
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -90,7 +91,7 @@ def compile_side_by_side(kernels: Sequence[tuple[Any, Signature]]) -> None:
     """Compile the kernels that the cache lacks: the first here, and each other in a process of its own."""
     with _compiling, contextlib.ExitStack() as workers:
         missing = [each for each in kernels if not is_cached(*each)]
-        if len(missing) < 2:
+        if len(missing) < 2 or os.cpu_count() == 1:
             return
         from fpgasec.processes import Worker
         from fpgasec.threads import POLL_SECONDS

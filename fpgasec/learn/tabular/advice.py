@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from fpgasec.jit.kernels import helper
+from fpgasec.jit.kernels import helper, lean_kernel
 from fpgasec.jit.structs import Struct
 from fpgasec.learn.dynamics import (
     Records,
@@ -44,6 +44,8 @@ FRESH_START = 500
 
 NEVER = 1 << 30
 NONE = -1
+PLANNING = -2
+"""In place of the move that shortening has come to: there is nothing to shorten, only an episode to plan."""
 
 _PLAN = record_type(
     f8="cost lowest_cost",
@@ -58,10 +60,12 @@ class Guide(Struct):
     """`plan` has the counters. `moves` goes with the trail, and `before` is a scratch state for shortening.
 
     The `regret` of a piece of `advice` is how much of its cost the estimate takes for waste. `turn` has, for
-    each action, where the advice next has it, and `again` where it has it after that.
+    each action, where the advice next has it, and `again` where it has it after that. `advise_at` is the
+    address of `advise`, which is a kernel of its own so that it can be compiled on another core.
     """
 
     estimator: Estimator
+    advise_at: int
     plan: Records
     moves: Records
     advice: Records
@@ -72,9 +76,10 @@ class Guide(Struct):
 def new_guide(space: Workspace, estimator: Estimator, most_choices: int) -> Guide:
     plan = np.zeros(1, _PLAN)
     plan["cost"] = plan["lowest_cost"] = np.inf
-    plan["shortening"] = NONE
+    plan["shortening"] = PLANNING
     return Guide(
         estimator=estimator,
+        advise_at=0,
         plan=plan,
         moves=np.zeros(most_choices, _MOVE),
         advice=np.zeros(most_choices, _ADVICE),
@@ -92,16 +97,27 @@ def advise_best(space: Workspace, guide: Guide) -> None:
     guide.plan["stale"] = 0
 
 
+@lean_kernel
+def advise(space: Workspace, guide: Guide) -> float:
+    """Do one piece of the work between two episodes. The last sets `shortening` to `NONE`."""
+    if 0 <= guide.plan[0].shortening < space.status[0].moves:
+        _shorten(space, guide)
+    else:
+        if guide.plan[0].shortening != PLANNING:
+            _consider_as_advice(space, guide)
+        _plan_episode(space, guide)
+    return 0.0
+
+
 @helper
-def shorten(space: Workspace, guide: Guide) -> None:
+def _shorten(space: Workspace, guide: Guide) -> None:
     """Leave out one move, and those that then no longer apply, if the goal is reached all the same."""
     run, plan, state, trail = space.status[0], guide.plan[0], space.state, space.trail
+    dynamics = space.dynamics
     copy_words(guide.before, 0, state, 0, len(state))
     for move in range(plan.shortening + 1, run.moves):
-        action = space.dynamics.actions[np.uint64(trail[move] >> 32)]
-        guide.moves[move].kept = applies(action, space.dynamics.tests, state) and not is_goal(
-            space.dynamics, state
-        )
+        action = dynamics.actions[np.uint64(trail[move] >> 32)]
+        guide.moves[move].kept = applies(action, dynamics.tests, state) and not is_goal(dynamics, state)
         if guide.moves[move].kept:
             succeed(space.dynamics, action, state)
     run.work += (10 + len(space.dynamics.copies) // 4) * (run.moves - plan.shortening)
@@ -117,7 +133,7 @@ def shorten(space: Workspace, guide: Guide) -> None:
 
 
 @helper
-def consider_as_advice(space: Workspace, guide: Guide) -> None:
+def _consider_as_advice(space: Workspace, guide: Guide) -> None:
     """Take the shortened trail if it is no dearer than the advice or, while variations last, not by much."""
     run, plan = space.status[0], guide.plan[0]
     cost = trail_cost(space.dynamics.actions, space.trail, run.moves)
@@ -158,7 +174,7 @@ def _is_unconfirmed(space: Workspace) -> bool:
 
 
 @helper
-def plan_episode(space: Workspace, guide: Guide) -> None:
+def _plan_episode(space: Workspace, guide: Guide) -> None:
     run, plan = space.status[0], guide.plan[0]
     if run.episodes and not plan.varying:
         plan.plain_work += run.work - plan.began_at

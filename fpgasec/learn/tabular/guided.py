@@ -11,8 +11,9 @@ from typing import Any
 
 import numpy as np
 
+from fpgasec.jit.intrinsics import call_at
 from fpgasec.jit.kernels import helper, lean_kernel
-from fpgasec.learn.tabular.advice import NEVER, NONE, Guide, consider_as_advice, heed, plan_episode, shorten
+from fpgasec.learn.tabular.advice import NEVER, NONE, PLANNING, Guide, heed
 from fpgasec.learn.tabular.draws import HALF_DRAWS, RANDOM_STRIDE, draw_at, explores, pick, uniform
 from fpgasec.learn.tabular.nodes import CELLS, DEAD_END, GOAL, LEAST_NODE, LOW, VALUE, has_room, load_state
 from fpgasec.learn.tabular.values import (
@@ -43,13 +44,9 @@ def learn_guided(space: Workspace, guide: Guide) -> None:
     run, plan = space.status[0], guide.plan[0]
     if not run.states:
         node_of_state(space, guide.estimator)
-        plan_episode(space, guide)
     while run.work < run.pause_at and has_room(run, space.directory):
-        if plan.shortening == run.moves:
-            consider_as_advice(space, guide)
-            plan_episode(space, guide)
-        elif plan.shortening != NONE:
-            shorten(space, guide)
+        if plan.shortening != NONE:
+            call_at(guide.advise_at, space, guide)
         elif run.episodes == run.episode_limit or run.steps >= MOST_STEPS or run.logged == len(space.lengths):
             break
         else:
@@ -179,4 +176,4 @@ def _end_episode(space: Workspace, guide: Guide) -> None:
         load_state(space, run.start, guide.before)
         keep_if_cheapest(run, space, run.moves, cost)
     else:
-        plan_episode(space, guide)
+        guide.plan[0].shortening = PLANNING

@@ -8,12 +8,12 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from fpgasec.jit.intrinsics import LANES
-from fpgasec.jit.kernels import compile_side_by_side, entry_point, signature_of
+from fpgasec.jit.kernels import address_of, compile_side_by_side, entry_point, signature_of
 from fpgasec.learn.dynamics import Words, available, pack_dynamics, pack_state
 from fpgasec.learn.estimate.estimator import new_estimator
 from fpgasec.learn.run import PolicyOutcome, first_draw_counter, is_textbook
 from fpgasec.learn.tabular import limits
-from fpgasec.learn.tabular.advice import advise_best, new_guide
+from fpgasec.learn.tabular.advice import advise, advise_best, new_guide
 from fpgasec.learn.tabular.applicable import new_applicable
 from fpgasec.learn.tabular.draws import HALF_DRAWS
 from fpgasec.learn.tabular.guided import learn_guided
@@ -203,9 +203,10 @@ class GuidedLearner(Learner):
         self.guide = new_guide(self.space, estimator, choices)
         self.status.informed = informed
         self.status.exploring_attempts = 1 if informed else limits.exploring_attempts(task)
-        if informed:
-            compile_side_by_side([(learn_guided, signature_of(self.space, self.guide)), estimator.kernel])
-            estimator.link()
+        signature = signature_of(self.space, self.guide)
+        compile_side_by_side([(learn_guided, signature), (advise, signature), estimator.kernel])
+        self.guide.advise_at = address_of(advise, signature)
+        estimator.link()
         if informed and settings.gamma == 1:
             # Every attack earns it alike, and beside it small costs would be rounded away.
             self.status.reward = 0.0
