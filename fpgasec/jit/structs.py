@@ -87,6 +87,7 @@ def _read_field(context: Any, builder: Any, struct: _StructType, pointer: Any, n
     layout = context.get_value_type(types.Tuple.from_types(list(struct.fields.values())))
     typed = builder.bitcast(pointer, layout.as_pointer())
     field = builder.load(cgutils.gep_inbounds(builder, typed, 0, list(struct.fields).index(name)))
+    field.set_metadata("invariant.load", builder.module.add_metadata([]))  # No kernel can change a field.
     return impl_ret_borrowed(context, builder, struct.fields[name], field)
 
 

@@ -18,7 +18,7 @@ def without_the_extra(monkeypatch):
         monkeypatch.setitem(sys.modules, name, None)
 
 
-@pytest.mark.parametrize("learner", ["dqn", "actor-critic"])
+@pytest.mark.parametrize("learner", ["dqn", "actor-critic", "warm-start"])
 def test_a_neural_learner_gives_the_install_command(learner, fpgasec, without_the_extra):
     done = fpgasec("analyse", GATEWAY, "--learner", learner)
     assert done.status == 2
