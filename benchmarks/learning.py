@@ -1,9 +1,9 @@
 """Speed and memory of `fpgasec analyse`, each beside its target. Run it on a quiet machine.
 
-    python benchmarks/learning.py YARDSTICK.c [PART ...]
+    python benchmarks/learning.py [PART ...]
 
-The yardstick is Q-learning on the paper's example, specialised by hand in C, which prints its steps a second
-last. The parts are one, wide, compile, stop and models, and on request the long ones: experiment and ladder.
+The yardstick, yardstick.c, is Q-learning on the paper's example, specialised by hand in C, and needs `cc`.
+The parts are one, wide, compile, stop and models, and on request the long ones: experiment and ladder.
 """
 
 import argparse
@@ -36,6 +36,7 @@ class Measured(NamedTuple):
     runs: list[dict]
     seconds: float
     megabytes: float
+    processor_seconds: float
 
     @property
     def steps(self) -> int:
@@ -52,7 +53,7 @@ def analyse(model: Path, *options: object, cache: Path | None = None) -> Measure
         usage = os.wait4(process.pid, 0)[2]
     seconds = time.perf_counter() - started
     runs = [run for scenario in json.loads(printed)["scenarios"] for run in scenario["runs"]]
-    return Measured(runs, seconds, usage.ru_maxrss / 1024)
+    return Measured(runs, seconds, usage.ru_maxrss / 1024, usage.ru_utime + usage.ru_stime)
 
 
 def gauge(yardstick: Path, episodes: int) -> float:
@@ -81,7 +82,7 @@ def one(yardstick: Path, scratch: Path) -> None:
         f"{full.steps / full.runs[0]['seconds'] / theirs:.2f} x",
         "at least 1.0",
     )
-    show("  with start-up and the proof", f"{full.steps / full.seconds / theirs:.2f} x", "none")
+    show("  whole process, one core", f"{full.steps / full.seconds / theirs:.2f} x", "none")
     show("  memory beyond the idle process", f"{full.megabytes - idle[1].megabytes:.0f} MB", "at most 150")
 
 
@@ -92,7 +93,9 @@ def experiment(yardstick: Path, _: Path) -> None:
     gauged += [gauge(yardstick, episodes) for episodes in (3 * 10**6, 10**6)]
     show("Yardstick, before and after", f"{min(gauged) / 1e6:.1f} to {max(gauged) / 1e6:.1f} M/s", "none")
     speed = f"{full.steps / full.seconds / statistics.median(gauged):.2f} x in {full.seconds:.0f} s"
-    show("The paper's experiment on two cores, whole process", speed, "at least 2.0, aim 3.0")
+    show("The paper's experiment on two cores, whole process", speed, "at least 2.5")
+    per_core = full.steps / full.processor_seconds / statistics.median(gauged)
+    show("  for each core, by processor time", f"{per_core:.2f} x", "none")
     show("  peak memory", f"{full.megabytes:.0f} MB", "at most 1500")
 
 
@@ -127,9 +130,10 @@ def wide(*_: Path) -> None:
 
 
 def first_compile(_: Path, scratch: Path) -> None:
-    for model in (PAPER, shipped("models") / "gateway.fsml"):
-        cold, warm = (analyse(model, "--episodes", 2000, cache=scratch / model.stem) for _ in range(2))
-        show(f"First compile for {model.name}", f"{cold.seconds - warm.seconds:.1f} s", "at most 20")
+    cold = analyse(shipped("models") / "gateway.fsml", "--scenario", "Remote", cache=scratch / "gateway")
+    show("The README's first command, with an empty cache", f"{cold.seconds:.1f} s", "at most 8")
+    cold = analyse(PAPER, "--episodes", 2000, cache=scratch / "paper")
+    show("The paper's design, likewise, at 2,000 episodes", f"{cold.seconds:.1f} s", "none")
 
 
 def stop(_: Path, scratch: Path) -> None:
@@ -162,16 +166,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("yardstick", type=Path, help="the yardstick's C file")
     parser.add_argument("parts", nargs="*", metavar="PART")
     arguments = parser.parse_args()
     if unknown := set(arguments.parts) - set(PARTS):
         parser.error(f"no such part: {', '.join(sorted(unknown))}")
     with tempfile.TemporaryDirectory() as folder:
         yardstick = Path(folder) / "yardstick"
-        subprocess.run(["cc", "-O2", arguments.yardstick, "-o", yardstick], check=True)
+        subprocess.run(["cc", "-O2", Path(__file__).with_name("yardstick.c"), "-o", yardstick], check=True)
         for model in (PAPER, shipped("models") / "gateway.fsml"):
-            analyse(model, "--episodes", 2000)
+            analyse(model, "--episodes", 2000, "--jobs", 2)
         # A child's peak memory begins at its parent's, so no part may leave its own to the next.
         with ProcessPoolExecutor(1, max_tasks_per_child=1) as fresh:
             for part in arguments.parts or QUICK:

@@ -1,6 +1,6 @@
 """How good the default learner's attacks are. All figures are counts, so a busy machine changes none.
 
-python benchmarks/learning_quality.py [paper] [ladder]
+python benchmarks/learning_quality.py [paper] [ladder] [MODEL.fsml ...]
 """
 
 import dataclasses
@@ -30,17 +30,21 @@ def paper() -> None:
             print(f"  {results[0].name:<18}ε {runs[0].epsilon:<6}{figures}", flush=True)
 
 
+def gaps(*models: Path) -> None:
+    """The best of the default runs above the solver's lower bound. The target is 5%, up to 40 modules."""
+    for model in models:
+        for result in fpgasec.analyse(model).scenarios:
+            gap = min((run.gap for run in result.runs if run.gap is not None), default=math.inf)
+            costs = ", ".join(f"{run.cost or math.inf:g}" for run in result.runs)
+            bound = f"{result.lower_bound or math.inf:g} ({result.status})"
+            print(f"  {model.stem:<10}{result.name:<9}{gap:>6.1%}   {costs} against {bound}", flush=True)
+
+
 def ladder() -> None:
-    print("The best of the default runs above the solver's lower bound; target: 5%")
     for size in ("4x2", "4x3", "6x3"):
-        for model in sorted(LADDER.glob(f"*{size}.fsml")):
-            for result in fpgasec.analyse(model).scenarios:
-                gap = min((run.gap for run in result.runs if run.gap is not None), default=math.inf)
-                costs = ", ".join(f"{run.cost or math.inf:g}" for run in result.runs)
-                bound = f"{result.lower_bound:g} ({result.status})"
-                print(f"  {model.stem:<10}{result.name:<9}{gap:>6.1%}   {costs} against {bound}", flush=True)
+        gaps(*sorted(LADDER.glob(f"*{size}.fsml")))
 
 
 if __name__ == "__main__":
     for part in sys.argv[1:] or ("paper", "ladder"):
-        {"paper": paper, "ladder": ladder}[part]()
+        {"paper": paper, "ladder": ladder}.get(part, lambda part=part: gaps(Path(part)))()
