@@ -18,10 +18,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 import click
-from generate import TWISTS, generate
 from msgspec.structs import replace
 
 import fpgasec
+from benchmarks.everyday_designs import generate_family
+from benchmarks.generate import TWISTS, generate
 from fpgasec.mdp.ground import ground, ground_scenario
 from fpgasec.mdp.replay import Attack
 from fpgasec.mdp.table import Task
@@ -112,6 +113,11 @@ FAMILIES = {
         lambda slots: with_scenarios(generate("mesh", slots, 2), 2), (40, 132), "slots, all linked"
     ),
     "scenarios": Family(lambda count: with_scenarios(generate("grid", 6, 3), count), (6, 60), "scenarios"),
+    "card": Family(lambda cores: generate_family(f"card:8x{cores}"), (12, 120), "cores that fit 8 regions"),
+    "keys": Family(
+        lambda blocks: generate_family(f"keys:{blocks}"), (30, 300), "blocks, with a chain of keys"
+    ),
+    "redblack": Family(lambda count: generate_family(f"redblack:{count}"), (8, 80), "channels"),
     "import": Family(lambda blocks: handoff(blocks // 7), (210, 2100), "blocks"),
 }
 
@@ -121,7 +127,7 @@ def walk(task: Task, length: int) -> Attack:
     actions: list[int] = []
     states = [task.start]
     while len(actions) < length:
-        if mdp.holds(mdp.guards[action := rng.randrange(len(mdp.guards))], states[-1]):
+        if task.applies(action := rng.randrange(len(task.guards)), states[-1]):
             actions.append(action)
             states.append(mdp.successor(states[-1], action))
     return Attack(tuple(actions), tuple(states), sum(map(task.expected_cost, actions)))

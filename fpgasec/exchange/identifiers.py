@@ -7,7 +7,6 @@ from typing import TypeVar
 
 from fpgasec.errors import InputError
 from fpgasec.mdp.table import Task
-from fpgasec.version import VERSION
 
 MOST_TERMS = 2_000_000
 T = TypeVar("T")
@@ -34,11 +33,6 @@ class Identifiers:
 def comment(text: str) -> str:
     """The text in ASCII, on one line."""
     return text.encode("unicode_escape").decode()
-
-
-def heading(task: Task) -> str:
-    design = task.mdp.design
-    return comment(f"Design {design.name}, scenario {task.scenario.name}. Written by fpgasec {VERSION}.")
 
 
 def within_limit(task: Task, items: Iterable[T], terms_of: Callable[[T], int]) -> Iterator[T]:

@@ -4,14 +4,12 @@ import math
 from collections import Counter
 from collections.abc import Iterator
 from fractions import Fraction
-from pathlib import Path
 from typing import NamedTuple
 
-from fpgasec.exchange.identifiers import Identifiers, comment, heading, within_limit
+from fpgasec.exchange.identifiers import Identifiers, comment, within_limit
 from fpgasec.exchange.planning import Literals, PlanningTask, Step, planning_task
 from fpgasec.mdp.table import Task
 from fpgasec.mdp.templates import source_template
-from fpgasec.mdp.variables import Value
 
 # Fast Downward keeps the cost of a path in a signed field of 30 bits.
 _LARGEST_PLAN_COST = 2**29 - 1
@@ -44,13 +42,10 @@ def task_to_pddl(task: Task) -> Pddl:
     planning = planning_task(task)
     speller, scale = _Speller(planning), choose_scale(task, planning)
     actions = within_limit(task, speller.actions(planning.steps), lambda each: len(each[2]) + len(each[3]))
-    files = source_template(Path(__file__).with_name("pddl.jinja"), comment=comment).make_module(
-        {"heading": heading(task), "scale": scale}
-    )
-    domain = vars(files)["domain"](speller.atoms, actions)
-    return Pddl(
-        domain, vars(files)["problem"](speller.true(planning.start), speller.test(planning.goal)), scale
-    )
+    template = source_template("fpgasec.exchange", "pddl.jinja", comment=comment)
+    macros = vars(template.make_module({"task": task, "scale": scale}))
+    problem = macros["problem"](speller.true(planning.start), speller.test(planning.goal))
+    return Pddl(macros["domain"](speller.atoms, actions), problem, scale)
 
 
 def choose_scale(task: Task, planning: PlanningTask) -> Scale:
@@ -74,26 +69,17 @@ class _Speller:
 
     def __init__(self, planning: PlanningTask) -> None:
         self.name = Identifiers()
-        self.atoms: dict[str, dict[Value, str]] = {
-            variable: {
-                value: f"({self.name(variable if value is True else str(value))})"
-                for value in values
-                if value
-            }
-            for variable, values in planning.domains().items()
+        self.atoms = {
+            each: {value: f"({self.name(each if value is True else value)})" for value in values if value}
+            for each, values in planning.domains().items()
         }
 
     def true(self, literals: Literals) -> list[str]:
         return [self.atoms[variable][value] for variable, value in literals.items() if value]
 
     def false(self, literals: Literals) -> list[str]:
-        others = (
-            atom
-            for each, value in literals.items()
-            for other, atom in self.atoms[each].items()
-            if other != value
-        )
-        return [f"(not {atom})" for atom in others]
+        atoms = ((each, *atom) for each in literals for atom in self.atoms[each].items())
+        return [f"(not {atom})" for each, value, atom in atoms if value != literals[each]]
 
     def test(self, literals: Literals) -> list[str]:
         return self.true(literals) + self.false({each: False for each in literals if not literals[each]})

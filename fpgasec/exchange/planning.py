@@ -19,9 +19,10 @@ from fpgasec.mdp.table import Clause, Task
 from fpgasec.mdp.variables import Fact, Value
 
 MOST_TOKENS = 4
+MOST_MOVED_AT_ONCE = 5
 MOST_BITSTREAM_CASES = 3
 MOST_ALTERNATIVES = 8
-_ANY, _POOL, _SENDING = "any target", "the targets", "sending"
+_ANY, _POOL, _IN_HUB, _MOVING = "any target", "the targets", "copies in a hub", "copies moving"
 
 Literal = tuple[str, Value]
 Literals = dict[str, Value]
@@ -80,9 +81,7 @@ def _with_clause_flags(task: Task, plain: PlanningTask, flags: dict[frozenset[Li
             start[flag] = start.setdefault(variable, False) == value or start.get(flag, False)
 
     def flagged(step: Step) -> Step:
-        changes = [
-            (flag, made == value) for each, made in step.makes.items() for flag, value in watchers[each]
-        ]
+        changes = ((flag, made == want) for each, made in step.makes.items() for flag, want in watchers[each])
         return step._replace(makes=step.makes | dict(sorted(changes)))
 
     steps = within_limit(task, itertools.chain(map(flagged, plain.steps), restoring), _terms)
@@ -97,27 +96,20 @@ class _Encoder:
         self.hubs = range(len(self.layout.places), len(self.places))
         self.token_of = self.choose_tokens(most_tokens)
         self.tokens = list(dict.fromkeys(self.token_of.values()))
+        self.at_rest: Literals = {_MOVING: False} if len(self.tokens) > MOST_MOVED_AT_ONCE else {}
         raised = {each.form.flag for each in self.actions if isinstance(each.form, Raise)}
         self.assumed = {flag.name for flag in layout.tampered + layout.acquired if flag.read(task.start)}
-        self.open_bitstreams = {
-            flag.owner for flag in raised if flag.role == "tampered" and not flag.read(task.start)
-        }
+        self.open_flags = {flag.name for flag in raised} - self.assumed
         reloads = (each.form for each in self.actions if isinstance(each.form, Reload))
         self.waking = {module for form in reloads if self.is_large(form) for module in self.open_in(form)}
         self.flags: dict[frozenset[Literal], str] = {}
-        self.uses = Counter(
-            self.widened(each, clause)
-            for each in self.actions
-            for clause in each.gains
-            if len(clause) > MOST_ALTERNATIVES
-        )
+        clauses = ((each, clause) for each in self.actions for clause in each.gains)
+        self.uses = Counter(self.widened(*use) for use in clauses if len(use[1]) > MOST_ALTERNATIVES)
 
     def choose_tokens(self, most_tokens: int) -> dict[int, str]:
         """A token for each secret that the goal or a guard names. Those that no guard names may share."""
-        goal, facts = (
-            self.task.goal,
-            (fact for each in self.actions for clause in each.gains for fact in clause),
-        )
+        goal = self.task.goal
+        facts = (fact for each in self.actions for clause in each.gains for fact in clause)
         keys = {fact.variable.owner for fact in facts if fact.variable.role == "copy"}
         places: defaultdict[int, set[int]] = defaultdict(set)
         for copy, place, _ in itertools.chain(*goal.clauses):
@@ -139,9 +131,9 @@ class _Encoder:
         return start
 
     def goal(self) -> Literals:
-        goal: Literals = {}
+        goal = self.at_rest.copy()
         if _POOL in self.tokens:
-            goal = {self.taken(secret): True for secret, token in self.token_of.items() if token == _POOL}
+            goal |= {self.taken(secret): True for secret, token in self.token_of.items() if token == _POOL}
             goal |= {self.at(_POOL, place): False for place in range(FIRST_SLOT_PLACE, len(self.places))}
         for choice in filter(None, map(self.literals, self.task.goal.clauses)):
             variable, value = choice[0]
@@ -154,12 +146,11 @@ class _Encoder:
             for choice in itertools.product(*self.choices(action)):
                 for needs, makes in self.outcomes(action):
                     if all(needs.setdefault(variable, value) == value for variable, value in choice):
-                        yield _step(action.name, action.cost, needs, makes)
+                        yield _step(action.name, action.cost, needs | self.at_rest, makes)
+        for send in dict.fromkeys(each.form for each in self.actions if self.at_rest):
+            yield from self.carrying_on(send) if isinstance(send, Send) else ()
         for module in sorted(self.waking):
-            needs = self.running(module, False) | {
-                self.fresh(module): True,
-                self.layout.tampered[module].name: True,
-            }
+            needs = self.running(module, False) | {self.fresh(module): True, self.tampered(module): True}
             yield _step(f"start({self.design.modules[module].name})", 0, needs, self.running(module, True))
 
     def choices(self, action: Recognised) -> list[list[Literal]]:
@@ -211,24 +202,40 @@ class _Encoder:
                 if token := self.token_of.get(secret):
                     yield {self.taken(secret): False}, {self.taken(secret): True, self.at(token, place): True}
             case Send(origin, destination):
-                yield from self.sendings(origin, destination)
+                for needs, makes in self.sendings(action.form):
+                    if self.hubs:
+                        needs[_IN_HUB], makes[_IN_HUB] = origin in self.hubs, destination in self.hubs
+                    yield needs, makes
             case Reload():
                 yield from self.reloads(action.form)
             case _:
                 assert_never(action.form)
 
-    def sendings(self, origin: int, destination: int) -> Iterator[tuple[Literals, Literals]]:
-        """One for each set of tokens that the origin may have."""
-        for there in itertools.islice(itertools.product((False, True), repeat=len(self.tokens)), 1, None):
-            needs: Literals = {
-                self.at(token, origin): truth for token, truth in zip(self.tokens, there, strict=True)
-            }
-            makes: Literals = {}
-            for token in itertools.compress(self.tokens, there):
-                makes |= {self.at(token, origin): False, self.at(token, destination): True}
-            if self.hubs:
-                needs[_SENDING], makes[_SENDING] = origin in self.hubs, destination in self.hubs
-            yield needs, makes
+    def sendings(self, send: Send) -> Iterator[tuple[Literals, Literals]]:
+        """One for each set of tokens that the origin may have. Of many tokens, one starts free steps."""
+        if self.at_rest:
+            for token in self.tokens:
+                yield {self.at(token, send.origin): True}, {self.moving(send): True, _MOVING: True}
+            return
+        for count in range(1, len(self.tokens) + 1):
+            for there in itertools.combinations(self.tokens, count):
+                yield self.cargo(send, there), self.moved(there, send)
+
+    def carrying_on(self, send: Send) -> Iterator[Step]:
+        moving = self.moving(send)
+        for token in self.tokens:
+            needs: Literals = {moving: True, self.at(token, send.origin): True}
+            yield Step(f"carry({token})", 0, needs, self.moved([token], send))
+        yield Step("arrive", 0, self.cargo(send, ()) | {moving: True}, {moving: False, _MOVING: False})
+
+    def cargo(self, send: Send, there: tuple[str, ...]) -> Literals:
+        return {self.at(token, send.origin): token in there for token in self.tokens}
+
+    def moved(self, tokens: Iterable[str], send: Send) -> Literals:
+        return {self.at(token, place): place == send.destination for token in tokens for place in send}
+
+    def moving(self, send: Send) -> str:
+        return f"moving({' -> '.join(self.places[place] for place in send)})"
 
     def reloads(self, form: Reload) -> Iterator[tuple[Literals, Literals]]:
         """One for each way in which the bitstreams may be tampered with, unless free steps see to that."""
@@ -236,16 +243,17 @@ class _Encoder:
         empty: Literals = {self.at(token, place): False for token in self.tokens for place in places}
         cases = [] if self.is_large(form) else self.open_in(form)
         fresh: Literals = {self.fresh(module): True for module in self.open_in(form) if module not in cases}
-        flags = {module: self.layout.tampered[module].name for module in form.modules}
         for truths in itertools.product((False, True), repeat=len(cases)):
-            tampered = {flags[module]: truth for module, truth in zip(cases, truths, strict=True)}
+            tampered = dict(zip(map(self.tampered, cases), truths, strict=True))
             makes = fresh.copy()
-            for module, flag in flags.items():
+            for module in form.modules:
+                flag = self.tampered(module)
                 makes |= self.running(module, tampered.get(flag, flag in self.assumed))
             yield empty | tampered, makes
 
     def open_in(self, form: Reload) -> list[int]:
-        return [module for module in form.modules if module in self.open_bitstreams]
+        """The modules whose bitstreams start intact and can be tampered with."""
+        return [module for module in form.modules if self.tampered(module) in self.open_flags]
 
     def is_large(self, form: Reload) -> bool:
         return len(self.open_in(form)) > MOST_BITSTREAM_CASES
@@ -258,6 +266,9 @@ class _Encoder:
             state[self.layout.loaded[slot].name] = f"loaded({name})"
             state[self.layout.controlled[slot].name] = controlled and f"controlled({name})"
         return state
+
+    def tampered(self, module: int) -> str:
+        return self.layout.tampered[module].name
 
     def fresh(self, module: int) -> str:
         return f"fresh({self.design.modules[module].name})"

@@ -6,9 +6,8 @@ applies meanwhile, and the steps leave no choice, so every attack costs what it 
 """
 
 from collections.abc import Iterator
-from pathlib import Path
 
-from fpgasec.exchange.identifiers import Identifiers, comment, heading, within_limit
+from fpgasec.exchange.identifiers import Identifiers, comment, within_limit
 from fpgasec.mdp.layout import FIRST_SLOT_PLACE
 from fpgasec.mdp.table import Effect, Guard, Task
 from fpgasec.mdp.templates import source_template
@@ -18,14 +17,15 @@ MOST_SECRETS_MOVED_AT_ONCE = 100
 
 
 def task_to_prism(task: Task) -> str:
-    actions = (action for action, success in enumerate(task.success) if success)
+    # Storm's symbolic engine gives wrong costs for a model with a command whose guard is plainly false.
+    has_secrets = bool(task.mdp.layout.copy)
+    possible = [all(guard.clauses) and (has_secrets or guard.carrying is None) for guard in task.guards]
+    actions = (action for action, success in enumerate(task.success) if success and possible[action])
     available = list(within_limit(task, actions, lambda each: sum(map(len, task.guards[each].choices))))
     is_stuck = not any(task.applies(action, task.start) for action in available)
     spell = _Speller(task, available)
-    template = source_template(Path(__file__).with_name("prism.jinja"), name=spell.name, comment=comment)
-    return template.render(
-        heading=heading(task), task=task, available=available, is_stuck=is_stuck, spell=spell
-    )
+    template = source_template("fpgasec.exchange", "prism.jinja", name=spell.name, comment=comment)
+    return template.render(task=task, available=available, is_stuck=is_stuck, spell=spell)
 
 
 class _Speller:

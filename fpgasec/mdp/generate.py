@@ -3,8 +3,6 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
-from pathlib import Path
-from typing import NamedTuple
 
 from fpgasec.errors import InputError
 from fpgasec.mdp.compiled import FORMAT, LARGEST_MODULE, Code
@@ -15,7 +13,6 @@ from fpgasec.mdp.templates import source_template
 from fpgasec.mdp.variables import Fact, Value
 from fpgasec.model.design import Design
 from fpgasec.model.load import NOT_ALONE, stands_alone
-from fpgasec.version import VERSION
 
 MOST_ACTIONS = 100_000
 _LONGEST_INLINE_CHOICE = 3
@@ -28,14 +25,6 @@ Arguments = dict[str, str]
 
 class _Name(str):
     """Of a constant in the module, so it is written without quotes."""
-
-
-class _ScenarioView(NamedTuple):
-    task: Task
-    goal: Arguments
-    usual_price: tuple[float, float]
-    prices: dict[str, tuple[float, float]]
-    conditions: list[tuple[list[Facts], list[str]]]
 
 
 def generate_module(design: Design) -> str:
@@ -64,23 +53,20 @@ def _render(design: Design) -> Iterator[str]:
         action.name: speller.guard(guard) | speller.effect(effect)
         for action, guard, effect in zip(design.actions, mdp.guards, mdp.effects, strict=True)
     }
-    tasks = (ground_scenario(mdp, scenario) for scenario in design.scenarios)
-    template = source_template(
-        Path(__file__).with_name("module.py.jinja"), literal=_literal, wrapped=_wrapped
-    )
+    template = source_template("fpgasec.mdp", "module.py.jinja", literal=_literal, wrapped=_wrapped)
     return template.generate(
-        version=VERSION,
         format=FORMAT,
         design=design,
         layout=mdp.layout,
         choices=speller.shared,
         actions=actions,
-        scenarios=(_view(task, _Speller(mdp.layout, math.inf)) for task in tasks),
+        scenarios=(_scenario(ground_scenario(mdp, scenario)) for scenario in design.scenarios),
         sources={source.name: source.text.split("\n") for source in design.sources},
     )
 
 
-def _view(task: Task, speller: "_Speller") -> _ScenarioView:
+def _scenario(task: Task) -> dict[str, object]:
+    """What the template says of a scenario: its goal, its prices and its conditions."""
     names = [action.name for action in task.mdp.design.actions]
     prices = [(float(cost), float(success)) for cost, success in zip(task.cost, task.success, strict=True)]
     [(usual, _)] = Counter(prices).most_common(1)
@@ -92,7 +78,8 @@ def _view(task: Task, speller: "_Speller") -> _ScenarioView:
             if clause not in general.clauses:
                 added[clause].append(name)
     conditions = [(list(map(_wanted, clause)), actions) for clause, actions in added.items()]
-    return _ScenarioView(task, speller.guard(task.goal), usual, unusual, conditions)
+    goal = _Speller(task.mdp.layout, longest_inline=math.inf).guard(task.goal)
+    return {"task": task, "goal": goal, "usual": usual, "prices": unusual, "conditions": conditions}
 
 
 def _wanted(fact: Fact) -> Facts:

@@ -6,6 +6,7 @@ import random
 import re
 import threading
 
+import pygraphviz
 import pytest
 
 from benchmarks.exports import downward_answer, storm_cost
@@ -13,6 +14,7 @@ from benchmarks.generate import generate
 from benchmarks.tools import TOOLS, Budget, measure
 from fpgasec.errors import InputError
 from fpgasec.exchange import identifiers, prism
+from fpgasec.exchange.dot import design_to_dot
 from fpgasec.exchange.pddl import task_to_pddl
 from fpgasec.exchange.prism import task_to_prism
 from fpgasec.model.load import load_design
@@ -125,6 +127,14 @@ def test_prism_grows_no_faster_than_the_actions():
     assert bytes_an_action(120) < 1.1 * bytes_an_action(30)
 
 
+@pytest.mark.parametrize("scenario", ["cut S -> T  goal control B", "goal control B"])
+def test_prism_has_no_command_that_is_plainly_never_enabled(scenario):
+    design = "slot S, T  io A in S stateless  module B in T stateless  network N { S -> T }"
+    text = task_to_prism(task_of(f"{design}  event evInit {{ A, B }}  scenario X {{ {scenario} }}"))
+    assert "transfer" not in text
+    assert ("[tamper_module_B_via_N]" in text) == ("cut" not in scenario)
+
+
 def test_prism_has_the_real_probabilities():
     text = task_to_prism(tasks(load_design(VALID / "gateway.fsml"))["Remote"])
     assert "-> 0.05 : (held_Crypto'=true) + 1-0.05 : true;" in text
@@ -196,3 +206,13 @@ def test_an_export_past_the_limit_is_refused(export, monkeypatch):
     monkeypatch.setattr(identifiers, "MOST_TERMS", 5)
     with pytest.raises(InputError, match="more than 5 terms"):
         export(task_of(AWKWARD_NAMES))
+
+
+def test_dot_shows_relays_shared_secrets_residues_and_capabilities():
+    graph = pygraphviz.AGraph(string=design_to_dot(load_design(DESIGNS / "data" / "card.fsml")))
+    labels = {node: node.attr["label"] for node in graph.nodes()}
+    assert "Host (io, relays, holds Frames)" in labels["HostSlot"]
+    assert "Aes@R1 (secret, holds Frames)" in labels["R1"]
+    assert "DeviceKey" in labels["all capabilities"]
+    residues = [edge for edge in graph.edges() if "residue Ddr" in edge.attr["label"]]
+    assert sorted(map(sorted, residues)) == [[f"R{a}", f"R{b}"] for a in range(3) for b in range(a, 3)]

@@ -67,6 +67,7 @@ def shrink_thresholds(rng, monkeypatch):
     monkeypatch.setattr(hubs, "SMALLEST_MESH", rng.choice((1, 2, 9)))
     monkeypatch.setattr(planning, "MOST_ALTERNATIVES", rng.choice((0, 1, 8)))
     monkeypatch.setattr(planning, "MOST_BITSTREAM_CASES", rng.choice((0, 1, 3)))
+    monkeypatch.setattr(planning, "MOST_MOVED_AT_ONCE", rng.choice((0, 5)))
     return rng.choice((0, 4))
 
 
@@ -121,6 +122,16 @@ def test_a_mesh_takes_steps_in_proportion_to_its_slots():
     encoded = planning_task(task_of(text))
     assert len(encoded.steps) < 5 * len(blocks)
     assert [step.name for step in encoded.steps if step.name.startswith("send")][-1] == "send(S39 -> hub 1)"
+
+
+def test_many_keys_take_steps_in_proportion_to_their_number():
+    keys = ", ".join(f"K{n}" for n in range(30))
+    text = f"""
+    slot S, T  io A in S stateless  module B in T  secret {keys} in A
+    network Bus {{ S <-> T }}  event evInit {{ A, B }}
+    scenario Chain {{ deny tamper_bitstream  need leaked all {keys} for extract(B)  goal leak B }}
+    """
+    assert len(planning_task(task_of(text)).steps) < 10 * 30
 
 
 def altered(task, rng):
