@@ -1,6 +1,6 @@
 """How time and memory grow: each command at the usual size and at ten times that, as whole processes.
 
-    python benchmarks/growth.py [--only grid] [--keep FOLDER]
+    python benchmarks/growth.py [--only card] [--commands REGEX] [--keep FOLDER]
 
 Neither ratio should pass that of the actions, which is the target. Actions are counted once in each
 scenario, and for `import` they are those of the draft. Reports are rendered from saved results
@@ -10,6 +10,7 @@ would differ from run to run. Time is the processor's, so other work on the mach
 
 import os
 import random
+import re
 import subprocess
 import sys
 import tempfile
@@ -32,6 +33,7 @@ from fpgasec.results.describe import describe_attack
 from fpgasec.results.report import Report, SecretResult
 
 FPGASEC = [sys.executable, "-m", "fpgasec"]
+VERDICTS = (0, 1, 3)
 MODEL, RESULTS, HANDOFF = "design.fsml", "results.json", "top.hwh"
 MODEL_COMMANDS = {
     "check": ["check", MODEL],
@@ -46,6 +48,14 @@ MODEL_COMMANDS = {
         f"report --{form}": ["report", RESULTS, f"--{form}", form]
         for form in ("html", "markdown", "csv", "sarif", "plots")
     },
+}
+# Searches get one second, so these show what a command spends beside them.
+BRIEFLY = [MODEL, "--time-limit", "1", "--jobs", "1"]
+MODEL_COMMANDS |= {
+    **{command: [command, *BRIEFLY] for command in ("solve", "harden", "sensitivity", "review")},
+    "analyse": ["analyse", *BRIEFLY, "--episodes", "10"],
+    "sweep": ["sweep", *BRIEFLY, "--samples", "5"],
+    "diff": ["diff", MODEL, *BRIEFLY],
 }
 IMPORT_COMMANDS = {"import": ["import", HANDOFF, "-o", MODEL, "--force"]}
 # A child's peak memory starts from its parent's, so a small process stands between this one and the command.
@@ -145,7 +155,8 @@ def results(design: Design) -> Report:
             SecretResult(secret=name, actions=some, **bounds) for name in report.structure.secrets
         )
         found = {"actions": attack.actions, "spread": attack.spread, "secrets": secrets}
-        scenarios.append(replace(result, requirement="violated", **bounds, **found))
+        verdict = scenario.requirement.verdict(attack.cost, 1.0)
+        scenarios.append(replace(result, requirement=verdict, **bounds, **found))
     return replace(report, scenarios=tuple(scenarios))
 
 
@@ -166,19 +177,21 @@ def measure(arguments: list[str], folder: Path) -> tuple[float, float] | None:
     command = [sys.executable, "-S", "-c", METER, *FPGASEC, *arguments]
     single = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
     finished = subprocess.run(command, cwd=folder, capture_output=True, text=True, env=single, check=False)
-    if finished.returncode:
+    if finished.returncode not in VERDICTS:
         click.echo(finished.stderr.strip(), err=True)
         return None
     seconds, megabytes = map(float, finished.stdout.split())
     return seconds, megabytes
 
 
-def compare(name: str, root: Path) -> None:
+def compare(name: str, root: Path, wanted: str) -> None:
     _, sizes, unit = FAMILIES[name]
     folders = [root / f"{name}{size}" for size in sizes]
     few, many = (prepare(name, size, folder) for size, folder in zip(sizes, folders, strict=True))
     click.echo(f"\n{name}: {sizes[0]:,} and {sizes[1]:,} {unit}; {few:,} and {many:,} actions")
     for label, arguments in (IMPORT_COMMANDS if name == "import" else MODEL_COMMANDS).items():
+        if not re.search(wanted, label):
+            continue
         small, large = (measure(arguments, folder) for folder in folders)
         if not small or not large:
             click.echo(f"  {label:18} refused")
@@ -193,13 +206,14 @@ def compare(name: str, root: Path) -> None:
 
 @click.command(help=__doc__.replace("\n\n    ", "\n\n\b\n"))
 @click.option("--only", "names", type=click.Choice(list(FAMILIES)), multiple=True, help="[default: all]")
+@click.option("--commands", "wanted", default="", metavar="REGEX", help="Such as 'export|compile'.")
 @click.option(
     "--keep", type=click.Path(file_okay=False, path_type=Path), help="Keep inputs and outputs here."
 )
-def main(names: tuple[str, ...], keep: Path | None) -> None:
+def main(names: tuple[str, ...], wanted: str, keep: Path | None) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         for name in names or FAMILIES:
-            compare(name, keep or Path(scratch))
+            compare(name, keep or Path(scratch), wanted)
 
 
 if __name__ == "__main__":

@@ -147,8 +147,8 @@ class _Encoder:
                 for needs, makes in self.outcomes(action):
                     if all(needs.setdefault(variable, value) == value for variable, value in choice):
                         yield _step(action.name, action.cost, needs | self.at_rest, makes)
-        for send in dict.fromkeys(each.form for each in self.actions if self.at_rest):
-            yield from self.carrying_on(send) if isinstance(send, Send) else ()
+        sends = dict.fromkeys(each.form for each in self.actions if isinstance(each.form, Send))
+        yield from itertools.chain.from_iterable(map(self.carrying_on, sends if self.at_rest else ()))
         for module in sorted(self.waking):
             needs = self.running(module, False) | {self.fresh(module): True, self.tampered(module): True}
             yield _step(f"start({self.design.modules[module].name})", 0, needs, self.running(module, True))

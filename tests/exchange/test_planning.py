@@ -134,6 +134,15 @@ def test_many_keys_take_steps_in_proportion_to_their_number():
     assert len(planning_task(task_of(text)).steps) < 10 * 30
 
 
+def test_each_transfer_gets_its_free_steps_whatever_the_numbers_of_secrets_and_slots(monkeypatch):
+    monkeypatch.setattr(planning, "MOST_MOVED_AT_ONCE", 0)
+    text = """
+    slot S, T  module A in S  module B in T  secret K in B  network N { S -> T }  event evInit { A, B }
+    scenario X { assume tampered A  goal reach T with A }
+    """
+    assert cheapest_plan(planning_task(task_of(text))) == 2
+
+
 def altered(task, rng):
     """The task with one fact or one part of an effect added, dropped or changed."""
     layout, guards, effects = task.mdp.layout, list(task.guards), list(task.mdp.effects)
