@@ -10,7 +10,12 @@ from collections.abc import Iterable
 
 from fpgasec.model.scenario import is_below
 from fpgasec.studies.curve import Baseline, Curve
-from fpgasec.studies.queries import Routine, together
+from fpgasec.studies.queries import Routine, cost_of, together
+
+_LARGEST_BATCH = 8
+"""With very many steps free at once, a search has too many ties to work through."""
+_TIME_SHARE = 0.1
+"""Of the time limit. A batch only saves searches, so a hard one is given up."""
 
 
 def confirm_in_batches(baseline: Baseline, curves: Iterable[Curve]) -> Routine[None]:
@@ -20,7 +25,8 @@ def confirm_in_batches(baseline: Baseline, curves: Iterable[Curve]) -> Routine[N
         if curve.own and not is_below(curve.least_slope, curve.own.slope):
             # Rules that price the same action would not act independently.
             groups = curve.parameter.terms.keys()
-            if not (batch := next((each for each in batches if each[0].isdisjoint(groups)), None)):
+            with_room = (each for each in batches if len(each[1]) < _LARGEST_BATCH)
+            if not (batch := next((each for each in with_room if each[0].isdisjoint(groups)), None)):
                 batches.append(batch := (set(), []))
             batch[0].update(groups)
             batch[1].append(curve)
@@ -30,21 +36,20 @@ def confirm_in_batches(baseline: Baseline, curves: Iterable[Curve]) -> Routine[N
 def _confirm(baseline: Baseline, curves: list[Curve]) -> Routine[None]:
     """Search until the batch is proved. A cheaper attack moves some ends, or takes its rules out of it."""
     ends = {curve: end for curve in curves if not curve.is_confirmed(end := _lower_end(curve))}
+    present = baseline.answer.actions
     while len(ends) > 1:
         costs = baseline.costs
         for curve, end in ends.items():
             costs = curve.parameter.costs(costs, end)
-        best = baseline.best_known(baseline.by_action(costs))
-        if best == baseline.answer.actions:
-            answer = yield from baseline.search(costs)
-            if not answer.proved:
+        by_action = baseline.by_action(costs)
+        if baseline.best_known(by_action) == present:
+            answer = yield from baseline.search(costs, cost_of(present, by_action), _TIME_SHARE)
+            if answer.actions in (present, None):
+                for curve, end in ends.items() if answer.proved else ():
+                    curve.note_proof(end)
                 return
-            best = answer.actions
+        best = baseline.best_known(by_action)
         assert best is not None
-        if best == baseline.answer.actions:
-            for curve, end in ends.items():
-                curve.note_proof(end)
-            return
         before = ends
         ends = {
             curve: end

@@ -63,12 +63,12 @@ class Baseline:
     def by_action(self, costs: Floats) -> Floats:
         return self.classes.by_action(above_zero(costs))
 
-    def search(self, costs: Floats) -> Routine[Answer]:
+    def search(self, costs: Floats, decide_at: float | None = None, share: float = 1.0) -> Routine[Answer]:
         """The cheapest attack at these costs by class. Nothing is searched unless the baseline is proved."""
         if not self.answer.proved:
             return Answer(None, math.inf, 0.0)
         by_action = self.by_action(costs)
-        answer = yield from ask(Query(self.variant, by_action, self.best_known(by_action)))
+        answer = yield from ask(Query(self.variant, by_action, self.best_known(by_action), decide_at, share))
         if answer.actions is not None:
             self.attacks[answer.actions] = None
         return answer
@@ -115,14 +115,15 @@ class Curve:
             least = self.parameter.least
             failing = [line for line in lines if is_below(line.at(least), minimum)]
             x = max(((minimum - line.fixed) / line.slope for line in failing), default=least)
-            proved = yield from self._confirm(x)
+            proved = yield from self._decide(x, minimum)
             if not proved or x == searched or not is_below(self._cheapest(x), minimum):
                 return x if failing else None, proved
             searched = x
         return None, True
 
     def cost_at(self, x: float) -> Routine[Bounds]:
-        if (yield from self._confirm(x)):
+        yield from self._decide(x, None)
+        if self.is_confirmed(x):
             return Bounds.between(self._cheapest(x), self._cheapest(x))
         # No attack's cost falls by a larger share than that of some action does.
         before = self._baseline.costs
@@ -168,13 +169,19 @@ class Curve:
         """Record that the known attacks include a cheapest one at x."""
         self._proved[x] = self._cheapest(x)
 
-    def _confirm(self, x: float) -> Routine[bool]:
-        if not self.is_confirmed(x):
-            answer = yield from self._baseline.search(self.parameter.costs(self._baseline.costs, x))
-            if not answer.proved:
-                return False
+    def _decide(self, x: float, level: float | None) -> Routine[bool]:
+        """Find an attack below a level at x or prove that there is none, and say whether that succeeded.
+
+        That is often far quicker than finding the cheapest attack, which is what is done without a level.
+        """
+        if self.is_confirmed(x):
+            return True
+        answer = yield from self._baseline.search(self.parameter.costs(self._baseline.costs, x), level)
+        if answer.proved:
             self.note_proof(x)
-        return True
+        return answer.proved or (
+            level is not None and verdict(level, answer.cost, answer.lower_bound) != "undecided"
+        )
 
     def _known(self) -> Iterator[CostLine]:
         """An attack that another curve found may need an action that only that curve's parameter opens."""
@@ -189,7 +196,11 @@ class Curve:
             end, successor = self.first_crossing(line, limit)
             if end == self.present:
                 return end, successor, bool(self._proved)
-            proved = yield from self._confirm(end) if end < math.inf else self._bound_slope(line.slope)
+            proved = (
+                yield from self._decide(end, line.at(end))
+                if end < math.inf
+                else self._bound_slope(line.slope)
+            )
             nearer, other = self.first_crossing(line, limit)
             if not proved:
                 return nearer, other, False
@@ -201,7 +212,7 @@ class Curve:
         if not is_below(self.least_slope, slope):
             return bool(self._proved)
         # Closing the rule's actions is the easier search, and mostly settles it.
-        if not (yield from self._confirm(math.inf)):
+        if not (yield from self._decide(math.inf, math.inf)):
             return False
         if self._cheapest(math.inf) == math.inf:
             self.least_slope = min(term.factor for term in self.parameter.terms.values())
@@ -221,7 +232,7 @@ class Curve:
         """Only raising a success from 0 can bring an unreachable goal within reach."""
         proved = bool(self._proved)
         if self.present == math.inf and limit < math.inf:
-            proved = yield from self._confirm(limit)
+            proved = yield from self._decide(limit, math.inf)
             if self._cheapest(limit) < math.inf:
                 return Side(None, self.present, proved, proved)
         return Side(None, limit, proved, proved)

@@ -82,7 +82,7 @@ def test_rules_that_the_attack_does_not_use_are_proved_together():
         }}"""
     result = api.sensitivity(design_from_text(text), jobs=1)
     used, *others = result.scenarios[0].rules
-    assert (figures(used), result.searches) == ((1, 1, 0, None, 16), 3)
+    assert (figures(used), result.searches) == ((1, 1, 0, None, 16), 6)
     assert {(figures(each), each.range_proved) for each in others} == {((0, 0, 0, None, None), True)}
 
 
