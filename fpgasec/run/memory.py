@@ -10,8 +10,8 @@ from fpgasec.model.design import Design
 from fpgasec.processes import running_workers
 
 # What a process holds apart from its search, as benchmarks/limits.py measures it.
-_LIBRARY_BYTES = 130 << 20
-_BYTES_AN_ACTION = 1100
+_LIBRARY_BYTES = 140 << 20
+_BYTES_AN_ACTION = 900
 _BYTES_A_PRICE = 32
 _LEAST_SEARCH_BYTES = 16 << 20
 _AMPLE_SEARCH_BYTES = 128 << 20
