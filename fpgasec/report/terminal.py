@@ -154,7 +154,7 @@ def _text(cell: Cell) -> Text:
             for each in words_of(cell)
         ]
         return pieces[0] if len(pieces) == 1 else Text.assemble(*pieces)
-    start, end = round(cell.start * _BAR), round(cell.end * _BAR)
+    start, end = (round(min(1, max(0, share)) * _BAR) for share in (cell.start, cell.end))
     marks = [" "] * start + ["█"] * (end - start) + [" "] * (_BAR - end) * (cell.mark is not None)
     if cell.mark is not None:
         marks.insert(round(cell.mark * _BAR), "│")

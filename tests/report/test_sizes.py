@@ -122,13 +122,12 @@ def test_on_paper_text_is_legible_and_no_heading_is_stranded(visit, name, tmp_pa
     assert "not loaded" in words, "the diagram and its key are printed"
     headings = {unescape(each).strip() for each in re.findall(r"<(?:h\d|summary)>([^<]+)", page_of(name))}
     for sheet in sheets.iter("page"):
-        lowest = max(int(text.get("top")) for text in sheet.iter("text"))
-        last_line = {
-            "".join(text.itertext()).strip()
-            for text in sheet.iter("text")
-            if int(text.get("top")) > lowest - 9
-        }
-        assert not (last_line & headings and len(last_line) <= 2), f"sheet {sheet.get('number')}"
+        texts = [(int(text.get("top")), "".join(text.itertext()).strip()) for text in sheet.iter("text")]
+        last_line = [text for top, text in texts if top > max(texts)[0] - 9]
+        is_table_row = len(last_line) > 2
+        assert is_table_row or not headings.intersection(last_line), f"sheet {sheet.get('number')}"
+        if any(text.startswith("The cheapest attack to ") for _, text in texts):
+            assert "outside" in {text for _, text in texts}, "a scenario's heading stays with its diagram"
 
 
 @pytest.mark.skipif(not FIREFOX, reason="needs Firefox")

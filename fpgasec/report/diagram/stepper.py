@@ -17,18 +17,24 @@ from fpgasec.results.report import ScenarioResult
 
 # Modules, slots and wires in all of a page's diagrams, so that it stays a page that a browser opens.
 MOST_PARTS = 30_000
-# In CSS pixels: the smallest text on screen, 7 pt on paper, and the width between the margins of A4.
-_SMALLEST_ON_SCREEN, _SMALLEST_ON_PAPER, _SHEET_WIDTH = 11.1, 9.4, 686
+_SMALLEST_ON_SCREEN = 11.1
+# What fits on A4, under a heading, at the scale that makes the text 7 pt.
+_SHEET_WIDTH, _SHEET_HEIGHT = 875, 1080
+_MOST_SHEETS = 6
 
 
 class View(NamedTuple):
-    """A picture of so many `slots`. It is `narrowest` where its text is just legible on screen."""
+    """A picture of so many `slots`. It is `narrowest` where its text is just legible on screen.
 
+    On paper it is cut into `sheets`, each a top and a height. It has none if it is too large.
+    """
+
+    name: str
     svg: Markup
     slots: int
     width: int
     narrowest: int
-    fits_a_sheet: bool
+    sheets: list[tuple[int, int]]
 
 
 class Stepper(NamedTuple):
@@ -41,23 +47,35 @@ class Stepper(NamedTuple):
 def make_steppers(diagrams: Sequence[Diagram]) -> Iterator[Stepper | None]:
     """None for each diagram that the page has no room for."""
     views, room = Views(diagrams[0].structure, [each.scenario for each in diagrams]), MOST_PARTS
-    for scenario in (each.scenario for each in diagrams):
+    for position, scenario in enumerate(each.scenario for each in diagrams):
         plans = [*dict.fromkeys([views.first(scenario), views.whole])] if room > 0 else []
         if room < MOST_PARTS and sum(map(_size, plans)) > room:
             del plans[1:]
         room -= sum(map(_size, plans))
-        yield Stepper([_view(plan, scenario) for plan in plans], _data(views, scenario)) if plans else None
+        drawn = [_view(plan, scenario, f"diagram-{position}-{at}") for at, plan in enumerate(plans)]
+        yield Stepper(drawn, _data(views, scenario)) if plans else None
 
 
 def _size(plan: Floorplan) -> int:
     return len(plan.lines) + sum(1 + sum(map(len, card.rows)) for card in plan.cards.values())
 
 
-def _view(plan: Floorplan, scenario: ScenarioResult) -> View:
+def _view(plan: Floorplan, scenario: ScenarioResult, name: str) -> View:
     scene = draw_scenario(plan, scenario)
     narrowest = round(scene.width * _SMALLEST_ON_SCREEN / FONT_SIZE)
-    fits = scene.width * _SMALLEST_ON_PAPER / FONT_SIZE <= _SHEET_WIDTH
-    return View(inline_svg(scene), len(plan.cards) - 1, round(scene.width), narrowest, fits)
+    fits = scene.width <= _SHEET_WIDTH and scene.height <= _MOST_SHEETS * _SHEET_HEIGHT
+    sheets = _sheets(plan, round(scene.height)) if fits else []
+    return View(name, inline_svg(scene, name), len(plan.cards) - 1, round(scene.width), narrowest, sheets)
+
+
+def _sheets(plan: Floorplan, height: int) -> list[tuple[int, int]]:
+    """Each ends just under a box."""
+    gaps = [round(box.y + box.height) + 2 for box in plan.boxes.values()]
+    cuts = [0]
+    while height - cuts[-1] > _SHEET_HEIGHT:
+        lowest = cuts[-1] + _SHEET_HEIGHT
+        cuts.append(max((gap for gap in gaps if cuts[-1] < gap <= lowest), default=lowest))
+    return [(top, bottom - top) for top, bottom in itertools.pairwise([*cuts, height])]
 
 
 def _data(views: Views, scenario: ScenarioResult) -> object:

@@ -12,9 +12,9 @@ from fpgasec.results.wording import printable
 _FONTS = 'ui-monospace, "SF Mono", Menlo, Consolas, "DejaVu Sans Mono", monospace'
 
 
-def inline_svg(scene: Scene) -> Markup:
-    """For a page that holds `page_style()`."""
-    return Markup(_svg(scene, "", ""))
+def inline_svg(scene: Scene, name: str) -> Markup:
+    """For a page that holds `page_style()`. `name` is ours, and is the id of its content."""
+    return Markup(_svg(scene, "", "", name))
 
 
 def page_style() -> Markup:
@@ -23,26 +23,28 @@ def page_style() -> Markup:
 
 def svg_file(scene: Scene) -> bytes:
     head = f'<style>{_style(LIGHT.__getitem__)}</style><rect class="fill-paper" width="100%" height="100%"/>'
-    return (_svg(scene, ' xmlns="http://www.w3.org/2000/svg"', head) + "\n").encode()
+    return (_svg(scene, ' xmlns="http://www.w3.org/2000/svg"', head, "diagram") + "\n").encode()
 
 
 def _style(colour: Callable[[str], str]) -> str:
-    rules = [f".diagram text {{ font: {FONT_SIZE}px {_FONTS}; }}", ".diagram .bold { font-weight: bold; }"]
+    rules = [f".scene text {{ font: {FONT_SIZE}px {_FONTS}; }}", ".scene .bold { font-weight: bold; }"]
     for role, paint in PAINTS.items():
         settings = f"fill: {colour(paint.fill) if paint.fill else 'none'};"
         if paint.stroke:
             settings += f" stroke: {colour(paint.stroke)}; stroke-width: {paint.width};"
         if paint.dashes:
             settings += f" stroke-dasharray: {' '.join(map(str, paint.dashes))};"
-        rules.append(f".diagram .{role} {{ {settings} }}")
+        rules.append(f".scene .{role} {{ {settings} }}")
     return "\n".join(rules)
 
 
-def _svg(scene: Scene, attributes: str, head: str) -> str:
+def _svg(scene: Scene, attributes: str, head: str, name: str) -> str:
     width, height = round(scene.width), round(scene.height)
     frame = f'width="{width}" height="{height}" viewBox="0 0 {width} {height}"'
     opening = f'<svg{attributes} class="diagram" {frame} role="img" aria-label="{_text(scene.description)}">'
-    return "\n".join([opening + head, *map(_element, scene.shapes), "</svg>"])
+    return "\n".join(
+        [f'{opening}{head}<g id="{name}" class="scene">', *map(_element, scene.shapes), "</g></svg>"]
+    )
 
 
 def _element(shape: Shape) -> str:
