@@ -82,6 +82,11 @@ class Closure(Struct, frozen=True, kw_only=True):
     block: str
     costs: dict[str, Bounds]
 
+    @property
+    def statement(self) -> str:
+        """The `cut` or `deny` in the block."""
+        return self.block.partition("{ ")[2].removesuffix(" }")
+
 
 class Hardening(Study, frozen=True, kw_only=True):
     """The result of `harden`.

@@ -72,6 +72,13 @@ def test_needs_and_cuts_count_only_where_the_attacker_cannot_get_round_them(offe
     assert (result.status, result.mitigations) == ("optimal" if bought else "none", bought)
 
 
+def test_two_cuts_can_stop_an_attack_that_neither_stops_alone():
+    text = f"""{TWO_DOORS}
+        need controlled all Front, Back for tamper_module(Key)
+        mitigation One price 1 {{ cut Left -> Core }}  mitigation Two price 1 {{ cut Right -> Core }}"""
+    assert api.harden(design_from_text(text), jobs=1).mitigations == ("One", "Two")
+
+
 def conclusion(done):
     return " ".join(done.out.partition("What to buy")[2].split())
 

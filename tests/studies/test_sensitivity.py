@@ -86,6 +86,20 @@ def test_rules_that_the_attack_does_not_use_are_proved_together():
     assert {(figures(each), each.range_proved) for each in others} == {((0, 0, 0, None, None), True)}
 
 
+def test_a_rule_that_some_attack_avoids_is_not_lowered_together_with_others():
+    """With A free as well, the attack that pays for B twice would never undercut the present one."""
+    rules = by_rule("""
+        slot S  io M in S  event evInit { M }
+        capability A  capability B  capability B2  capability X
+        capability Present  capability Twice  capability Flat
+        need acquired all A, B for acquire(Present)  need acquired all B, B2, X for acquire(Twice)
+        scenario Base {
+          cost acquire(A) = 10  cost acquire(B, B2) = 10  cost acquire(X) = 5  cost acquire(Flat) = 22
+          goal acquire any Present, Twice, Flat
+        }""")
+    assert figures(rules["cost acquire(B, B2) = 10"])[2:4] == (5, 11)
+
+
 @pytest.mark.parametrize("name", ["cloud", "sat", "sdr"])
 def test_the_three_systems_are_proved(fpgasec, name):
     done = fpgasec("sensitivity", SYSTEMS / f"{name}.fsml", "--jobs", 1)

@@ -118,7 +118,7 @@ def closures(result: Hardening, unit: str | None) -> BarChart:
         f"The cheapest attack in the weakest scenario, once that one thing is closed. {_LONGER}",
         Axis(headed("Cost of the attack", unit)),
         [
-            BarRow(f"{each.selector}: {cost_words(cost)}", [_cost_span("With it closed", cost, top)], marks)
+            BarRow(f"{each.statement}: {cost_words(cost)}", [_cost_span("With it closed", cost, top)], marks)
             for each, cost in zip(shown, weakest, strict=True)
         ],
     )

@@ -43,7 +43,7 @@ def summary(result: Hardening) -> Iterator[Part]:
     if result.most_met:
         yield _most_met(result.most_met, is_rival=result.budget is not None)
     for best in result.ranking[:1]:
-        yield f"The best single thing to close is this {best.kind}: ", Words(best.selector, "code"), "."
+        yield "If the design allows it, the one line that helps most is ", Words(best.statement, "code"), "."
     if any(each.at_medians and each.requirement == "met" for each in result.scenarios):
         yield Words(_AT_MEDIANS, "note")
     ranked = (cost for each in result.ranking for cost in each.costs.values())
@@ -99,7 +99,6 @@ def _most_met(purchase: Purchase, is_rival: bool) -> Words:
 
 
 def details(result: Hardening) -> Iterator[Part]:
-    yield from _attacks(result)
     if result.front and result.offers:
         yield Section("What each price buys", [*_front(result)])
     if not result.offers:
@@ -115,6 +114,7 @@ def details(result: Hardening) -> Iterator[Part]:
     ]
     if rows:
         yield Section("Prices", [Table(["<Mitigation", ">Price", "<Description"], rows)])
+    yield from _attacks(result)
 
 
 def _attacks(result: Hardening) -> Iterator[Part]:
@@ -185,7 +185,7 @@ def _ranking(result: Hardening) -> Iterator[Part]:
     shown = result.ranking[:_MOST_CLOSURES]
     rows: list[list[Cell]] = []
     for closure in shown:
-        what: Cell = (Words(f"{closure.kind} ", "note"), Words(closure.selector, "code"))
+        what: Cell = Words(closure.statement, "code")
         for old, new in zip(result.before, closure.costs.values(), strict=True):
             if new.cost != old.cost:
                 then = cost_words(new, beside=minimum_of(old.require))
