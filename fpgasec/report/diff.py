@@ -12,6 +12,7 @@ from fpgasec.syntax.diagnostics import listed
 
 _LONGEST_EDIT = 400
 _MOST_EDITS = 200
+_NO_RULES = "Results saved by 0.1.0 do not list their rules, so changed costs and successes are not shown."
 _TRENDS: dict[Trend, Words] = {
     "cheaper": Words("cheaper", "bad"),
     "undecided": Words("cannot tell", "warn"),
@@ -44,10 +45,7 @@ def _edits(diff: Diff) -> Iterator[Part]:
     if rows:
         yield Table(["<Change", "<Statement", "<In", "<Place"], rows, _MOST_EDITS, "change")
     if not diff.edits_complete:
-        yield Words(
-            "Results saved by 0.1.0 do not list their rules, so changed costs and successes are not shown.",
-            "warn",
-        )
+        yield Words(_NO_RULES, "warn")
     elif not rows:
         yield "Nothing changed that the verdict of a scenario on both sides rests on."
 
@@ -70,15 +68,11 @@ def _rows(diff: Diff) -> Iterator[list[Cell]]:
             notes = ["requirement removed: it now guards another goal"]
         elif scenario.setback or scenario.requirement in ("violated", "undecided"):
             notes.append(f"requirement {scenario.setback or scenario.requirement}")
-        yield [
-            scenario.name,
-            "the goal",
-            *_figures(scenario),
-            Words("; ".join(notes), "bad" if scenario.setback else ""),
-        ]
-        yield from (
-            ["", each.name, *_figures(each), ""] for each in scenario.secrets if each.change != "same"
-        )
+        note = Words("; ".join(notes), "bad" if scenario.setback else "")
+        yield [scenario.name, "the goal", *_figures(scenario), note]
+        for secret in scenario.secrets:
+            if secret.change != "same":
+                yield ["", secret.name, *_figures(secret), ""]
         if same := [each.name for each in scenario.secrets if each.change == "same"]:
             yield ["", listed(same, most=3), "", "", _TRENDS["same"], ""]
 
@@ -109,10 +103,9 @@ def _conclusion(diff: Diff) -> Words:
         text = f"The unit of costs changed, so it cannot tell ({tally})."
     elif diff.exit_status == ExitStatus.UNDECIDED:
         text = f"Bounds overlap, so it cannot tell ({tally}). A longer --time-limit may settle it."
+    elif counts["added"] or counts["removed"]:
+        text = f"No attack got cheaper ({tally}). What was added or removed is not compared."
     else:
-        unmatched = (
-            " What was added or removed is not compared." if counts["added"] or counts["removed"] else ""
-        )
-        text = f"No attack got cheaper ({tally}).{unmatched}"
+        text = f"No attack got cheaper ({tally})."
     tones: dict[ExitStatus, Tone] = {ExitStatus.DONE: "good", ExitStatus.VIOLATED: "bad"}
     return Words(text, tones.get(diff.exit_status, "warn"))

@@ -122,9 +122,8 @@ def _selected(side: Design | Report, names: list[str]) -> Design | Report:
         select_scenarios(side, names)
         return side
     if missing := sorted(set(names) - {each.name for each in side.scenarios}):
-        raise InputError(
-            printable(f"error: the results of {side.provenance.file} have no scenario {quoted(missing[0])}")
-        )
+        cause = f"the results of {side.provenance.file} have no scenario {quoted(missing[0])}"
+        raise InputError(printable(f"error: {cause}"))
     return replace(side, scenarios=tuple(each for each in side.scenarios if not names or each.name in names))
 
 
@@ -161,7 +160,7 @@ def compare(old: Report, new: Report) -> Diff:
         old=old.provenance,
         new=new.provenance,
         scenarios=tuple(scenarios),
-        edits=(*design_edits(old.structure, new.structure), *scenario_edits(pairs)),
+        edits=(*scenario_edits(pairs), *design_edits(old.structure, new.structure)),
         edits_complete=all(each.statements is not None for pair in pairs for each in pair),
         interrupted=old.interrupted or new.interrupted,
     )

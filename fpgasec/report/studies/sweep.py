@@ -17,6 +17,7 @@ _MOST_SHOWN = 8
 _MOST_CELLS = 200
 _MOST_CLAUSES = 5
 _BINS = 8
+_NOTHING_UNCERTAIN = "No rule has a ~ distribution, so every draw is the same. Add one, or use --vary."
 
 
 def document(result: Sweep) -> Document:
@@ -43,14 +44,11 @@ def summary(result: Sweep) -> Iterator[Part]:
     if clauses[_MOST_CLAUSES:]:
         clauses[_MOST_CLAUSES - 1 :] = ["the others fail less often, or never"]
     if not result.inputs:
-        yield Words(
-            "No rule has a ~ distribution, so every draw is the same. Add one, or use --vary.", "warn"
-        )
+        yield Words(_NOTHING_UNCERTAIN, "warn")
     elif failures:
-        tried = counted(result.samples, _noun(result)) + " of the uncertain numbers" * (
-            result.seed is not None
-        )
-        yield Words(f"Of {tried}, {'; '.join(clauses)}.", _tone(*next(iter(groups))))
+        drawn = "" if result.seed is None else " of the uncertain numbers"
+        tried = f"Of {counted(result.samples, _noun(result))}{drawn}"
+        yield Words(f"{tried}, {'; '.join(clauses)}.", _tone(*next(iter(groups))))
     if not failures:
         yield Words(NOTHING_CHECKED, "warn")
     yield from caveats(result, all(scenario.proved for scenario in result.scenarios))
@@ -98,9 +96,8 @@ def _percentiles(result: Sweep) -> Table:
     ]
     is_random = any(each.failure and each.failure.interval for each in result.scenarios)
     fails = "<Fails (95% interval)" if is_random else "<Fails"
-    return Table(
-        ["<Scenario", "<Requirement", fails, *(f">{name}" for name in shown.values()), "<Proof"], rows
-    )
+    columns = ["<Scenario", "<Requirement", fails, *(f">{name}" for name in shown.values()), "<Proof"]
+    return Table(columns, rows)
 
 
 def scenario_parts(result: Sweep, scenario: ScenarioSweep) -> Iterator[Part]:
@@ -169,9 +166,8 @@ def _attacks(scenario: ScenarioSweep, noun: str) -> Table:
         ]
         for place, winner in enumerate(scenario.attacks, start=1)
     ]
-    return Table(
-        [">Attack", f">{noun.title()}s won", ">Share", "<Proof", "<Steps"], rows, _MOST_SHOWN, "attack"
-    )
+    columns = [">Attack", f">{noun.title()}s won", ">Share", "<Proof", "<Steps"]
+    return Table(columns, rows, _MOST_SHOWN, "attack")
 
 
 def _steps(winner: Winner, first: Winner) -> str:
@@ -196,4 +192,4 @@ def _drivers(result: Sweep, scenario: ScenarioSweep) -> Table:
         ]
         for driver in scenario.drivers
     ]
-    return Table(["<What drives the cost", ">Rank correlation", "<", "<"], rows, _MOST_SHOWN, "number")
+    return Table(["<What drives the cost", ">Rank correlation", "<Basis", "<"], rows, _MOST_SHOWN, "number")
