@@ -1,6 +1,6 @@
 """The speed of the studies, each figure beside its target. Run it on a quiet machine.
 
-`--everyday` measures only the designs in that folder. `--long` adds a sweep of all 16 secrets.
+`--everyday` measures only the three models in `designs`. `--long` adds a sweep of all 16 secrets.
 """
 
 import json
@@ -26,7 +26,7 @@ from fpgasec.studies.inputs import sample
 
 DRAWS = 1000
 SOLVED_FROM_NOTHING = 10
-EVERYDAY = Path(__file__).parent / "everyday"
+EVERYDAY = Path(__file__).parent / "designs"
 VAGUE = "cost transfer ~ uniform(1, 4)  cost reconfigure ~ uniform(1, 6)  success tamper_module ~ beta(6, 3)"
 
 
