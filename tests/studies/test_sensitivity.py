@@ -131,7 +131,7 @@ def test_extreme_numbers_give_proved_figures(fpgasec, tmp_path, cost, success):
         ),
         (">= 40", ">= 2", "fails its requirement if this is below 2, which is 96% less"),
         ("cost >= 40", "unreachable", "Remote stays violated, however wrong any one guess is."),
-        ("require cost >= 40", "", "from 5 to 20, the cheapest attack in Remote goes from 18 to 50."),
+        ("require cost >= 40", "", "The cheapest attack in Remote is 18 at 5, and 50 at 20."),
     ],
 )
 def test_the_summary_says_which_guess_matters_most(fpgasec, tmp_path, old, new, words):

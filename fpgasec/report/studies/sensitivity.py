@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from textwrap import shorten
 
 from fpgasec.report.outline import Bar, Cell, Document, Part, Phrase, Section, Table, Words
 from fpgasec.report.phrases import amount, cost_words, headed, minimum_of, required, verdict_badge, with_unit
@@ -56,7 +57,7 @@ def _flip_sentence(scenario: ScenarioSensitivity, rule: RuleSensitivity) -> Phra
         change = f"{amount(abs(ratio - 1) * 100, beside=100)}% {'more' if ratio > 1 else 'less'} than"
         error = f", which is {f'{amount(ratio)} times as much as' if ratio >= 2 else change} {assumed}"
     error += "." if rule.break_even_proved else " (not proved)."
-    guess, name = Words(rule.rule.text, "code"), scenario.name
+    guess, name = _guess(rule), scenario.name
     if scenario.requirement == "met":
         effect = f"{name} fails its requirement if this is {'below' if is_cost else 'above'} {flip}"
         return "The guess that matters most is ", guess, f". {effect}{error}"
@@ -65,10 +66,17 @@ def _flip_sentence(scenario: ScenarioSensitivity, rule: RuleSensitivity) -> Phra
 
 
 def _swing_sentence(scenario: ScenarioSensitivity, rule: RuleSensitivity, unit: str | None) -> Phrase:
-    values = f"{amount(rule.low.value)} to {amount(rule.high.value)}"
-    costs = f"{cost_words(rule.low)} to {with_unit(cost_words(rule.high), unit)}"
-    effect = f". As it goes from {values}, the cheapest attack in {scenario.name} goes from {costs}."
-    return "The guess that moves a cost most is ", Words(rule.rule.text, "code"), effect
+    low, high = (
+        f"{with_unit(cost_words(end), unit)} at {amount(end.value)}" for end in (rule.low, rule.high)
+    )
+    effect = f". The cheapest attack in {scenario.name} is {low}, and {high}."
+    return "The guess that moves a cost most is ", _guess(rule), effect
+
+
+def _guess(rule: RuleSensitivity) -> Words:
+    """The rule in short: a long list of names loses its middle."""
+    text = rule.rule.text
+    return Words(text if len(text) <= 80 else f"{shorten(text, 48, placeholder='')} … {text[-28:]}", "code")
 
 
 def scenario_parts(result: Sensitivity, scenario: ScenarioSensitivity) -> Iterator[Part]:
