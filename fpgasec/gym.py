@@ -24,7 +24,6 @@ from fpgasec.learn.tabular.limits import textbook_max_steps
 from fpgasec.loading import as_design, select_scenarios
 from fpgasec.mdp.ground import ground, ground_scenario
 from fpgasec.mdp.layout import WORD_BITS
-from fpgasec.mdp.replay import unpack
 from fpgasec.mdp.table import Task
 from fpgasec.model.design import Design
 from fpgasec.results.describe import describe_state
@@ -112,9 +111,7 @@ class _Attacks:
             "carried": tuple(f"{secret} in {slot}" for secret, slot in state.carried.items()),
             "leaked": state.leaked,
         }
-        if capabilities := self.task.mdp.design.capabilities:
-            acquired = unpack(self.task.mdp.layout, packed).acquired
-            parts["acquired"] = tuple(capabilities[index].name for index in acquired)
+        parts |= {"acquired": state.acquired} if self.task.mdp.layout.acquired else {}
         return "".join(f"{label:<12}{', '.join(names) or '-'}\n" for label, names in parts.items())
 
 

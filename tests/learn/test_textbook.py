@@ -95,7 +95,7 @@ def test_a_dead_end_is_worth_less_than_any_attack():
 
 
 @pytest.mark.parametrize("seed", range(6))
-@pytest.mark.parametrize("family", ["plain", "restarts"])
+@pytest.mark.parametrize("family", FAMILIES)
 def test_q_values_agree_on_random_designs(family, seed):
     blueprint = FAMILIES[family](random.Random(seed))
     assert_equal_learning(blueprint.text, None, episodes=8, max_steps=60, epsilon=(0.3,), gamma=0.9)
