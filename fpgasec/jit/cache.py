@@ -40,7 +40,7 @@ class Cache(NullCache):  # type: ignore[misc]
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
-            stored = self._path(signature, context).read_bytes()
+            stored = self.path(signature, context).read_bytes()
         except OSError:
             stored = b""
         checksum, payload = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
@@ -55,14 +55,14 @@ class Cache(NullCache):  # type: ignore[misc]
         if compiled.library.has_dynamic_globals:
             raise AssertionError(f"{self.function.__name__} holds an address, so it cannot be cached")
         payload = dumps(compiled._reduce())
-        path = self._path(signature, compiled.target_context)
+        path = self.path(signature, compiled.target_context)
         try:
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             write_whole(path, hashlib.sha256(payload).digest() + payload)
         except (OSError, InputError):
             _say_once(f"Cannot write to {path.parent}, so the next run will compile again.")
 
-    def _path(self, signature: Any, context: Any) -> Path:
+    def path(self, signature: Any, context: Any) -> Path:
         tools = (sys.version, numba.__version__, llvmlite.__version__, context.codegen().magic_tuple())
         switches = (numba.config.BOUNDSCHECK, numba.config.OPT)
         compiler = (_file_hash(str(path)) for path in sorted(Path(__file__).parent.glob("*.py")))

@@ -69,7 +69,7 @@ def signature_of(*arguments: object) -> Signature:
 
 
 def is_cached(entry: Any, signature: Signature) -> bool:
-    return signature in entry.overloads or entry._cache._path(signature, entry.targetctx).is_file()
+    return signature in entry.overloads or entry._cache.path(signature, entry.targetctx).is_file()
 
 
 def entry_point(entry: Any, signature: Signature) -> Any:
@@ -105,6 +105,7 @@ def compile_side_by_side(kernels: Sequence[tuple[Any, Signature]]) -> None:
         entry_point(*missing[0])
         for future in elsewhere:
             while not future.done():
+                # Each wait counts as a pass, so that `compile_until` can stop it.
                 with contextlib.suppress(TimeoutError), event.trigger_event(_PASS):
                     future.exception(POLL_SECONDS)
 

@@ -197,9 +197,8 @@ class GuidedLearner(Learner):
             choices += min(settings.max_steps, memory_cap // (_TRAILS_SHARE * 8 * WORD_BYTES))
         super().__init__(task, position, settings.max_steps or limits.LONGEST_EPISODE, choices)
         informed = settings.initial_q == "heuristic"
-        estimator = new_estimator(
-            task, self.guards if informed else thrifty(task), settings.gamma < 1, in_a_row=True
-        )
+        guards = self.guards if informed else thrifty(task)
+        estimator = new_estimator(task, guards, counts_actions=settings.gamma < 1, in_a_row=True)
         self.guide = new_guide(self.space, estimator, choices)
         self.status.informed = informed
         self.status.exploring_attempts = 1 if informed else limits.exploring_attempts(task)
