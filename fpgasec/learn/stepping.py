@@ -1,9 +1,11 @@
 """Many states of one task, each with its observation and its mask of actions, for callers that choose."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import NDArray
 
-from fpgasec.jit.kernels import inlined, lean_kernel
+from fpgasec.jit.kernels import entry_point, inlined, lean_kernel, signature_of
 from fpgasec.jit.structs import Struct
 from fpgasec.learn.dynamics import (
     Dynamics,
@@ -58,9 +60,19 @@ def move_all(batch: Batch, actions: Words) -> None:
             _move(batch, row, actions[row])
 
 
-@lean_kernel
 def move_one(batch: Batch, row: int, action: int) -> int:
     """Returns the state's new outlook."""
+    if not _entry_points:
+        _entry_points.append(entry_point(_move_one, signature_of(batch, 0, 0)))
+    return _entry_points[0](batch, row, action)
+
+
+# The types are the same for every task, and Numba's look at them would take longer than the step.
+_entry_points: list[Callable[[Batch, int, int], int]] = []
+
+
+@lean_kernel
+def _move_one(batch: Batch, row: int, action: int) -> int:
     return _move(batch, row, action)
 
 
