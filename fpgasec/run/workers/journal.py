@@ -5,6 +5,7 @@ A piece's first line has a checksum and then, since release 0.2, the code that w
 
 import hashlib
 import os
+import threading
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cache
@@ -38,6 +39,8 @@ class Journal:
         settings: Mapping[str, object],
     ) -> None:
         self._folder = None if folder is None else Path(folder)
+        self._lock = threading.Lock()
+        """Windows cannot replace a file while another thread reads it."""
         facts = {"command": command, "model": model_hash(design), _BEGUN_BY: VERSION, **settings}
         self._manifest = _claim(self._folder, msgspec.json.encode(facts)) if self._folder else b""
 
@@ -58,11 +61,12 @@ class Journal:
     def save(self, key: object, result: object) -> None:
         if self._folder:
             path, content = self._path(self._folder, key), msgspec.json.encode(result)
-            write_whole(path, b"%s %s\n%s" % (self._seal(path, _prover() + content), _prover(), content))
+            with self._lock:
+                write_whole(path, b"%s %s\n%s" % (self._seal(path, _prover() + content), _prover(), content))
 
     def _read(self, path: Path, kind: type[Saved]) -> tuple[Saved | None, bool]:
         """The piece, unless it is missing, damaged or of another kind, and whether this code saved it."""
-        with suppress(OSError, msgspec.DecodeError):
+        with self._lock, suppress(OSError, msgspec.DecodeError):
             first_line, _, content = path.read_bytes().partition(b"\n")
             seal, _, prover = first_line.partition(b" ")
             if seal == self._seal(path, prover + content):
