@@ -18,8 +18,7 @@ MOST_SECRETS_MOVED_AT_ONCE = 100
 
 def task_to_prism(task: Task) -> str:
     # Storm's symbolic engine gives wrong costs for a model with a command whose guard is plainly false.
-    has_secrets = bool(task.mdp.layout.copy)
-    possible = [all(guard.clauses) and (has_secrets or guard.carrying is None) for guard in task.guards]
+    possible = [all(each.clauses) and (task.mdp.layout.copy or each.carrying is None) for each in task.guards]
     actions = (action for action, success in enumerate(task.success) if success and possible[action])
     available = list(within_limit(task, actions, lambda each: sum(map(len, task.guards[each].choices))))
     is_stuck = not any(task.applies(action, task.start) for action in available)
