@@ -26,7 +26,7 @@ from fpgasec.search.outcome import Limits, Outcome
 Found = TypeVar("Found")
 Search = Callable[[Task, Limits], Found]
 
-_LEAST_TABLE_SECONDS = 0.3
+_LEAST_TABLE_SECONDS = 10.0
 
 
 @dataclass(frozen=True, slots=True)

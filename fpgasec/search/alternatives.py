@@ -5,16 +5,21 @@ A set whose cheapest attack includes an earlier attack is replaced by one larger
 attack. Every allowed attack avoids at least one set in the queue, and banning more never makes an attack
 cheaper, so the first allowed attack to reach the head of the queue is the cheapest. A set waits under its
 parent's cost, and is searched only if it gets to the head.
+
+Actions that differ only by a like region or an instance count as one throughout, and are banned together.
 """
 
 import heapq
 import itertools
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from fpgasec.mdp.replay import Attack
 from fpgasec.mdp.table import Task
 from fpgasec.search.budget import Budget
 from fpgasec.search.cheapest import find_cheapest
+from fpgasec.search.incumbent import CLOSE_ENOUGH
+from fpgasec.search.likeness import like_actions
 from fpgasec.search.outcome import Limits, Outcome
 
 
@@ -41,30 +46,35 @@ def rank_attacks(task: Task, cheapest: Outcome, alternatives: int, limits: Limit
     """The attack in hand and up to so many more. If it was not proved, another may come before it."""
     if cheapest.attack is None:
         return Ranking(complete=cheapest.proved)
-    queue = _Queue(task, cheapest, Budget(limits))
+    likeness = like_actions(task.mdp.design)
+    queue = _Queue(task, likeness, cheapest, Budget(limits))
     attacks: list[Attack] = []
     proved = 0
     while len(attacks) <= alternatives and (attack := queue.next_attack()):
         attacks.append(attack)
         proved += queue.exact
     if not queue.exact:
-        attacks = _in_order(attacks)
+        attacks = _in_order(attacks, likeness)
     return Ranking(tuple(attacks), proved, queue.exact and len(attacks) <= alternatives)
 
 
-def _in_order(attacks: list[Attack]) -> list[Attack]:
+def _in_order(attacks: list[Attack], likeness: Sequence[int]) -> list[Attack]:
     """A search that was cut short may miss an attack that a later one finds."""
     kept: list[Attack] = []
     for attack in sorted(attacks, key=lambda attack: attack.cost):
-        if not any(set(attack.actions).issuperset(earlier.actions) for earlier in kept):
+        if not any(_used(attack, likeness) >= _used(earlier, likeness) for earlier in kept):
             kept.append(attack)
     return kept
 
 
+def _used(attack: Attack, likeness: Sequence[int]) -> frozenset[int]:
+    return frozenset(likeness[action] for action in attack.actions)
+
+
 class _Queue:
-    def __init__(self, task: Task, cheapest: Outcome, budget: Budget) -> None:
+    def __init__(self, task: Task, likeness: Sequence[int], cheapest: Outcome, budget: Budget) -> None:
         assert cheapest.attack
-        self.task, self.budget = task, budget
+        self.task, self.likeness, self.budget = task, likeness, budget
         self.exact = cheapest.proved
         """Whether every search so far was proved."""
         self.arrivals = itertools.count()
@@ -83,10 +93,10 @@ class _Queue:
         while self.entries:
             entry = heapq.heappop(self.entries)
             if entry.waiting:
-                if found := self.search(entry.banned):
+                if found := self.search(entry.banned, entry.attack.cost):
                     self.push(entry.banned, found, waiting=False)
                 continue
-            used = frozenset(entry.attack.actions)
+            used = _used(entry.attack, self.likeness)
             included = [actions for actions in self.earlier if actions <= used]
             if not included:
                 self.earlier.append(used)
@@ -104,15 +114,29 @@ class _Queue:
                 self.seen.add(banned)
                 self.push(banned, entry.attack, waiting=True)
 
-    def search(self, banned: frozenset[int]) -> Attack | None:
+    def search(self, banned: frozenset[int], parent_cost: float) -> Attack | None:
         if self.budget.spent:
             self.exact = False
             return None
         for fewer, known in self.settled:
-            if fewer <= banned and (known.attack is None or banned.isdisjoint(known.attack.actions)):
+            if fewer <= banned and (
+                known.attack is None or banned.isdisjoint(_used(known.attack, self.likeness))
+            ):
                 return known.attack
         # Once a proof is out of reach, many short searches find more than a few long ones.
-        outcome = find_cheapest(self.task.without(banned), self.budget.share(2 if self.exact else 10))
+        task = self.task.without(action for action, like in enumerate(self.likeness) if like in banned)
+        fitting = (
+            each.attack
+            for _, each in self.settled
+            if each.attack and banned.isdisjoint(_used(each.attack, self.likeness))
+        )
+        best = min(fitting, key=lambda attack: attack.cost, default=None)
+        outcome = find_cheapest(
+            task,
+            self.budget.share(2 if self.exact else 10),
+            known_attacks=[best.actions] if best else [],
+            floor=parent_cost * CLOSE_ENOUGH if self.exact else 0.0,
+        )
         if outcome.proved:
             self.settled.append((banned, outcome))
         self.exact = self.exact and outcome.proved

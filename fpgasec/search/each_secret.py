@@ -2,17 +2,21 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 
 from fpgasec.mdp.ground import with_goal
 from fpgasec.mdp.table import Task
 from fpgasec.model.scenario import Goal
+from fpgasec.search import tiers
 from fpgasec.search.budget import Budget
 from fpgasec.search.cheapest import find_cheapest
 from fpgasec.search.general.planner import Planner
 from fpgasec.search.outcome import Limits, Outcome
 
-# First each gets a little of the time that is left, so that a hard secret holds up no easy one.
-_SHARES = (1.0, 0.1, 0.0)
+# In work. Each secret gets this much first, so that a hard one holds up no easy one.
+_FIRST_TRY = 300_000
+# Then one may take a third of the time that is left. Even shares could leave all just short of a proof.
+_SHARES = 3
 
 
 def price_each_secret(
@@ -22,14 +26,20 @@ def price_each_secret(
 
     The goal's own secrets go first, and then those with the lowest bounds.
     """
-    budget, planner, goal = Budget(limits), Planner(task), task.scenario.goal
+    budget, goal = Budget(limits), task.scenario.goal
     known = dict.fromkeys(range(len(task.mdp.design.secrets)), Outcome(None, 0.0))
     own = set(goal.targets if goal.verb in ("leak", "reach") else ())
     if goal.verb == "leak" and len(own) == 1:
         known[goal.targets[0]] = verdict
-    for share in _SHARES:
+    if budget.spent:
+        return known
+    planner = Planner(task)
+    tiers.allow(limits)
+    if any(budget.spent for _ in planner.survey_secrets(limits.memory)):
+        return known
+    for is_first in (True, False):
         waiting = sorted(
-            (secret for secret in known if not known[secret].proved),
+            (secret for secret in known if not known[secret].proved and (is_first or secret not in own)),
             key=lambda secret: (secret not in own, known[secret].lower_bound),
         )
         for position, secret in enumerate(waiting):
@@ -38,8 +48,9 @@ def price_each_secret(
             if on_secret:
                 on_secret(sum(outcome.proved for outcome in known.values()))
             alone = with_goal(task, Goal("leak", "all", (secret,)))
-            parts = min(len(waiting) - position, 1 + round(share * 30))
-            known[secret] = best_of(find_cheapest(alone, budget.share(parts), planner=planner), known[secret])
+            share = budget.share(min(_SHARES, len(waiting) - position))
+            allowed = replace(budget.share(), work=_FIRST_TRY) if is_first and secret not in own else share
+            known[secret] = best_of(find_cheapest(alone, allowed, planner=planner), known[secret])
     return known
 
 

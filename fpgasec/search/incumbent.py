@@ -1,18 +1,29 @@
 """What the methods of one search share: the best attack so far, and the best bound."""
 
 import math
-from collections.abc import Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar, cast
 
+from fpgasec.mdp.replay import Attack
 from fpgasec.model.scenario import RELATIVE_TOLERANCE, is_below
 
 Result = TypeVar("Result")
 Working = Generator[int, None, Result]
 """A computation that pauses to say how much work it has done, in units of roughly a microsecond."""
+Attempt = Callable[[Sequence[int]], Attack | None]
+"""Replays those of some actions that apply. If they reach the goal, offers and returns that attack."""
 
 CLOSE_ENOUGH = 1 - 0.99 * RELATIVE_TOLERANCE
+
+
+def finish(working: Working[Result]) -> Result:
+    while True:
+        try:
+            next(working)
+        except StopIteration as stop:
+            return cast(Result, stop.value)
 
 
 def take_turn(working: Working[None], least: float) -> Working[float]:

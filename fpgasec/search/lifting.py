@@ -3,7 +3,7 @@
 Lifting a restriction is made one more action of the table. It sets a flag that its clauses accept.
 """
 
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import assert_never
@@ -14,11 +14,11 @@ from fpgasec.mdp.variables import Fact, Variable
 from fpgasec.model.actions import Kind
 from fpgasec.model.design import Event
 from fpgasec.model.scenario import Cut, Need, Rule
-from fpgasec.search.general.operators import Operators
+from fpgasec.search.general.operators import list_operators
+from fpgasec.search.general.planner import SHARED_LAYER
 from fpgasec.search.general.relaxation import TRUE, Relaxation
+from fpgasec.search.incumbent import finish
 from fpgasec.search.restrictions import Restriction, with_only
-
-_SHARED_LAYER = -1
 
 
 def blocking_sets(task: Task, restrictions: Sequence[Restriction]) -> dict[int, tuple[Restriction, ...]]:
@@ -90,13 +90,11 @@ class _Worlds:
     """A derivation for each target, side by side: bit t of an atom says that it holds in that of target t."""
 
     def __init__(self, task: Task, first_lifting: int) -> None:
-        operators, goal = Operators(task), task.scenario.goal
-        deque(operators.read(), maxlen=0)
-        vocabulary = operators.vocabulary
-        optional = set(vocabulary.copies) - operators.needed
-        layer_of = dict.fromkeys(optional, _SHARED_LAYER) | {copy: copy for copy in operators.needed}
+        operators, goal = finish(list_operators(task)), task.scenario.goal
+        vocabulary, optional = operators.vocabulary, operators.optional
+        layer_of = dict.fromkeys(optional, SHARED_LAYER) | {copy: copy for copy in operators.needed}
         relaxation = Relaxation(operators, layer_of)
-        deque(relaxation.build(), maxlen=0)
+        finish(relaxation.build())
         self.rules, self.everywhere = relaxation.rules, sum(1 << target for target in set(goal.targets))
         self.goals = {
             target: relaxation.atoms_of(map(vocabulary.literal, clause))

@@ -10,15 +10,6 @@ from fpgasec.model.scenario import Verdict, is_below, verdict
 
 Status = Literal["optimal", "unreachable", "bounded", "unknown"]
 
-# A process needs this much before any search, once NumPy, HiGHS and Numba are loaded.
-_LIBRARY_BYTES = 220 << 20
-_LEAST_BYTES = 32 << 20
-
-
-def search_memory(process_memory: int) -> int:
-    """What searches may take of the bytes that a process may have."""
-    return max(process_memory - _LIBRARY_BYTES, _LEAST_BYTES)
-
 
 @dataclass(frozen=True, slots=True)
 class Limits:
@@ -29,6 +20,8 @@ class Limits:
     """Stop as soon as an attack is below this cost, or the bound has reached it."""
     stop: threading.Event = field(default_factory=threading.Event)
     """Set from any thread to end the search with what it has."""
+    work: float = math.inf
+    """Unlike the clock, this ends a search at the same point on every run."""
 
 
 @dataclass(frozen=True, slots=True)

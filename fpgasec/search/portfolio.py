@@ -1,50 +1,84 @@
-"""The general and the fabric search take turns by the work done, so the clock only decides when to stop."""
+"""The searches take turns by the work that they have done, so the clock only decides when to stop."""
 
 import math
-from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
-from fpgasec.mdp.table import Task
+from fpgasec.mdp.table import Guard
 from fpgasec.search.fabric.hints import FabricIncumbent
 from fpgasec.search.fabric.methods import run_methods
 from fpgasec.search.fabric.problem import Problem, reduced
 from fpgasec.search.fabric.recogniser import Fit, recognise
 from fpgasec.search.general.planner import Planner
-from fpgasec.search.incumbent import CostUnit, Incumbent, Working, take_turn
-
-Attempt = Callable[[Sequence[int]], float]
+from fpgasec.search.incumbent import Attempt, CostUnit, Incumbent, Working, take_turn
+from fpgasec.search.referee import Referee
 
 FEW_TARGETS = 4
 # In work. The general search most often settles a goal of few targets before the other has read the task.
 HEAD_START = 20_000
-HEAD_START_AN_ACTION = 12
-GENERAL_SHARE = {Fit.EXACT: 0.1, Fit.RELAXATION: 4.0}
+HEAD_START_AN_ACTION = 15
+LATE_START = 300_000
+WORK_A_PART = 100_000
 
 
-def run_portfolio(
-    task: Task, planner: Planner, incumbent: Incumbent, attempt: Attempt, memory: int
-) -> Working[None]:
-    """Work until neither search has anything left to try."""
+@dataclass(slots=True)
+class _Entrant:
+    working: Working[None]
+    share: float = 1.0
+    work: float = 0.0
+    """Divided by the share."""
+
+
+def run_portfolio(planner: Planner, referee: Referee, memory: int) -> Working[None]:
+    """Work until no search has anything left to try."""
+    task, incumbent, targets = referee.task, referee.incumbent, len(referee.task.goal.clauses)
     yield 0
-    general = planner.search(task.goal, incumbent, attempt, memory // 2)
-    has_few_targets = len(task.goal.clauses) <= FEW_TARGETS
-    if has_few_targets:
-        yield from take_turn(general, HEAD_START + HEAD_START_AN_ACTION * len(task.guards))
+    general = _Entrant(planner.search(task.goal, incumbent, referee.attempt, memory // 2))
+    head_start = HEAD_START + HEAD_START_AN_ACTION * len(task.guards)
+    if targets <= FEW_TARGETS:
+        yield from take_turn(general.working, head_start)
     fit, problem = yield from recognise(task)
-    if problem is None:
-        yield from general
-        return
-    searches = [_search_fabric(reduced(problem), fit, incumbent, attempt, memory // 2), general]
-    shares = [1.0, GENERAL_SHARE[fit]]
-    done = [0.0, 0.0 if has_few_targets or fit is not Fit.EXACT else 1e6]
-    while (least := min(done)) < math.inf:
-        turn = done.index(least)
-        done[turn] += ((yield from take_turn(searches[turn], 1000)) or math.inf) / shares[turn]
+    entrants = [general]
+    if fit is not Fit.EXACT and targets > 1:
+        entrants.append(_Entrant(_meet_one_by_one(referee, memory // 2), work=WORK_A_PART))
+    if problem:
+        fabric = _Entrant(_search_fabric(problem, fit, incumbent, referee.attempt, memory // 2))
+        entrants.append(fabric)
+        # The fabric search is far ahead where the order of many events matters, and behind everywhere else.
+        if fit is not Fit.EXACT or all(map(problem.is_restart, problem.loads)):
+            fabric.share, fabric.work = 0.25, 4 * head_start
+        else:
+            general.share, general.work = 0.05, LATE_START * targets
+    while (entrant := min(entrants, key=lambda each: each.work)).work < math.inf:
+        entrant.work += ((yield from take_turn(entrant.working, 1000)) or math.inf) / entrant.share
+
+
+def _meet_one_by_one(referee: Referee, memory: int) -> Working[None]:
+    """A first attack where there is none: meet each part of the goal from where the last was met."""
+    task, actions, kept = referee.task, list[int](), Guard().clauses
+    for clause in referee.task.goal.clauses:
+        if referee.best:
+            return
+        task = replace(task, goal=Guard((*kept, clause)))
+        planner = Planner(task)
+        part = Referee(task, Incumbent(planner.unit))
+        searching = planner.search(task.goal, part.incumbent, part.attempt, memory)
+        while not part.attempt(()) and (yield from take_turn(searching, WORK_A_PART)) and not part.best:
+            pass
+        if part.best is None:
+            return
+        actions += part.best.actions
+        task = replace(task, start=part.best.states[-1])
+        kept += (clause,) * any(fact.variable.role != "copy" for fact in clause)
+    referee.attempt(actions)
+    yield 1
 
 
 def _search_fabric(
     problem: Problem, fit: Fit, incumbent: Incumbent, attempt: Attempt, memory: int
 ) -> Working[None]:
     """Its bounds count as they are, and its attacks if they replay."""
+    yield 4 * len(problem.routes)
+    problem = reduced(problem)
     if not all(problem.targets):
         incumbent.prove(math.inf)
         yield 1
@@ -56,7 +90,7 @@ def _search_fabric(
     def exchange() -> None:
         nonlocal passed_on
         incumbent.prove(own.bound)
-        if own.actions is not passed_on and attempt(own.actions or ()) == math.inf and fit is Fit.EXACT:
+        if own.actions is not passed_on and not attempt(own.actions or ()) and fit is Fit.EXACT:
             raise AssertionError("an attack of the fabric search does not work on the table")
         if incumbent.actions is not None:
             own.offer(incumbent.actions, incumbent.cost)

@@ -18,6 +18,8 @@ from contextvars import ContextVar
 from operator import attrgetter
 from typing import Any, Literal, NamedTuple, TypeVar, get_args, get_type_hints
 
+from fpgasec.search.outcome import Limits
+
 Columns = TypeVar("Columns", bound=NamedTuple)
 Group = Literal["general", "anneal", "cuts"]
 
@@ -26,10 +28,15 @@ PATIENCE = 400_000
 LEAST_SECONDS_LEFT = 1.5
 COMPILER_BYTES = 300 << 20
 
-deadline = ContextVar("deadline", default=math.inf)
-"""When this thread's search must end. Loading cannot be cut short, so it does not begin just before."""
-memory = ContextVar("memory", default=math.inf)
-"""What this thread's search may take, which a compiler counts towards."""
+_allowance = ContextVar("allowance", default=(math.inf, math.inf))
+
+
+def allow(limits: Limits) -> None:
+    """Say what this thread's search may take from now on.
+
+    Loading cannot be cut short, so it does not begin just before the end. A compiler needs memory.
+    """
+    _allowance.set((time.monotonic() + limits.seconds, limits.memory))
 
 
 class _Tiers:
@@ -45,7 +52,7 @@ class _Tiers:
         if group not in self.kernels:
             self.spent += expected
             if self.spent > PATIENCE and (
-                self.kernels or deadline.get() - time.monotonic() > LEAST_SECONDS_LEFT
+                self.kernels or _allowance.get()[0] - time.monotonic() > LEAST_SECONDS_LEFT
             ):
                 with self.lock:
                     self._load(group)
@@ -58,7 +65,7 @@ class _Tiers:
             self.compiling[group] = None
         if group not in self.compiling or ((answer := self.compiling[group]) and answer.done()):
             self.kernels[group] = kernels.load(group)
-        elif memory.get() > COMPILER_BYTES and all(
+        elif _allowance.get()[1] > COMPILER_BYTES and all(
             each is None or each.done() for each in self.compiling.values()
         ):
             from fpgasec.processes import Worker

@@ -15,7 +15,7 @@ from fpgasec.search.fabric.exhaustive import Explorer
 from fpgasec.search.fabric.hints import FabricIncumbent
 from fpgasec.search.fabric.problem import reduced
 from fpgasec.search.fabric.recogniser import Fit, recognise
-from fpgasec.search.incumbent import CostUnit
+from fpgasec.search.incumbent import CostUnit, finish
 from fpgasec.search.outcome import Limits
 from tests.oracle import Oracle, TooLarge
 
@@ -35,14 +35,6 @@ def solved_by_brute_force(blueprint, max_states=20_000):
             yield task, oracle, oracle.cheapest(max_states, only_goal_secrets=True).cost
         except TooLarge:
             continue
-
-
-def finish(working):
-    while True:
-        try:
-            next(working)
-        except StopIteration as stop:
-            return stop.value
 
 
 def open_problem(task):

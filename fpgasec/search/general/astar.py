@@ -7,7 +7,7 @@ if it gets to the head.
 
 import heapq
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 from itertools import count
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ from fpgasec.search.general.graph import Graph
 from fpgasec.search.general.operators import Operator
 from fpgasec.search.general.regression import regress
 from fpgasec.search.general.relaxation import FREE, NO_PLACE
-from fpgasec.search.incumbent import Working
+from fpgasec.search.incumbent import Attempt, Working
 
 BYTES_A_NODE = 1500
 BYTES_AN_ENTRY = 250
@@ -52,13 +52,13 @@ class BackwardSearch:
         self,
         graph: Graph,
         goal: Condition,
-        offer: Callable[[Sequence[int]], object],
+        attempt: Attempt,
         closed: Mapping[int, float],
         owed: frozenset[int] = frozenset(),
         floor: float = 0.0,
         weight: float = 1.0,
     ) -> None:
-        self.graph, self.offer, self.closed, self.weight = graph, offer, closed, weight
+        self.graph, self.attempt, self.closed, self.weight = graph, attempt, closed, weight
         self.vocabulary = graph.relaxation.vocabulary
         self._ages = count(0, -1)
         self._queue: list[tuple[float, int, _Node, _Way | None]] = [(floor, 0, _Node(goal, owed, 0.0), None)]
@@ -90,9 +90,9 @@ class BackwardSearch:
         if known < node.cost or (way and known == node.cost):
             return
         self._least_cost[node[:2]] = node.cost
-        if self.vocabulary.holds_at_start(node.subgoal):
+        if self.vocabulary.holds(node.subgoal, self.vocabulary.start_state):
             self.passed_over = min(self.passed_over, node.cost)
-            self.offer(_actions(node))
+            self.attempt(_actions(node))
         else:
             yield from self._expand(node, priority, aim)
 

@@ -10,20 +10,24 @@ the graphs shrink as the search goes on.
 import heapq
 import math
 import weakref
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from itertools import count
 
 from fpgasec.search.general.astar import BackwardSearch
 from fpgasec.search.general.conditions import Condition
 from fpgasec.search.general.graph import BYTES_A_RULE, Graph
+from fpgasec.search.general.regression import needed_steps
+from fpgasec.search.general.relaxation import FREE
 from fpgasec.search.general.relaxed_plan import RelaxedPlan
-from fpgasec.search.incumbent import Incumbent, Working
+from fpgasec.search.incumbent import Attempt, Incumbent, Working
 
 WORTH_SHRINKING = 0.75
 REPAIR_WEIGHT = 3.0
 REPAIR_STEPS_A_LABEL = 40
-REPAIR_SHARE = 0.3
+FIRST_REPAIRS = 10_000
+REPAIR_SHARE = 0.15
+FIRST_HORIZON = 0.02
 SLICE = 3000
 # LM-cut's sums are not exact.
 SAFE = 1 - 1e-12
@@ -37,18 +41,18 @@ class _Case:
     paid: frozenset[int] = field(compare=False)
     closed: frozenset[int] = field(compare=False)
     search: BackwardSearch | None = field(default=None, compare=False)
+    horizon: float = field(default=0.0, compare=False)
+    """Once A* has begun, the cost below which its graph has all the case's attacks."""
 
 
 class LabelSearch:
-    """`attempt` replays some actions, offers them to the incumbent, and returns their cost or infinity."""
-
     def __init__(
         self,
         graph: Graph,
         goal: Condition,
         closed: Iterable[int],
         incumbent: Incumbent,
-        attempt: Callable[[Sequence[int]], float],
+        attempt: Attempt,
     ) -> None:
         self.goal, self.incumbent, self.attempt = goal, incumbent, attempt
         self._ages = count(0, -1)
@@ -62,20 +66,26 @@ class LabelSearch:
     def prove(self, memory: int) -> Working[None]:
         """Work until the incumbent is settled, or the cases no longer fit the memory."""
         next_count = 0
-        while self._open and self._open[0].bound < self._aim:
+        while self._open and self._open[0].bound < self.incumbent.aim:
             case = heapq.heappop(self._open)
             for work in self._search(case, case.search) if case.search else self._refine(case):
                 self._work += work
                 yield work
-            self.incumbent.prove(min(self._done, self._open[0].bound if self._open else math.inf) * SAFE)
+            self._report(math.inf)
             if self._work >= next_count:
                 if self._size() > memory:
                     return
                 next_count = self._work + 20_000 + 10 * len(self._open)
 
+    def _rounded(self, bound: float) -> float:
+        return self.incumbent.unit.round_up(bound * SAFE)
+
+    def _report(self, in_hand: float) -> None:
+        self.incumbent.prove(min(self._done, in_hand, self._open[0].bound if self._open else math.inf))
+
     @property
     def _aim(self) -> float:
-        """The least bound that would settle the search."""
+        """The least sum that would settle the search, once it is rounded."""
         return self.incumbent.unit.least_that_rounds_to(self.incumbent.aim) / SAFE**2
 
     def _size(self) -> int:
@@ -89,70 +99,96 @@ class LabelSearch:
         paid = math.fsum(operator.cost for label in case.paid if (operator := labels[label]))
         costs = dict.fromkeys(case.closed, math.inf) | dict.fromkeys(case.paid, 0.0)
         bound = paid + (yield from graph.bound(self.goal, costs, self._aim - paid))
-        case.bound = max(case.bound, bound)
-        if case.bound < self._aim:
-            self.incumbent.prove(
-                min(self._done, case.bound, self._open[0].bound if self._open else math.inf) * SAFE
-            )
-            plan = RelaxedPlan(graph)
+        case.bound = max(case.bound, self._rounded(bound))
+        if case.bound < self.incumbent.aim:
+            self._report(case.bound)
+            plan = RelaxedPlan(graph, *graph.relaxed_plan())
             yield 20 + 3 * len(plan.rules)
-            is_tight = (paid + plan.cost(case.paid)) * SAFE <= case.bound
-            yield from self._try(plan, is_tight)
-        if case.bound >= self._aim:
+            yield from self._try(plan)
+        if case.bound >= self.incumbent.aim:
             self._done = min(self._done, case.bound)
             return
-        label = graph.most_used_label()
-        yield from self._shrink(case, bound)
+        is_tight = (paid + plan.cost(case.paid)) * SAFE**2 <= case.bound
+        label = _widest_unpaid(plan, case) if is_tight else graph.most_used_label()
+        case.graph = yield from self._shrunk(graph, graph.relevant_rules(self._aim - bound))
+        case.closed = case.closed.intersection(case.graph.local_label)
+        if case.graph is not graph:
+            self._done = min(self._done, self._rounded(self._aim))
         if not case.graph.local_label.keys() >= case.paid:
             return
-        if is_tight or not label:
-            owed = frozenset(label for label in case.paid if (operator := labels[label]) and not operator.fan)
-            closed = dict.fromkeys(case.closed, math.inf)
-            case.search = BackwardSearch(case.graph, self.goal, self.attempt, closed, owed, case.bound)
-            heapq.heappush(self._open, case)
-        else:
+        if label and not case.horizon:
             heapq.heappush(self._open, replace(case, age=next(self._ages), closed=case.closed | {label}))
             heapq.heappush(self._open, replace(case, age=next(self._ages), paid=case.paid | {label}))
-
-    def _shrink(self, case: _Case, bound: float) -> Working[None]:
-        rules = case.graph.relevant_rules(self._aim - bound)
-        yield len(case.graph) // 10 + len(rules) // 5
-        if len(rules) < WORTH_SHRINKING * len(case.graph):
-            self._done = min(self._done, self._aim)
-            case.graph = Graph(case.graph.relaxation, rules)
-            case.closed = case.closed.intersection(case.graph.local_label)
-            self._graphs.add(case.graph)
-            yield case.graph.build_work
-
-    def _try(self, plan: RelaxedPlan, is_tight: bool) -> Working[None]:
-        """Make an attack of the plan: as it stands, or by a short greedy search around it."""
-        incumbent, cost = self.incumbent, plan.cost()
-        if cost >= incumbent.aim or plan.labels in self._tried:
             return
-        self._tried.add(plan.labels)
-        for actions in plan.orders():
-            yield 20 + 8 * len(actions)
-            if self.attempt(actions) * SAFE <= cost:
-                return
-        if incumbent.actions is not None and self._repair_work > REPAIR_SHARE * self._work:
+        # A* is far quicker on the few rules that it needs to raise the bound a little.
+        case.horizon = case.bound + max(3 * (case.bound - bound), FIRST_HORIZON * bound)
+        near = yield from self._shrunk(case.graph, graph.relevant_rules(min(case.horizon, self._aim) - bound))
+        case.horizon = case.horizon if near is not case.graph else math.inf
+        owed = frozenset(label for label in case.paid if (operator := labels[label]) and not operator.fan)
+        floor = case.bound if near.local_label.keys() >= owed else math.inf
+        closed = dict.fromkeys(case.closed, math.inf)
+        case.search = BackwardSearch(near, self.goal, self.attempt, closed, owed, floor)
+        heapq.heappush(self._open, case)
+
+    def _shrunk(self, graph: Graph, rules: list[int]) -> Working[Graph]:
+        yield len(graph) // 10 + len(rules) // 5
+        if len(rules) < WORTH_SHRINKING * len(graph):
+            graph = Graph(graph.relaxation, rules)
+            self._graphs.add(graph)
+            yield graph.build_work
+        return graph
+
+    def _try(self, plan: RelaxedPlan) -> Working[None]:
+        """Make an attack of the plan: by ordering its steps, or by a short greedy search around it."""
+        incumbent, cost, labels = self.incumbent, plan.cost(), frozenset(plan.operators)
+        if cost >= incumbent.aim or labels in self._tried:
             return
-        graph = Graph(plan.relaxation, plan.neighbourhood())
-        search, before = (
-            BackwardSearch(graph, self.goal, self.attempt, {}, weight=REPAIR_WEIGHT),
-            incumbent.cost,
-        )
-        for _ in range(REPAIR_STEPS_A_LABEL * len(plan.labels)):
-            if search.bound == math.inf or incumbent.cost < before:
-                break
-            for work in search.advance(incumbent.cost):
+        self._tried.add(labels)
+        steps = plan.steps()
+        yield 20 + 10 * len(steps) + 5 * len(plan.rules)
+        attack = self.attempt([step.action for step in steps])
+        if attack and attack.cost * SAFE > cost:
+            by_action = {step.action: step for step in steps}
+            made = [by_action[action] for action in attack.actions]
+            yield (30 + 2 * len(self.goal.parts)) * len(made)
+            needed = needed_steps(plan.relaxation.vocabulary, self.goal, made, attack.states)
+            self.attempt([step.action for step in needed])
+        if incumbent.cost * SAFE > cost and self._may_repair:
+            for work in self._repair(plan):
                 self._repair_work += work
                 yield work
+                if not self._may_repair:
+                    break
+
+    @property
+    def _may_repair(self) -> bool:
+        return self._repair_work <= FIRST_REPAIRS + REPAIR_SHARE * self._work
+
+    def _repair(self, plan: RelaxedPlan) -> Working[None]:
+        graph, before = Graph(plan.relaxation, plan.neighbourhood()), self.incumbent.cost
+        yield graph.build_work
+        search = BackwardSearch(graph, self.goal, self.attempt, {}, weight=REPAIR_WEIGHT)
+        for _ in range(REPAIR_STEPS_A_LABEL * len(plan.operators)):
+            if search.bound == math.inf or self.incumbent.cost < before:
+                return
+            yield from search.advance(before)
 
     def _search(self, case: _Case, search: BackwardSearch) -> Working[None]:
         until = self._work + SLICE
-        while self._work < until and search.bound < self._aim:
-            yield from search.advance(self._aim)
-        self._done = min(self._done, search.passed_over)
-        case.bound = max(case.bound, search.bound)
-        if case.bound < math.inf:
+        while self._work < until and search.bound < min(self._aim, case.horizon):
+            yield from search.advance(min(self._aim, case.horizon))
+        case.bound = max(case.bound, self._rounded(min(search.bound, search.passed_over, case.horizon)))
+        if search.bound >= min(self._aim, case.horizon):
+            case.search = None
+        if case.bound < self.incumbent.aim:
+            # It goes behind cases of the same bound, which may hold an attack that is easier to find.
+            case.age = -next(self._ages)
             heapq.heappush(self._open, case)
+        else:
+            self._done = min(self._done, case.bound)
+
+
+def _widest_unpaid(plan: RelaxedPlan, case: _Case) -> int:
+    """The plan's label that changes most variables, if several. It is the likeliest to spoil the plan."""
+    widths = {label: len(each.assigns) for label, each in plan.operators.items() if label not in case.paid}
+    return max((label for label in widths if widths[label] > 1), key=widths.__getitem__, default=FREE)

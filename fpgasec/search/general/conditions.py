@@ -4,11 +4,12 @@ Variables are numbered, and a slot's module and held bit are one variable. A *li
 has one of a set of values, given as bits. A *disjunction* of literals on several variables gets a number too.
 """
 
+import copy
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from fpgasec.mdp.layout import Layout
-from fpgasec.mdp.table import Clause
+from fpgasec.mdp.table import Clause, Guard
 from fpgasec.mdp.variables import Fact, Variable
 
 Literal = tuple[int, int]
@@ -52,6 +53,19 @@ class Vocabulary:
         for variable in (*layout.controlled, *layout.copy):
             self.declare(variable)
         self.copies = range(len(layout.controlled), len(self.variables))
+
+    def copy(self) -> "Vocabulary":
+        """One that can grow apart from this, so that no search depends on the ones before it."""
+        twin = copy.copy(self)
+        vars(twin).update(
+            (name, value.copy()) for name, value in vars(self).items() if isinstance(value, list | dict)
+        )
+        return twin
+
+    def clauses_of(self, guard: Guard) -> tuple[Clause, ...]:
+        if guard.carrying is None:
+            return guard.clauses
+        return (*guard.clauses, tuple(Fact(each, guard.carrying) for each in self.layout.copy))
 
     def declare(self, variable: Variable) -> int:
         """The number of the variable, or of the one that it is a part of."""
@@ -128,9 +142,10 @@ class Vocabulary:
     def options_of(self, part: Part) -> Iterable[Literal]:
         return self.disjunctions[part].items() if isinstance(part, int) else (part,)
 
-    def holds_at_start(self, condition: Condition) -> bool:
-        start = self.start
-        return all(start[variable] & values for variable, values in condition.literals) and all(
-            any(start[variable] & values for variable, values in self.disjunctions[disjunction].items())
-            for disjunction in condition.disjunctions
+    def holds(self, condition: Condition, state: int) -> bool:
+        variables = self.variables
+        return all(
+            any(values >> variables[variable].read(state) & 1 for variable, values in self.options_of(part))
+            for parts in condition
+            for part in parts
         )

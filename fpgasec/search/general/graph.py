@@ -14,6 +14,8 @@ from fpgasec.search.incumbent import Working
 # The kernels count the entries that they look at.
 STEPS_IN_A_MICROSECOND = 200
 PYTHON_STEPS_IN_A_MICROSECOND = 8
+# These are charged as plain Python, so that a small search is not driven to Numba before others have a turn.
+EARLY_STEPS = 2_000_000
 LONGEST_SLICE = 300_000
 BYTES_A_RULE = 700
 
@@ -52,7 +54,7 @@ class Graph:
                 users[atom].append(index)
         runs = (run for lists in (premises, users, self.local_makers, labelled) for run in _runs(lists))
         self._rules = lmcut.Rules._make([conclusions, labels, [local[rule.copy] for rule in rules], *runs])
-        sizes = [len(self.labels)] * 3 + [len(rules)] * 3 + [len(local)] * 4 + [len(local) + 1] * 4 + [3, 1]
+        sizes = [len(self.labels)] * 3 + [len(rules)] * 3 + [len(local)] * 5 + [len(local) + 1] * 4 + [3, 1]
         self._space = lmcut.Workspace._make([self.full_costs.copy(), *([0] * size for size in sizes)])
         self._kernels: Any = lmcut
         self._parts: dict[Part, tuple[list[int], int | None]] = {}
@@ -113,7 +115,11 @@ class Graph:
             self._choose_tier(self._slice)
             self._goal = self._packed(self._goal)
         steps, self._charged = self._steps - self._charged, self._steps
-        yield 30 + len(self._goal.options) // 10 + steps // STEPS_IN_A_MICROSECOND
+        self.relaxation.steps += steps
+        rate = (
+            PYTHON_STEPS_IN_A_MICROSECOND if self.relaxation.steps < EARLY_STEPS else STEPS_IN_A_MICROSECOND
+        )
+        yield 30 + len(self._goal.options) // 10 + steps // rate
         return float(self._space.bound[0])
 
     @property
@@ -153,19 +159,36 @@ class Graph:
         given = [cost - residual if cost < math.inf else 0.0 for cost, residual in pairs]
         return self.labels[given.index(max(given))]
 
-    def relaxed_plan(self) -> tuple[list[int], Callable[[int], int]]:
-        """A cheap derivation without excess: an atom for each part of the goal, and the rule for an atom."""
-        self._kernels.choose_makers(self._rules, self._space)
+    def relaxed_plan(self, slack: float = 0.0) -> tuple[list[int], Callable[[int], int]]:
+        """A cheap derivation within the slack: an atom for each part of the goal, and each atom's rule."""
+        self._kernels.choose_makers(self._rules, self._space, slack)
         distance, made_by = self._space.distance, list(_listed(self._space.made_by))
         ends = (min(atoms, key=distance.__getitem__) for atoms in self._own_goal)
         rules, numbers = self.relaxation.rules, self.rule_numbers
         atoms = [rules[numbers[made_by[end]]].conclusion for end in ends if end != TRUE]
         return atoms, lambda atom: numbers[made_by[self.local_atom[atom]]]
 
-    def relevant_rules(self, slack: float) -> list[int]:
+    def chains(self, with_guards: bool) -> tuple[dict[int, float], Callable[[int], int]]:
+        """By rule, the least excess of a chain through it to the goal; and the next rule after an atom.
+
+        Labels that the bound was given for nothing count in full.
+        """
+        for label in self._changed:
+            self._space.residual[label] = self.full_costs[label]
+        relevant, numbers, space = (
+            set(self.relevant_rules(math.inf, with_guards)),
+            self.rule_numbers,
+            self._space,
+        )
+        distance, used_by = _listed(space.distance), list(_listed(space.used_by))
+        columns = zip(numbers, _listed(space.excess), _listed(self._rules.conclusion), strict=True)
+        through = {number: excess + distance[atom] for number, excess, atom in columns if number in relevant}
+        return through, lambda atom: numbers[used_by[self.local_atom[atom]]]
+
+    def relevant_rules(self, slack: float, with_guards: bool = False) -> list[int]:
         """Those that an attack can use to some purpose, if it costs less than the bound and the slack."""
         goal = self._packed(lmcut.Parts(*_runs(self._own_goal)))
-        count = self._kernels.list_relevant(self._rules, self._space, goal, slack)
+        count = self._kernels.list_relevant(self._rules, self._space, goal, slack, with_guards)
         return sorted(self.rule_numbers[rule] for rule in _listed(self._space.missing[:count]))
 
     def makers_of(self, atoms: Iterable[int]) -> list[int]:

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 UNKNOWN, IN_ZONE, BEFORE_ZONE, BEHIND_ZONE = range(4)
 HEAP_SIZE, WORK, BEGUN = range(3)
+TIE_BREAK = 2.0**-20
 
 
 class Rules(NamedTuple):
@@ -54,6 +55,7 @@ class Workspace(NamedTuple):
     first_depth: list[float]
     distance: list[float]
     made_by: list[int]
+    used_by: list[int]
     heap: list[int]
     heap_place: list[int]
     side: list[int]
@@ -242,8 +244,8 @@ def lm_cut(rules: Rules, space: Workspace, goal: Parts, urgent: int, enough: flo
     return True
 
 
-def choose_makers(rules: Rules, space: Workspace) -> None:
-    """Set `made_by` and `distance` to each atom's cheapest rule without excess, adding up over premises."""
+def choose_makers(rules: Rules, space: Workspace, slack: float) -> None:
+    """Set `made_by` to each atom's cheapest rule with at most `slack` of excess, adding up over premises."""
     distance = space.distance
     for atom in range(len(distance)):
         distance[atom] = math.inf
@@ -255,8 +257,8 @@ def choose_makers(rules: Rules, space: Workspace) -> None:
         for user in range(rules.first_user[atom], rules.first_user[atom + 1]):
             rule = rules.users[user]
             space.missing[rule] -= 1
-            if space.missing[rule] == 0 and space.excess[rule] == 0:
-                total = space.cost[rules.label[rule]]
+            if space.missing[rule] == 0 and space.excess[rule] <= slack:
+                total = space.residual[rules.label[rule]] + TIE_BREAK * space.cost[rules.label[rule]]
                 for premise in range(rules.first_premise[rule], rules.first_premise[rule + 1]):
                     total += distance[rules.premises[premise]]
                 total = min(total, 1e308)
@@ -266,8 +268,12 @@ def choose_makers(rules: Rules, space: Workspace) -> None:
     space.counters[WORK] += 4 * len(rules.users)
 
 
-def list_relevant(rules: Rules, space: Workspace, goal: Parts, slack: float) -> int:
-    """Count, and list in `missing`, the rules on a chain to the goal with less residual cost than `slack`."""
+def list_relevant(rules: Rules, space: Workspace, goal: Parts, slack: float, with_guards: bool) -> int:
+    """Count, and list in `missing`, the rules on a chain to the goal with less residual cost than `slack`.
+
+    It leaves each atom's cheapest such chain in `distance` and `used_by`. `with_guards` also charges a chain
+    for the guards of its sends. That finds likelier chains, but may count an action twice.
+    """
     distance, count = space.distance, 0
     for atom in range(len(distance)):
         distance[atom] = math.inf
@@ -281,8 +287,13 @@ def list_relevant(rules: Rules, space: Workspace, goal: Parts, slack: float) -> 
                 space.missing[count] = rule
                 count += 1
                 further = distance[atom] + space.residual[rules.label[rule]]
+                for premise in range(rules.first_premise[rule], rules.first_premise[rule + 1] * with_guards):
+                    further += space.depth[rules.premises[premise]] * (
+                        0 < rules.copy[rule] != rules.premises[premise]
+                    )
                 for premise in range(rules.first_premise[rule], rules.first_premise[rule + 1]):
                     if further < distance[rules.premises[premise]]:
+                        space.used_by[rules.premises[premise]] = rule
                         _lower(space, distance, rules.premises[premise], further)
     space.counters[WORK] += 4 * len(rules.users)
     return count

@@ -1,17 +1,29 @@
 """The general search for one task, and for its variants that ask for a single secret."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
 
+from fpgasec.mdp.layout import LEAKED
 from fpgasec.mdp.table import Guard, Task
-from fpgasec.search.general.branching import LabelSearch
+from fpgasec.search.general.branching import SAFE, LabelSearch
 from fpgasec.search.general.conditions import Condition
 from fpgasec.search.general.graph import BYTES_A_RULE, Graph
-from fpgasec.search.general.operators import Operators
+from fpgasec.search.general.operators import Operators, list_operators
 from fpgasec.search.general.relaxation import Relaxation
-from fpgasec.search.incumbent import CostUnit, Incumbent, Working
+from fpgasec.search.general.relaxed_plan import RelaxedPlan
+from fpgasec.search.incumbent import Attempt, CostUnit, Incumbent, Working
 
-_SHARED_LAYER = -1
+SHARED_LAYER = -1
+
+
+class _Survey(NamedTuple):
+    """For one secret, a bound and a likely plan."""
+
+    bound: float
+    plan: Callable[[], RelaxedPlan] | None = None
 
 
 class Planner:
@@ -20,38 +32,79 @@ class Planner:
     def __init__(self, task: Task) -> None:
         self.task = task
         prices = set(zip(task.cost, task.success, strict=True))
-        self.unit = CostUnit.of(
-            cost / success for cost, success in prices if success and cost / success < math.inf
-        )
+        costs = (cost / success for cost, success in prices if success)
+        self.unit = CostUnit.of(cost for cost in costs if cost < math.inf)
         self._operators: Operators | None = None
         self._graphs: dict[frozenset[tuple[int, int]], Graph] = {}
+        self._surveys: dict[Condition, _Survey] = {}
 
-    def search(
-        self, goal: Guard, incumbent: Incumbent, attempt: Callable[[Sequence[int]], float], memory: int
-    ) -> Working[None]:
+    def search(self, goal: Guard, incumbent: Incumbent, attempt: Attempt, memory: int) -> Working[None]:
         """`goal` is the task's own, or that one secret is leaked."""
-        if self._operators is None:
-            operators = Operators(self.task)
-            yield from operators.read()
-            self._operators = operators
-        operators = self._operators
-        if (wanted := operators.vocabulary.condition(operators.clauses_of(goal))) is None:
+        operators = yield from self._read()
+        if (wanted := operators.vocabulary.condition(operators.vocabulary.clauses_of(goal))) is None:
             incumbent.prove(math.inf)
             return
+        if survey := self._surveys.get(wanted):
+            incumbent.prove(survey.bound)
+            attempt([step.action for step in survey.plan().steps()] if survey.plan else ())
+            yield 100
         layer_of, unwanted = choose_layers(operators, wanted)
-        if (graph := self._graphs.get(key := frozenset(layer_of.items()))) is None:
-            relaxation = Relaxation(operators, layer_of)
+        if (graph := (yield from self._graph(layer_of, memory))) is not None:
+            graph.relaxation.steps = 0
+            closed = (label for copy in unwanted for label in graph.relaxation.takes[copy])
+            yield from LabelSearch(graph, wanted, closed, incumbent, attempt).prove(memory)
+
+    def survey_secrets(self, memory: int) -> Working[None]:
+        """Prepare for goals of a single secret, which one bound for leaking any of them mostly settles.
+
+        An attack on a certain secret pays that bound, and the excess of a chain through one of its takes.
+        """
+        operators = yield from self._read()
+        goals = {copy: Condition(frozenset([(copy, 1 << LEAKED)])) for copy in sorted(operators.optional)}
+        if not goals:
+            return
+        any_one = next(iter(goals.values()))
+        if (graph := (yield from self._graph(choose_layers(operators, any_one)[0], memory))) is None:
+            return
+        # Left to it, the bound would use up the costs of sends that only some secrets need.
+        sends = {label: 0.0 for label, each in enumerate(graph.relaxation.labels) if each and each.fan}
+        if (bound := (yield from graph.bound(any_one, sends, math.inf))) == math.inf:
+            self._surveys = dict.fromkeys(goals.values(), _Survey(bound))
+            return
+        ends, maker = graph.relaxed_plan(math.inf)
+        (excess, _), (likely_excess, user) = graph.chains(with_guards=False), graph.chains(with_guards=True)
+        rules, by_label = graph.relaxation.rules, defaultdict[int, list[int]](list)
+        for number in likely_excess:
+            by_label[rules[number].label].append(number)
+
+        def plan_through(take: int) -> RelaxedPlan:
+            chain = {rules[take].conclusion: take}
+            while (last := next(reversed(chain))) not in ends:
+                chain[rules[user(last)].conclusion] = user(last)
+            return RelaxedPlan(graph, ends, lambda atom: chain[atom] if atom in chain else maker(atom))
+
+        for copy, goal in goals.items():
+            self._surveys[goal] = _Survey(math.inf)
+            if takes := [number for label in graph.relaxation.takes[copy] for number in by_label[label]]:
+                plan = partial(plan_through, min(takes, key=likely_excess.__getitem__))
+                self._surveys[goal] = _Survey((bound + min(map(excess.__getitem__, takes))) * SAFE, plan)
+
+    def _read(self) -> Working[Operators]:
+        if self._operators is None:
+            self._operators = yield from list_operators(self.task)
+        return self._operators
+
+    def _graph(self, layer_of: dict[int, int], memory: int) -> Working[Graph | None]:
+        """None if it does not fit the memory."""
+        if (key := frozenset(layer_of.items())) not in self._graphs:
+            relaxation = Relaxation((yield from self._read()), layer_of)
             for work in relaxation.build():
-                if 3 * BYTES_A_RULE * len(relaxation.rules) > memory:
-                    return
+                if 2 * BYTES_A_RULE * len(relaxation.rules) > memory:
+                    return None
                 yield work
-            graph = self._graphs[key] = Graph(relaxation, range(len(relaxation.rules)))
-            yield graph.build_work
-        labels = enumerate(graph.relaxation.labels)
-        closed = (
-            label for label, operator in labels if operator and not unwanted.isdisjoint(operator.assigns)
-        )
-        yield from LabelSearch(graph, wanted, closed, incumbent, attempt).prove(memory)
+            self._graphs[key] = Graph(relaxation, range(len(relaxation.rules)))
+            yield self._graphs[key].build_work
+        return self._graphs[key]
 
 
 def choose_layers(operators: Operators, goal: Condition) -> tuple[dict[int, int], set[int]]:
@@ -60,11 +113,10 @@ def choose_layers(operators: Operators, goal: Condition) -> tuple[dict[int, int]
     A needed copy has a layer of its own, as has each part of the goal. If there is one such part, all other
     copies join its layer, so that one relaxation serves every goal of a single secret.
     """
-    vocabulary = operators.vocabulary
-    optional = set(vocabulary.copies) - operators.needed
+    vocabulary, optional = operators.vocabulary, operators.optional
     wanted = [optional.intersection(dict(vocabulary.options_of(part))) for part in goal.parts]
     layers = [copies for copies in wanted if copies]
     layer_of = {copy: copy for copy in operators.needed}
     if len(layers) > 1:
         return layer_of | {copy: min(copies) for copies in layers for copy in copies}, set()
-    return layer_of | dict.fromkeys(optional if layers else (), _SHARED_LAYER), optional.difference(*layers)
+    return layer_of | dict.fromkeys(optional if layers else (), SHARED_LAYER), optional.difference(*layers)

@@ -1,6 +1,6 @@
 """What must hold before an operator, for a subgoal to hold after it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from fpgasec.search.general.conditions import Condition, Literal, Literals, Vocabulary
 from fpgasec.search.general.operators import Operator
@@ -72,3 +72,17 @@ def _before(options: Literals, operator: Operator, copies: Iterable[int]) -> lis
         else:
             before.append((variable, values))
     return before
+
+
+def needed_steps(
+    vocabulary: Vocabulary, goal: Condition, steps: Sequence[Operator], states: Sequence[int]
+) -> list[Operator]:
+    """The steps of an attack without those that the rest can do without. `states` has the one before each."""
+    kept: list[Operator] = []
+    for step, state in zip(reversed(steps), reversed(states[: len(steps)]), strict=True):
+        if not vocabulary.holds(goal, state):
+            if (earlier := regress(vocabulary, goal, step)) is None:
+                return list(steps)
+            kept.append(step)
+            goal = earlier
+    return kept[::-1]

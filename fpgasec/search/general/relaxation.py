@@ -45,6 +45,14 @@ class Relaxation:
         self.labels: list[Operator | None] = [None]
         self.arrivals: dict[int, set[int]] = {layer: set() for layer in sorted(set(layer_of.values()))}
         """By layer, the atoms of a copy that has left the module that it was taken with."""
+        self.takes: defaultdict[int, list[int]] = defaultdict(list)
+        """By copy, the labels of the operators that assign it."""
+        self.assigners: defaultdict[int, list[Operator]] = defaultdict(list)
+        self.literal_of: dict[int, Literal] = {}
+        self.place_of: dict[int, int] = {}
+        """What the atoms of variables say, and those of copies."""
+        self.steps = 0
+        """What the kernels have done on its graphs."""
         self._wants_nowhere = operators.wants_nowhere
         self._atoms: dict[Hashable, int] = {TRUE: TRUE}
         self._start: defaultdict[int, int] = defaultdict(int)
@@ -62,6 +70,8 @@ class Relaxation:
         conclusions = [list(self._conclusions(operator)) for operator in self.operators]
         for operator, assigned in zip(self.operators, conclusions, strict=True):
             count, label = len(self.rules), self._new_label(operator) if assigned else FREE
+            for copy in self.layer_of.keys() & operator.assigns.keys():
+                self.takes[copy].append(label)
             for when, conclusion in assigned:
                 self._add_rule(self._premises(operator.guard, when), conclusion, label)
             if operator.fan or self._wants_nowhere or any(to != NOWHERE for to in operator.moves.values()):
@@ -96,6 +106,7 @@ class Relaxation:
             for variable, cases in operator.assigns.items():
                 results, place = sum(result for result, _ in cases), place_of(variable)
                 self._assigned[variable] |= results
+                self.assigners[variable].append(operator)
                 if place in self._modules and operator.moves.get(place) != NOWHERE:
                     values = results | allowed.get(variable, vocabulary.domains[variable])
                     if all(values & ~module for module in self._modules[place]):
@@ -106,6 +117,7 @@ class Relaxation:
 
     def _at(self, layer: int, place: int) -> int:
         self.arrivals[layer].add(atom := self._atom(("at", layer, place)))
+        self.place_of[atom] = place
         return atom
 
     def _either(self, key: Hashable, atoms: list[int]) -> int:
@@ -126,6 +138,8 @@ class Relaxation:
             if isinstance(each, int) or vocabulary.domains[each[0]] & ~each[1]:
                 known = self._atoms.get(key := ("either", each))
                 premises.append(known or self._either(key, self.atoms_of(vocabulary.options_of(each))))
+                if not isinstance(each, int) and each[0] not in self.layer_of:
+                    self.literal_of.setdefault(premises[-1], each)
         return premises
 
     def _add_rule(self, premises: list[int], *fields: int) -> None:
@@ -144,12 +158,14 @@ class Relaxation:
 
     def _conclusion(self, operator: Operator, variable: int, value: int) -> int:
         if (layer := self.layer_of.get(variable)) is None:
-            return self._atom((variable, value))
+            self.literal_of[atom := self._atom((variable, value))] = variable, 1 << value
+            return atom
         if (slot := value - FIRST_SLOT_PLACE) not in operator.assigns:
             allowed = dict(operator.guard.literals).get(slot, _ANY_VALUE)
             for module in self._modules.get(value, ()):
                 if not allowed & self.vocabulary.domains[slot] & ~module:
                     atom = self._taken_with[layer, value][module] = self._atom(("with", layer, value, module))
+                    self.place_of[atom] = value
                     return atom
         return self._at(layer, value)
 

@@ -1,43 +1,45 @@
 """A derivation of the goal, and the attacks that it suggests."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable
 
 from fpgasec.search.general.graph import Graph
-from fpgasec.search.general.relaxation import FREE, NO_PLACE, TRUE, Rule
+from fpgasec.search.general.operators import Operator
+from fpgasec.search.general.relaxation import FREE, TRUE, Rule
+from fpgasec.search.general.schedule import schedule
 
 
 class RelaxedPlan:
-    """From the graph's latest bound."""
+    """It derives the atoms in `ends`. `maker` gives the rule for an atom."""
 
-    def __init__(self, graph: Graph) -> None:
-        self.graph, self.relaxation = graph, graph.relaxation
-        self._ends, self._maker = graph.relaxed_plan()
-        self.rules = self._in_order(copy_first=False)
-        self.labels = frozenset(rule.label for rule in self.rules) - {FREE}
+    def __init__(self, graph: Graph, ends: list[int], maker: Callable[[int], int]) -> None:
+        self.graph, self.relaxation, self._ends = graph, graph.relaxation, ends
+        self.rules = self._in_order(maker)
+        labels = dict.fromkeys(rule.label for rule in self.rules)
+        self.operators = {label: each for label in labels if (each := self.relaxation.labels[label])}
 
     def cost(self, paid: frozenset[int] = frozenset()) -> float:
-        operators = (self.relaxation.labels[label] for label in self.labels - paid)
-        return math.fsum(operator.cost for operator in operators if operator)
+        return math.fsum(operator.cost for label, operator in self.operators.items() if label not in paid)
 
-    def orders(self) -> Iterator[list[int]]:
-        """Lists of actions that may well be attacks. In the last, copies do not wait for each other."""
-        yield self._actions(self.rules, together=True)
-        rules = self._in_order(copy_first=True)
-        yield self._actions(rules, together=True)
-        yield self._actions(rules, together=False)
+    def steps(self) -> list[Operator]:
+        return schedule(self.relaxation, self.rules, self._ends)
 
     def neighbourhood(self) -> list[int]:
-        """All rules for the atoms that the plan uses or finds true, and for what those rules then need."""
-        rules, atoms = self.relaxation.rules, {rule.conclusion for rule in self.rules}
-        defining = (rules[number] for number in self.graph.makers_of(atoms) if rules[number].label == FREE)
-        at_start = {rule.conclusion for rule in defining if rule.premises == (TRUE,)}
-        atoms.update(atom for number in self.graph.makers_of(at_start) for atom in rules[number].premises)
-        wanted = {atom for number in self.graph.makers_of(atoms) for atom in rules[number].premises} - atoms
-        further = (number for number in self.graph.makers_of(wanted) if rules[number].label == FREE)
-        return sorted([*self.graph.makers_of(atoms), *further])
+        """The plan's sends, and all other rules for the atoms that it uses and for what those rules need."""
+        rules, labels, makers_of = self.relaxation.rules, self.relaxation.labels, self.graph.makers_of
+        atoms = {rule.conclusion for rule in self.rules}
+        at_start = {rule.conclusion for rule in self.rules if rule.label == FREE and rule.premises == (TRUE,)}
+        atoms.update(atom for number in makers_of(at_start) for atom in rules[number].premises)
+        near = [
+            number
+            for number in makers_of(atoms)
+            if rules[number].label in self.operators
+            or not ((each := labels[rules[number].label]) and each.fan)
+        ]
+        wanted = {atom for number in near for atom in rules[number].premises} - atoms
+        return sorted([*near, *(number for number in makers_of(wanted) if rules[number].label == FREE)])
 
-    def _in_order(self, copy_first: bool) -> list[Rule]:
+    def _in_order(self, maker: Callable[[int], int]) -> list[Rule]:
         """Each rule after those for its premises, and one part of the goal after another."""
         ordered: list[Rule] = []
         seen, stack = {TRUE}, list[int | Rule](reversed(self._ends))
@@ -46,27 +48,6 @@ class RelaxedPlan:
                 ordered.append(top)
             elif top not in seen:
                 seen.add(top)
-                rule = self.relaxation.rules[self._maker(top)]
-                stack += (
-                    [rule, *rule.premises, rule.copy]
-                    if copy_first
-                    else [rule, rule.copy, *(atom for atom in rule.premises if atom != rule.copy)]
-                )
+                rule = self.relaxation.rules[maker(top)]
+                stack += [rule, *rule.premises, rule.copy]
         return ordered
-
-    def _actions(self, rules: list[Rule], together: bool) -> list[int]:
-        """Each label's action where it is first needed, but a send where it is last needed."""
-        steps: dict[tuple[int, ...], int] = {}
-        into_hub: dict[int, int] = {}
-        for position, rule in enumerate(rules):
-            label = rule.label or into_hub.get(rule.copy, FREE)
-            if (operator := self.relaxation.labels[label]) is None:
-                continue
-            if not operator.fan:
-                steps.setdefault((label,), operator.action)
-            elif rule.place == NO_PLACE:
-                into_hub[rule.conclusion] = label
-            elif rule.place in operator.fan:
-                steps.pop(key := (label, rule.place if together else position), None)
-                steps[key] = operator.fan[rule.place]
-        return list(steps.values())

@@ -1,0 +1,141 @@
+"""Puts the steps of a relaxed plan in an order that is likely to be an attack. Only replay can tell.
+
+A step waits until all its rules are ready, so that copies share a send and bitstreams a reload. Reloads go
+last, and of those first the one that undoes least. What is undone while still needed is done again.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from fpgasec.mdp.layout import NOWHERE
+from fpgasec.search.general.conditions import Literal
+from fpgasec.search.general.operators import Operator
+from fpgasec.search.general.relaxation import FREE, NO_PLACE, TRUE, Relaxation, Rule
+
+_MOST_REPEATS = 4
+_Step = tuple[int, int]
+"""A label and, for a send, its destination. Labels below 0 stand for actions outside the plan."""
+
+
+@dataclass(slots=True, eq=False)
+class _Product:
+    """A literal that holds, or a copy that is in a place, once a step has been made or from the start."""
+
+    step: _Step | None
+    needs: list["_Product"] = field(default_factory=list)
+    literal: Literal | None = None
+    place: int = NO_PLACE
+    is_there: bool = False
+
+    def is_undone_by(self, operator: Operator) -> bool:
+        if self.literal is None:
+            return operator.moves.get(self.place) == NOWHERE
+        variable, values = self.literal
+        cases = operator.assigns.get(variable, ())
+        return any(not result & values for result, _ in cases)
+
+
+def schedule(relaxation: Relaxation, rules: Sequence[Rule], ends: Iterable[int]) -> list[Operator]:
+    """`rules` has each after those for its premises."""
+    operators: dict[_Step, Operator] = {}
+    products, sources = _products(relaxation, rules, operators)
+    goals = [product for end in ends for product in sources[end]]
+    order: list[Operator] = []
+    while len(order) < _MOST_REPEATS * len(products):
+        wanted = _wanted(goals)
+        by_step: defaultdict[_Step, list[_Product]] = defaultdict(list)
+        for product in products:
+            if product in wanted and not product.is_there and product.step:
+                by_step[product.step].append(product)
+        count = len(order)
+        for step, group in by_step.items():
+            if not _is_reload(operators[step]) and all(map(_is_ready, group)):
+                order.append(operators[step])
+                for product in group:
+                    product.is_there = True
+        if len(order) > count:
+            continue
+        in_use = [product for product in products if product.is_there and product in wanted]
+        harm = {
+            step: (
+                sum(product.is_undone_by(operators[step]) for product in in_use)
+                if _is_reload(operators[step])
+                else 0.5
+            )
+            for step, group in by_step.items()
+            if any(map(_is_ready, group))
+        }
+        if not harm:
+            break
+        step = min(harm, key=lambda step: harm[step] + 0.7 * (not all(map(_is_ready, by_step[step]))))
+        ready = list(filter(_is_ready, by_step[step]))
+        order.append(operators[step])
+        for product in products if _is_reload(operators[step]) else ():
+            product.is_there &= not product.is_undone_by(operators[step])
+        for product in ready:
+            product.is_there = True
+    return order
+
+
+def _is_reload(operator: Operator) -> bool:
+    return bool(operator.assigns and operator.moves)
+
+
+def _is_ready(product: _Product) -> bool:
+    return all(need.is_there for need in product.needs)
+
+
+def _wanted(goals: list[_Product]) -> set[_Product]:
+    """The goals, and what those that are not there need."""
+    wanted, waiting = set(goals), list(goals)
+    while waiting:
+        if not (product := waiting.pop()).is_there:
+            waiting += (need for need in product.needs if need not in wanted)
+            wanted.update(product.needs)
+    return wanted
+
+
+def _restorer(relaxation: Relaxation, literal: Literal) -> Operator | None:
+    """The narrowest operator without a guard that makes the literal true again."""
+    variable, values = literal
+    fitting = (
+        operator
+        for operator in relaxation.assigners[variable]
+        if not any(operator.guard) and any(result & values for result, _ in operator.assigns[variable])
+    )
+    return min(fitting, key=lambda operator: (len(operator.assigns), operator.cost), default=None)
+
+
+def _products(
+    relaxation: Relaxation, rules: Sequence[Rule], operators: dict[_Step, Operator]
+) -> tuple[list[_Product], dict[int, list[_Product]]]:
+    """The products in order, and those that each atom stands for. It also fills in `operators`."""
+    products: list[_Product] = []
+    sources: dict[int, list[_Product]] = {TRUE: []}
+    into_hub: dict[int, int] = {}
+    for rule in rules:
+        sources[rule.conclusion] = needs = [each for atom in rule.premises for each in sources[atom]]
+        literal, place = (
+            relaxation.literal_of.get(rule.conclusion),
+            relaxation.place_of.get(rule.conclusion, NO_PLACE),
+        )
+        label = rule.label or into_hub.get(rule.copy, FREE)
+        if operator := relaxation.labels[label]:
+            if operator.fan and place not in operator.fan:
+                into_hub[rule.conclusion] = label
+                continue
+            step = label, place if operator.fan else NO_PLACE
+            operators[step] = operator.towards(place) if operator.fan else operator
+            products.append(_Product(step, needs, literal, place))
+        elif literal and rule.premises == (TRUE,):
+            restorer = _restorer(relaxation, literal)
+            products.append(
+                _Product((-1 - restorer.action, NO_PLACE) if restorer else None, [], literal, is_there=True)
+            )
+            if restorer:
+                operators[-1 - restorer.action, NO_PLACE] = restorer
+        else:
+            continue
+        sources[rule.conclusion] = products[-1:]
+    return products, sources
