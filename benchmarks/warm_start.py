@@ -3,7 +3,7 @@
 python benchmarks/warm_start.py network     finished attacks and their gaps, with flags and with distances
 python benchmarks/warm_start.py annealer    the work to come within 1%, from the network's start and its own
 
-A first use trains each network, in a minute or two. Each part then takes about two minutes of one core.
+A first use trains each network, in a minute or two. Each part then takes under a minute of one core.
 """
 
 import math
@@ -41,7 +41,7 @@ def cases(least_modules=0):
 
 
 def own_run(task, distances=True):
-    return warm_start.networks_own(Job(task, 0, 1 << 30), threading.Event(), distances)
+    return warm_start.play_episodes(Job(task, 0, 1 << 30), threading.Event(), distances)
 
 
 def gap(attack, optimum):
@@ -74,7 +74,7 @@ def work_to_one_percent(task, start, optimum):
 
 
 def annealer():
-    print("Work and gap from the network's start, then from the annealer's own; aims: half the work, and 2%")
+    print("Steps and gap from the network's start, then from the annealer's own; aims: half the work, and 2%")
     ratios = []
     for name, task, optimum in cases(least_modules=27):
         start = own_run(task).attack

@@ -8,7 +8,6 @@ mean the same in any design. It is trained by the policy gradient of an attack's
 import dataclasses
 import hashlib
 import io
-import itertools
 import logging
 import math
 import random
@@ -59,8 +58,8 @@ IDLING = 0.2
 """A move is charged this for each idle one before it, or cheap moves would put off a dear one for ever."""
 PATIENCE = 20
 """A walker gives up when it has been idle for so many moves, and two more for each slot."""
-ANNEALING = 4_000_000
-"""The annealer's work, in the search's units. Small designs get less."""
+ANNEALING = 30_000_000
+"""The annealer's steps. Small designs get less."""
 
 _INPUTS = 57
 _FLAGS = 5
@@ -98,10 +97,8 @@ class Features:
                     graph.add_edge(*self.ends[:, row].tolist())
                 case Kind.EXTRACT | Kind.EAVESDROP | Kind.RECOVER:
                     self.subjects[row, action.subject] = self.holds[action.secret, action.subject] = 1
-                    self.ends[:, row] = (
-                        layout.slot_of[action.subject],
-                        max(effect.writes[0][1] - FIRST_SLOT_PLACE, -1),
-                    )
+                    taken_to = max(effect.writes[0][1] - FIRST_SLOT_PLACE, -1)
+                    self.ends[:, row] = layout.slot_of[action.subject], taken_to
                 case Kind.LEAK:
                     self.subjects[row, action.subject] = self.exits[action.subject] = 1
                 case Kind.TAMPER_BITSTREAM | Kind.TAMPER_MODULE:
@@ -177,12 +174,8 @@ def play(network: Network, features: Features, noise: Floats, draws: np.random.G
     views, idle, behind = model.look(states), np.zeros_like(walkers), np.zeros(len(noise))
     tried: defaultdict[tuple[int, bytes], list[int]] = defaultdict(list)
     while len(walkers := walkers[going := ~views.ended]):
-        states, idle, behind, views = (
-            states[going],
-            idle[going],
-            behind[going],
-            Views._make(p[going] for p in views),
-        )
+        states, idle, behind = states[going], idle[going], behind[going]
+        views = Views._make(part[going] for part in views)
         # A walker that comes back to a state tries something else there, while there is anything.
         histories = [
             tried[int(walker), state.tobytes()] for walker, state in zip(walkers, states, strict=True)
@@ -204,9 +197,8 @@ def play(network: Network, features: Features, noise: Floats, draws: np.random.G
         views = model.move(states, actions)
         finished = views.ended & (views.end_value == 0)
         views.ended[idle > PATIENCE + 2 * len(features.hops)] = True
-        yield Moves(
-            walkers, inputs, allowed, actions, regret + IDLING * idle, finished, views.ended & ~finished
-        )
+        waste = regret + IDLING * idle
+        yield Moves(walkers, inputs, allowed, actions, waste, finished, views.ended & ~finished)
 
 
 def training_task(rng: random.Random) -> Task:
@@ -246,10 +238,8 @@ def train_network(moves: int, stop: threading.Event, distances: bool = True) -> 
             penalty[each.walkers] += UNFINISHED * each.unfinished
             costs = (to_come + penalty)[each.walkers]
             gains.append(costs.mean() - costs)
-        gain, played = (
-            np.concatenate(gains[::-1]),
-            Moves._make(map(np.concatenate, zip(*rounds, strict=True))),
-        )
+        gain = np.concatenate(gains[::-1])
+        played = Moves._make(map(np.concatenate, zip(*rounds, strict=True)))
         log_policy = _scores(network, played.inputs, played.allowed).log_softmax(dim=1)
         chosen = log_policy.gather(1, torch.from_numpy(played.actions)[:, None])[:, 0]
         entropy = -(log_policy.exp() * log_policy).sum(dim=1)
@@ -281,7 +271,7 @@ def trained_network(stop: threading.Event, distances: bool = True) -> Network:
 
 
 def anneal(task: Task, start: Attack | None) -> Iterator[tuple[int, Attack | None]]:
-    """The annealer's work so far and its best attack, from this start or its own. None where it is unfit."""
+    """Yield the annealer's steps and best attack, from this start or its own, if it can work on the task."""
     recognising = recognise(task)
     try:
         while True:
@@ -301,15 +291,15 @@ def anneal(task: Task, start: Attack | None) -> Iterator[tuple[int, Attack | Non
         loads = (annealer.loads.get(action) for action in incumbent.actions or ())
         yield from annealer.improve([tuple(filter(None, loads))])
 
-    for work in itertools.accumulate(working()):
+    for _ in working():
         if incumbent.actions is not None and (best is None or is_below(incumbent.cost, best.cost)):
             with suppress(ReplayError):  # The annealer passes over needs.
                 best = replay(task, incumbent.actions, skip_needless=True)
-        yield work, best
+        yield annealer.steps, best
 
 
-def networks_own(job: Job, stop: threading.Event, distances: bool = True) -> Learned:
-    """Its first episode is greedy, and each further one is more random."""
+def play_episodes(job: Job, stop: threading.Event, distances: bool = True) -> Learned:
+    """The network's own run. Its first episode is greedy, and each further one is more random."""
     torch.set_num_threads(1)
     network, started = trained_network(stop, distances), time.perf_counter()
     record = new_record(dataclasses.replace(job, position=0), job.episodes or WALKERS)
@@ -322,11 +312,9 @@ def networks_own(job: Job, stop: threading.Event, distances: bool = True) -> Lea
         noise = np.linspace(bool(record.episodes), 1, min(WALKERS, record.episode_limit - record.episodes))
         trails: list[list[int]] = [[] for _ in noise]
         for moves in play(network, features, noise, record.random):
-            for walker, action, finished, unfinished in zip(
-                moves.walkers, moves.actions, moves.finished, moves.unfinished, strict=True
-            ):
-                trails[walker].append(action)
-                if finished or unfinished:
+            for row, walker in enumerate(moves.walkers):
+                trails[walker].append(moves.actions[row])
+                if (finished := moves.finished[row]) or moves.unfinished[row]:
                     record.add(np.array(trails[walker]), finished)
                     greedy = greedy if noise[walker] or not finished else record.without_loops(trails[walker])
             record.moves += len(moves.walkers)
@@ -353,7 +341,7 @@ def networks_own(job: Job, stop: threading.Event, distances: bool = True) -> Lea
 
 def learn(job: Job, stop: threading.Event, on_advance: Callable[[Advance], None] | None = None) -> Learned:
     """A scenario's first run is the network's own. The second is that, refined by the annealer."""
-    own = networks_own(job, stop)
+    own = play_episodes(job, stop)
     if job.position == 0:
         return own
     started, budget, attack, work = time.perf_counter(), ANNEALING * job.effort, own.attack, 0
