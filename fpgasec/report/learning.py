@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from fpgasec.model.scenario import is_below
-from fpgasec.report.learning_charts import run_charts
+from fpgasec.report.learning_charts import run_charts, run_name
 from fpgasec.report.outline import Cell, Part, Section, Table, Words
 from fpgasec.report.phrases import amount, headed, minimum_of
 from fpgasec.results.report import Report, ScenarioResult
@@ -51,10 +51,15 @@ def _parts(scenario: ScenarioResult, unit: str | None) -> Iterator[Part]:
     notes: defaultdict[str, list[str]] = defaultdict(list)
     for run in scenario.runs:
         for note in _notes(scenario, run):
-            notes[note].append(number(run.epsilon))
-    yield from (Words(f"ε {listed(runs)}: {note}", "warn") for note, runs in notes.items())
+            notes[note].append(run_name(run, scenario.runs))
+    yield from (Words(f"{_together(runs)}: {note}", "warn") for note, runs in notes.items())
     yield from _attacks(scenario)
     yield from run_charts(scenario).values()
+
+
+def _together(names: list[str]) -> str:
+    """Several runs' names as one, such as ε 0.1 and 0.25."""
+    return listed([names[0], *(name.removeprefix("ε ") for name in names[1:])])
 
 
 def _row(scenario: ScenarioResult, run: Run) -> list[Cell]:
@@ -103,9 +108,9 @@ def _attacks(scenario: ScenarioResult) -> Iterator[Part]:
     finders: defaultdict[tuple[str, ...], list[str]] = defaultdict(list)
     for run in scenario.runs:
         if run.actions:
-            finders[tuple(step.action for step in run.actions)].append(number(run.epsilon))
+            finders[tuple(step.action for step in run.actions)].append(run_name(run, scenario.runs))
     for names, runs in finders.items():
-        heading = Words(f"Best attack of ε {listed(runs)}, {counted(len(names), 'action')}: ", "note")
+        heading = Words(f"Best attack of {_together(runs)}, {counted(len(names), 'action')}: ", "note")
         if names == tuple(step.action for step in scenario.actions):
             names = ("the one above",)
         elif len(names) > _MOST_ACTIONS:

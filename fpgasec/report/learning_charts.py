@@ -40,7 +40,7 @@ def running_mean(curve: Sequence[tuple[int, float]]) -> list[float]:
     return [sum(attempts[window]) / sum(sizes[window]) for window in windows]
 
 
-def _name(run: Run, runs: Sequence[Run]) -> str:
+def run_name(run: Run, runs: Sequence[Run]) -> str:
     is_ambiguous = sum(other.epsilon == run.epsilon for other in runs) > 1
     position = next(at for at, other in enumerate(runs, start=1) if other is run)
     return f"run {position}" if is_ambiguous else f"ε {number(run.epsilon)}"
@@ -51,9 +51,9 @@ def _curves(scenario: str, runs: Sequence[Run]) -> Plot:
     for run, colour in zip(runs, SERIES, strict=False):
         if run.curve:
             episodes, lengths = zip(*run.curve, strict=True)
-            series.append(Series(f"{_name(run, runs)}, unsmoothed", episodes, lengths, "faint", colour))
+            series.append(Series(f"{run_name(run, runs)}, unsmoothed", episodes, lengths, "faint", colour))
             style: Literal["line", "points"] = "line" if len(run.curve) > 1 else "points"
-            series.append(Series(_name(run, runs), episodes, running_mean(run.curve), style, colour))
+            series.append(Series(run_name(run, runs), episodes, running_mean(run.curve), style, colour))
     means = [mean for run in runs for _, mean in run.curve]
     return Plot(
         f"{scenario}: learning curves",
@@ -77,10 +77,10 @@ def _histogram(scenario: str, finished: Sequence[Run], runs: Sequence[Run]) -> P
         Axis("Attempts in an episode", counts=True),
         Axis("Finished episodes", counts=True),
         [
-            Series(_name(run, runs), [start - 0.5 for start in starts], heights, "bars", colours[id(run)])
+            Series(run_name(run, runs), [start - 0.5 for start in starts], heights, "bars", colours[id(run)])
             for run, heights in zip(finished, counts, strict=True)
         ],
-        instead=[_histogram_table(finished, [_name(run, runs) for run in finished], longest)],
+        instead=[_histogram_table(finished, [run_name(run, runs) for run in finished], longest)],
     )
 
 
