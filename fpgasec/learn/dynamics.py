@@ -113,50 +113,47 @@ def _clauses(layout: Layout, guard: Guard) -> Iterator[list[_Test]]:
     demanded = [(fact.variable, fact.value) for fact in guard.facts if fact.equal]
     if guard.carrying is not None:
         demanded.append((carrying(layout, guard.carrying), 1))
-    yield from ([(word, True, mask, value)] for word, mask, value in _by_word(demanded))
-    if not _agree(demanded):
+    words, agree = _by_word(demanded)
+    yield from ([(word, True, mask, value)] for word, mask, value in words)
+    if not agree:
         yield [_NEVER]
-    for clause in (*((fact,) for fact in guard.facts if not fact.equal), *guard.choices):
+    yield from ([_test(fact)] for fact in guard.facts if not fact.equal)
+    for clause in guard.choices:
         # A choice among single bits fails only where each of them has its other value.
-        failing = [(bit, value ^ equal) for bit, value, equal in clause if bit.width == 1]
-        if _agree(failing):
-            tests = [(word, False, mask, value) for word, mask, value in _by_word(failing)]
-            for variable, value, equal in (fact for fact in clause if fact.variable.width != 1):
-                word, shift = divmod(variable.offset, WORD_BITS)
-                tests.append((word, equal, (1 << variable.width) - 1 << shift, value << shift))
-            yield tests or [_NEVER]
+        words, can_fail = _by_word([(bit, value ^ equal) for bit, value, equal in clause if bit.width == 1])
+        if can_fail:
+            tests = [(word, False, mask, value) for word, mask, value in words]
+            yield tests + [_test(fact) for fact in clause if fact.variable.width != 1] or [_NEVER]
 
 
-def _agree(values: list[tuple[Variable, int]]) -> bool:
-    state = _written(values)[1]
-    return all(variable.read(state) == value for variable, value in values)
+def _test(fact: Fact) -> _Test:
+    word, shift = divmod(fact.variable.offset, WORD_BITS)
+    return word, fact.equal, (1 << fact.variable.width) - 1 << shift, fact.value << shift
 
 
-def _written(values: list[tuple[Variable, int]]) -> tuple[int, int]:
-    """The bits that these variables take, and a state in which they have these values."""
-    mask = state = 0
+def _by_word(values: list[tuple[Variable, int]]) -> tuple[list[tuple[int, int, int]], bool]:
+    """One (word, mask, value) for all the variables of each word, and whether no two values conflict."""
+    words: dict[int, tuple[int, int, int]] = {}
+    agree = True
     for variable, value in values:
-        mask, state = mask | (1 << variable.width) - 1 << variable.offset, variable.write(state, value)
-    return mask, state
-
-
-def _by_word(values: list[tuple[Variable, int]]) -> Iterator[tuple[int, int, int]]:
-    """One (word, mask, value) for all the variables of each word."""
-    mask, state = _written(values)
-    while mask:
-        word = (mask.bit_length() - 1) // WORD_BITS
-        yield word, mask >> word * WORD_BITS, state >> word * WORD_BITS & _WORD
-        mask &= (1 << word * WORD_BITS) - 1
+        word, shift = divmod(variable.offset, WORD_BITS)
+        mask, value = (1 << variable.width) - 1 << shift, value << shift
+        while mask:
+            _, taken, held = words.get(word, (word, 0, 0))
+            agree &= not (held ^ value) & taken & mask
+            words[word] = word, (taken | mask) & _WORD, (held & ~mask | value) & _WORD
+            word, mask, value = word + 1, mask >> WORD_BITS, value >> WORD_BITS
+    return list(words.values()), agree
 
 
 def _edits(layout: Layout, effect: Effect) -> Iterator[tuple[int, int, int, int]]:
     plain = [(variable, value) for variable, value in effect.writes if variable.role != "copy"]
-    yield from ((_WRITE, *write) for write in _by_word(plain))
+    yield from ((_WRITE, *write) for write in _by_word(plain)[0])
     for copy, place in effect.writes:
         if copy.role == "copy":
             arrival = [(carrying(layout, place), 1)] if place >= FIRST_SLOT_PLACE else []
             yield _VACATE, copy.offset, 0, 0
-            yield from ((_WRITE, *write) for write in _by_word([(copy, place), *arrival]))
+            yield from ((_WRITE, *write) for write in _by_word([(copy, place), *arrival])[0])
     for origin, variable in effect.mirrors:
         if (origin.width, variable.width) != (1, 1):
             raise AssertionError(f"the learners can only mirror single bits, not {origin} to {variable}")
