@@ -52,13 +52,22 @@ def _answers(review: Review) -> Iterator[Part]:
     if weak := [each.name for each in review.scenarios if each.weak_secrets]:
         failures.append(f"The requirement holds in {listed(weak)}, but one secret alone leaks for less.")
     yield Section("What fails?", failures)
-    is_certain = review.sweep is None and "sweep" not in review.shortfalls
-    likelihood = sweep.summary(review.sweep) if review.sweep else [_NOTHING_UNCERTAIN] * is_certain
-    yield answer("How likely is failure?", "sweep", likelihood)
+    yield answer("How likely is failure?", "sweep", _likelihood(review))
     purchase = harden.summary(review.hardening) if review.hardening else ()
     yield answer("What should we buy?", "harden", purchase)
+    if review.hardened_sweep:
+        yield Section("And once it is bought?", [*sweep.summary(review.hardened_sweep)])
     guesses = sensitivity.summary(review.sensitivity) if review.sensitivity else ()
     yield answer("Which guess matters?", "sensitivity", guesses)
+
+
+def _likelihood(review: Review) -> Iterator[Part]:
+    if review.sweep:
+        yield from sweep.summary(review.sweep)
+        if names := [each.name for each in review.scenarios if each.require and not each.at_medians]:
+            yield f"No uncertain number bears on the verdict of {listed(names)}."
+    elif "sweep" not in review.shortfalls:
+        yield _NOTHING_UNCERTAIN
 
 
 def _studies_of(review: Review, name: str) -> Iterator[Section]:

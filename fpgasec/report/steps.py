@@ -34,7 +34,7 @@ def brief_steps(part: Steps, unit: str | None) -> Iterator[Part]:
         yield Table(table.columns, rows, total=["", (total, " "), "", "", in_all, ""]).keeping([0, 1, 4, 5])
     if any(step.default_priced for step in part.steps):
         yield Words("* ", "warn"), Words(_DEFAULT_COST, "note")
-    if any(_is_median(step, verb) for step in part.steps for verb in ("cost", "success")):
+    if any(line.uncertain for step in part.steps for line in step.rules):
         yield Words("~ ", "warn"), Words(_MEDIAN, "note")
 
 
@@ -74,4 +74,4 @@ def _is_median(step: Step, verb: str) -> bool:
 def _setters(step: Step) -> Iterator[Phrase]:
     if step.default_priced:
         yield Words("default cost", "warn")
-    yield from map(quoted, (*step.cost_rules, *step.success_rules))
+    yield from map(quoted, step.rules)

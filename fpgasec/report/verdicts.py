@@ -47,9 +47,8 @@ def requirements_summary(report: Report) -> Iterator[Part]:
         yield Words(NOTHING_CHECKED, "warn")
     if violated:
         violated.sort(key=lambda each: each.ceiling / (minimum_of(each.require) or math.inf))
-        medians = ", at the medians of the uncertain numbers" * any(each.at_medians for each in violated)
         count = f"{len(violated):,} of {counted(total, 'requirement')}"
-        yield Words(f"{count} fail{'s' * (len(violated) == 1)}{medians}:", "bad")
+        yield Words(f"{count} fail{'s' * (len(violated) == 1)}:", "bad")
         yield Bullets([_shortfall(each, unit) for each in violated], _MOST_SHORTFALLS, "failure")
     if names := [each.name for each in undecided]:
         yield Words(f"Not decided within the limits: {listed(names)}.", "warn")
@@ -65,8 +64,10 @@ def _shortfall(scenario: ScenarioResult, unit: str | None) -> str:
     minimum, because = minimum_of(scenario.require), scenario.require and scenario.require.line.because
     name = f"{scenario.name} ({because})" if because else scenario.name
     cost = with_unit(amount(scenario.ceiling, beside=minimum), unit)
+    # The attack in hand is enough to fail, so only its own uncertain numbers can soften that.
+    cost += " at the medians" * any(line.uncertain for step in scenario.actions for line in step.rules)
     if minimum is None:
-        return f"{name}: no attack may exist, but one costs {cost}."
+        return f"{name}: the goal must be unreachable, but an attack reaches it for {cost}."
     short = f"{amount(minimum - scenario.ceiling)}{'' if scenario.proved else ' or more'}"
     wanted = amount(minimum, beside=minimum)
     return f"{name}: an attack costs {cost}, which is {short} short of the {wanted} required."

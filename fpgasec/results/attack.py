@@ -73,6 +73,10 @@ class Step(Struct, frozen=True, kw_only=True):
     def expected_cost(self) -> float:
         return self.cost / self.success
 
+    @property
+    def rules(self) -> tuple[Line, ...]:
+        return *self.cost_rules, *self.success_rules
+
 
 class Spread(Struct, frozen=True, kw_only=True):
     """The chance that no step fails, and percentiles of what is paid in all.

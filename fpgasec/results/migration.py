@@ -32,9 +32,7 @@ def _upgrade_scenario(scenario: ScenarioResult, slot_of: dict[str, str]) -> Scen
     return replace(
         scenario,
         actions=actions,
-        at_medians=any(
-            line.uncertain for step in actions for line in (*step.cost_rules, *step.success_rules)
-        ),
+        at_medians=any(line.uncertain for step in actions for line in step.rules),
         alternatives=tuple(replace(each, actions=upgraded(each.actions)) for each in scenario.alternatives),
         runs=tuple(
             _with_steps(run, upgraded(run.actions), upgraded(run.policy.actions)) for run in scenario.runs

@@ -40,12 +40,14 @@ class Review(Report, frozen=True, kw_only=True):
     """The results of `fpgasec review`.
 
     A study is null if it did not run. `shortfalls` says, by command, why one did not run or did not finish.
-    There is a `sweep` only of scenarios with uncertain numbers.
+    There is a `sweep` only of scenarios with uncertain numbers. `hardened_sweep` has the chosen mitigations
+    in place, and is of the requirements on which uncertain numbers then bear.
     """
 
     hardening: Hardening | None
     sensitivity: Sensitivity | None
     sweep: Sweep | None
+    hardened_sweep: Sweep | None
     shortfalls: dict[str, str]
     register: Register
 

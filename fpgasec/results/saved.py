@@ -25,6 +25,8 @@ class _Header(msgspec.Struct):
     """What tells the kinds of saved results apart. Release 0.1.0 wrote no `revision`."""
 
     revision: int = 1
+    design: str = ""
+    structure: msgspec.Raw = msgspec.Raw()
     register: msgspec.Raw = msgspec.Raw()
 
 
@@ -49,6 +51,8 @@ def read_report(path: str | os.PathLike[str]) -> Report:
             raise refusal("it is UTF-16, which PowerShell's '>' writes. Save results with --save OUT.json")
         text = content.decode("utf-8-sig")
         header = msgspec.json.decode(text, type=_Header)
+        if header.design and not header.structure:
+            raise refusal("only the results of 'solve', 'analyse' and 'review' open again, not a study's")
         report = msgspec.json.decode(text, type=Review if header.register else Report)
     except OSError as error:
         raise refusal(error.strerror) from None
@@ -95,7 +99,7 @@ def _faults_of_studies(review: Review) -> Iterator[str]:
             yield "the chosen mitigations are not among those for each price"
     for scenario in review.sensitivity.scenarios if review.sensitivity else ():
         yield from _misfits([scenario, *(end for rule in scenario.rules for end in (rule.low, rule.high))])
-    if sweep := review.sweep:
+    for sweep in filter(None, (review.sweep, review.hardened_sweep)):
         yield from _misfits(draw for each in sweep.scenarios for draw in each.draws)
         sizes = {len(each.values) for each in sweep.inputs} | {len(each.draws) for each in sweep.scenarios}
         drivers = {driver.input for each in sweep.scenarios for driver in each.drivers}

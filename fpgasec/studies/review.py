@@ -1,10 +1,11 @@
 """`review`: `solve`, `harden`, `sensitivity` and `sweep`, within one time limit."""
 
+import dataclasses
 import math
 import os
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
@@ -13,6 +14,7 @@ from msgspec.structs import asdict, replace
 from fpgasec.errors import InputError
 from fpgasec.loading import as_design, select_scenarios
 from fpgasec.model.design import Design
+from fpgasec.model.scenario import Application
 from fpgasec.results.provenance import describe_provenance
 from fpgasec.results.review import Review, describe_register
 from fpgasec.results.studies import Study
@@ -75,10 +77,10 @@ def review(
             on_progress(StudyProgress(f"{progress.scenario}: {progress.doing}", 0, 0, 0))
 
     rounds = math.ceil(len(names) / min(jobs or available_cores(), available_cores()))
-    common: dict[str, Any] = {"scenarios": names, "memory": memory, "jobs": jobs}
+    common: dict[str, Any] = {"design": design, "scenarios": names, "memory": memory, "jobs": jobs}
     seconds = time_limit * _SOLVE_SHARE / rounds
     solving: dict[str, Any] = {"alternatives": alternatives, "each_secret": True, "on_progress": tell}
-    solved = solve(design, **common, **solving, time_limit=seconds, stop=stop)
+    solved = solve(**common, **solving, time_limit=seconds, stop=stop)
     uncertain = [each.name for each in solved.scenarios if each.at_medians]
     provenance = describe_provenance(design, "review", options, _SEED if uncertain else None)
     shortfalls: dict[str, str] = {}
@@ -92,7 +94,7 @@ def review(
         settings = common | own | {"time_limit": seconds * _SEARCH_SHARE, "on_progress": on_progress}
         try:
             with _stopping_after(seconds, stop) as end:
-                result = study(design, **settings, stop=end)
+                result = study(**settings, stop=end)
         except InputError as refusal:
             shortfalls[name] = str(refusal).replace("error: ", "", 1)
             return None
@@ -101,16 +103,32 @@ def review(
         return replace(result, provenance=provenance, interrupted=result.interrupted and stop.is_set())
 
     hardening = run(harden, 1 + bool(uncertain), budget=budget)
-    guesses = run(sensitivity, bool(uncertain))
-    draws = run(sweep, 0, scenarios=uncertain, seed=_SEED) if uncertain else None
+    bought = hardening.mitigations if hardening and hardening.mitigations else ()
+    doubted = [
+        each.name
+        for each in (hardening.scenarios if hardening and bought else ())
+        if each.require and each.at_medians and each.status != "unreachable"
+    ]
+    guesses = run(sensitivity, bool(uncertain) + bool(doubted))
+    draws = run(sweep, bool(doubted), scenarios=uncertain, seed=_SEED) if uncertain else None
+    hardened = _with_applied(design, bought)
+    hardened_draws = run(sweep, 0, design=hardened, scenarios=doubted, seed=_SEED) if doubted else None
     return Review(
         **asdict(replace(solved, provenance=provenance, interrupted=stop.is_set())),
         hardening=hardening,
         sensitivity=guesses,
         sweep=draws,
+        hardened_sweep=hardened_draws,
         shortfalls=shortfalls,
         register=describe_register(design, chosen),
     )
+
+
+def _with_applied(design: Design, names: Collection[str]) -> Design:
+    """The design with these mitigations in place in every scenario."""
+    more = [Application(at, each.span) for at, each in enumerate(design.mitigations) if each.name in names]
+    scenarios = tuple(dataclasses.replace(each, applied=(*each.applied, *more)) for each in design.scenarios)
+    return dataclasses.replace(design, scenarios=scenarios)
 
 
 @contextmanager

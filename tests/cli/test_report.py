@@ -76,13 +76,18 @@ def saved_runs():
 def saved_review():
     result = review(design_from_text(UNCERTAIN), budget=20, alternatives=0, jobs=1)
     few_draws = sweep(design_from_text(UNCERTAIN), samples=3, jobs=1)
-    return render_json(replace(result, sweep=few_draws))
+    return render_json(replace(result, sweep=few_draws, hardened_sweep=few_draws))
 
 
 def test_a_review_follows_the_published_schema(saved_review):
     jsonschema.validate(
         json.loads(saved_review), json.loads(SCHEMA.read_bytes()) | {"$ref": "#/$defs/Review"}
     )
+
+
+def test_the_results_of_a_study_are_named_as_such(fpgasec, tmp_path):
+    fpgasec("sensitivity", GATEWAY, "--jobs", 1, "--save", tmp_path / "study.json")
+    assert "not a study's" in fpgasec("report", tmp_path / "study.json").err
 
 
 def test_save_writes_the_bytes_of_json_and_utf_16_is_named(fpgasec, tmp_path):

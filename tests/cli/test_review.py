@@ -22,13 +22,30 @@ def test_the_summary_answers_a_boards_questions(fpgasec):
     summary = " ".join(finished.out.partition("\nSummary\n")[2].split())
     assert (finished.status, finished.err) == (1, "")
     assert "1 of 2 requirements fails" in summary
-    assert "Insider (SR-7): an attack costs 62 person-days, which is 8 short of the 70 required." in summary
+    assert (
+        "Insider (SR-7): an attack costs 62 person-days at the medians, which is 8 short of the 70" in summary
+    )
     assert "Buy Filter, for 15" in summary
     assert "The guess that matters most is cost eavesdrop ~ uniform(30, 70)" in summary
     # Remote costs 22 more than the eavesdropping, which is below 48 in 45% of draws.
     assert package.review("unit.fsml", jobs=1).sweep.scenarios[0].failure.chance == pytest.approx(
         0.45, abs=0.05
     )
+
+
+def test_a_purchase_that_holds_only_at_the_medians_is_swept_too(fpgasec):
+    Path("unit.fsml").write_text(
+        "slot S  io A in S  event evInit { A }  mitigation Lock price 1 { cost tamper_module += 22 }"
+        "scenario Vague { deny tamper_bitstream  cost tamper_module ~ uniform(20, 40)"
+        "  goal control A  require cost >= 50 }"
+        "scenario Known extends Vague { cost tamper_module = 30 }",
+        encoding="utf-8",
+    )
+    summary = " ".join(fpgasec("review", "--jobs", 1, "--save", "r.json").out.split())
+    (after,) = package.read_report("r.json").hardened_sweep.scenarios
+    assert (after.name, after.failure.chance) == ("Vague", pytest.approx(0.4, abs=0.05))
+    assert "And once it is bought? Of 1,000 draws of the uncertain numbers, Vague fails in" in summary
+    assert "No uncertain number bears on the verdict of Known." in summary
 
 
 def test_it_agrees_with_the_single_commands_and_renders_again(fpgasec):

@@ -64,6 +64,12 @@ def test_a_met_verdict_says_when_it_holds_only_at_the_medians(forms, rules, bear
     assert len(saying(forms(report), "at the medians")) == 5 * bears
 
 
+def test_a_failure_that_no_draw_can_mend_is_not_put_down_to_the_medians():
+    rules = "cost tamper_bitstream ~ uniform(50, 900)  goal leak A  require cost >= 9"
+    text = fpgasec.render_markdown(solved(BOX + f"scenario Only {{ {rules} }}"))
+    assert "requirement fails:**\n\n- Only: an attack costs 3, which is 6 short" in text
+
+
 def test_the_goals_own_weak_secrets_come_first_and_open_ones_are_counted(forms):
     rules = "cost extract(C) = 20  cost extract(D) = 100"
     report = solved(ROW + f"scenario Both {{ {rules}  goal leak all C, D  require cost >= 50 }}")

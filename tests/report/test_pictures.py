@@ -93,6 +93,15 @@ def test_a_bus_is_one_rail_with_its_name_once_and_no_line_passes_behind_a_box(sh
             assert not any(stretch.overlaps(plan.boxes[place]) for place in plan.cards)
 
 
+def test_a_guarded_path_is_not_drawn_as_a_bus():
+    design = design_from_text(
+        "slot Red, A, B, Cmp, Black, P, Q, R, S, T, U tags every  module M in every  event evInit { M }"
+        "network Data { Red <-> A <-> Cmp <-> Black, Red <-> B <-> Cmp }"
+        "network Star { P <-> Q, P <-> R, P <-> S }"
+    )
+    assert [hub.name for hub in Views(describe_structure(design)).wiring.hubs] == ["Star"]
+
+
 def test_long_names_wrap_and_stay_whole():
     names = [f"video_pipeline_stage_{'video_pipeline_stage_' * 2}{at}_of_the_left_hand_core" for at in (1, 2)]
     names.append("X" * 90)

@@ -10,6 +10,8 @@ _SMALLEST_HUB = 4
 _SMALL_DESIGN = 12
 _BUS_SHARE = 2 / 3
 """Linked slots count as a bus when one of them is linked to this share of the others."""
+_MOST_DRAWN_APART = 8
+"""So few slots are a bus only if they form a star. A rail would join the two ends of a guarded path."""
 
 WireKind = Literal["network", "side channel", "residue", "io", "configures"]
 Link = tuple[str, str]
@@ -130,9 +132,10 @@ def _buses(links: Collection[Link]) -> Iterator[list[str]]:
     graph = networkx.Graph(list(links))
     order = {slot: at for at, slot in enumerate(graph)}
     for slots in networkx.connected_components(graph):
-        if max(degree for _, degree in graph.degree(slots)) >= max(
-            _SMALLEST_HUB - 1, _BUS_SHARE * (len(slots) - 1)
-        ):
+        degrees = [degree for _, degree in graph.degree(slots)]
+        is_star = sum(degrees) == 2 * max(degrees)
+        is_bus = len(slots) > _MOST_DRAWN_APART and max(degrees) >= _BUS_SHARE * (len(slots) - 1)
+        if len(slots) >= _SMALLEST_HUB and (is_star or is_bus):
             yield sorted(slots, key=order.__getitem__)
 
 
