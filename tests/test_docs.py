@@ -12,6 +12,7 @@ Each page is followed from top to bottom, in a folder of its own that has the sh
 """
 
 import importlib.util
+import os
 import re
 import shlex
 import shutil
@@ -74,7 +75,7 @@ class Reader:
             if saved_as:
                 Path(saved_as).write_text(done.out, encoding="utf-8")
             if self.strict:
-                assert_shows(done.err + done.out, shown)
+                assert_shows((done.err + done.out).replace(os.sep, "/"), shown)
 
 
 def joined(body):

@@ -71,7 +71,7 @@ class LocalWorkers:
             return
         self._workers.append(worker)
         ready = worker.submit(_ground_in_worker, self._mdp.design)
-        ready.add_done_callback(lambda _: ready.exception() or self._idle.put(worker))
+        ready.add_done_callback(lambda _: None if ready.exception() else self._idle.put(worker))
 
     def _perform(self, position: int, piece: Piece[Result]) -> list[tuple[int, Result]]:
         while True:
