@@ -28,7 +28,8 @@ from fpgasec.threads import POLL_SECONDS, in_background
 Result = TypeVar("Result")
 _BROKEN = (OSError, EOFError, ValueError, pickle.UnpicklingError)
 _STOP = b""
-_running: dict["Worker", int] = {}
+running_workers: set[int] = set()
+"""The process ids of the workers that have not been ended."""
 
 
 class WorkerGone(Exception):
@@ -66,7 +67,7 @@ class Worker:
         self._messages: SimpleQueue[bytes | None] = SimpleQueue()
         self._calling = threading.Lock()
         in_background(self._listen)
-        _running[self] = self._process.pid
+        running_workers.add(self._process.pid)
         atexit.register(self.end)
 
     def call(self, function: Callable[..., Result], *arguments: object) -> Result:
@@ -103,7 +104,7 @@ class Worker:
     def end(self) -> None:
         """Kill the process, from any thread, and wait until it is gone."""
         atexit.unregister(self.end)
-        _running.pop(self, None)
+        running_workers.discard(self._process.pid)
         self._process.kill()
         self._process.wait()
         with suppress(OSError):
@@ -125,11 +126,6 @@ class Worker:
             while True:
                 self._messages.put(pickle.load(answers))
         self._messages.put(None)
-
-
-def running_workers() -> list[int]:
-    """The process ids of the workers that have not been ended."""
-    return list(_running.values())
 
 
 def take_standard_streams() -> tuple[io.BufferedReader, io.BufferedWriter]:

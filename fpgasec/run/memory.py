@@ -59,7 +59,7 @@ class MemoryWatch:
         if self._callers_bytes is None:
             # A program that calls fpgasec may hold any amount of its own.
             self._callers_bytes = max(0, held - self._needed)
-        for pid in running_workers():
+        for pid in list(running_workers):
             with contextlib.suppress(psutil.Error):
                 held += psutil.Process(pid).memory_info().rss
         return held - self._callers_bytes > self._memory

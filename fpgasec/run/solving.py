@@ -29,7 +29,6 @@ from fpgasec.run.workers.start import start_workers
 MOST_ALTERNATIVES = 1000
 _VERDICTS_SHARE = 0.9
 """Of a scenario's time, so that one that cannot be proved still gets its table of secrets."""
-_VERDICTS_SHARE_BEFORE_ALTERNATIVES = 0.6
 _CLOSING_SHARE = 0.5
 """Describing the results takes up to this share of the time that grounding took."""
 
@@ -101,7 +100,7 @@ def solve_scenarios(
         if settings.verdict_only:
             stages.decide(1.0, stop_at_requirement=True)
         else:
-            stages.decide(_VERDICTS_SHARE_BEFORE_ALTERNATIVES if settings.alternatives else _VERDICTS_SHARE)
+            stages.decide(_VERDICTS_SHARE)
             stages.find_causes(0.5)
             stages.price_secrets(0.5 if settings.alternatives else 1.0, settings.each_secret)
         if settings.alternatives:

@@ -23,7 +23,7 @@ send, pressed = Worker._send, []
 def send_and_press(worker, message):
     send(worker, message)
     if b"_perform_in_worker" in message and not pressed:
-        pressed.append(print("workers", *running_workers(), file=sys.stderr))
+        pressed.append(print("workers", *running_workers, file=sys.stderr))
         signal.raise_signal(signal.SIGINT) if os.name == "nt" else os.killpg(0, signal.SIGINT)
 
 Worker._send = send_and_press

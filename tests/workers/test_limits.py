@@ -40,7 +40,7 @@ def test_all_stages_of_a_scenario_share_its_time_limit(monkeypatch, bound, extra
         monkeypatch.setattr(stages, name, uses_all_its_time(found))
     api.solve(GATEWAY, scenarios="Remote", time_limit=100, **extras)
     assert sum(allowed) == pytest.approx(100)
-    assert allowed[0] >= 60 and min(allowed) >= 5
+    assert allowed[0] == 90 and min(allowed) >= 2
 
 
 def test_a_cap_below_what_the_process_needs_is_refused_with_one_that_works(fpgasec):

@@ -97,12 +97,12 @@ def test_solve_gives_the_same_bytes_and_progress_from_a_worker(use_a_worker):
 
 def test_a_stop_reaches_a_worker_and_keeps_what_it_has(use_a_worker):
     use_a_worker()
-    stop, compilers = threading.Event(), set(running_workers())
+    stop, compilers = threading.Event(), set(running_workers)
     report = api.solve(
         HARD, time_limit=600, stop=stop, on_progress=lambda now: now.outcome.lower_bound and stop.set()
     )
     assert report.interrupted and report.scenarios[0].lower_bound > 0
-    assert set(running_workers()) <= compilers
+    assert set(running_workers) <= compilers
 
 
 def test_a_small_model_starts_no_process(monkeypatch):
