@@ -107,6 +107,11 @@ def _class_of(route: Route) -> Tag:
 def _is_memory_read(route: Route, hardware: Hardware) -> bool:
     """Whether it carries a memory's data to a master. A processing system's slave ports lead to its DRAM."""
     port, reader = route.source, route.sink
+    if route.carrier.medium is Medium.UNSEEN:
+        masters = (
+            each for each in hardware.wiring.ports.get(reader.block, ()) if each.mode is Mode.INITIATOR
+        )
+        return any(master.is_addressed and master.receives for master in masters)
     parts = (port.block, *(part for file in hardware.files_in(port.block) for part in file.blocks))
     if port.interface:
         is_read_port = port.mode is not Mode.INITIATOR and port.is_addressed

@@ -43,7 +43,8 @@ def read_hardware(inputs: Inputs, partitions: Sequence[str]) -> Hardware:
             inputs.top, "there is nothing to model: it has no block but buses, wiring and clocks"
         )
     contents, skipped = fill_containers(top, export, inputs)
-    wiring = Wiring(top)
+    static = [block for block in contents if not is_reconfigurable(block)]
+    wiring = Wiring(top, {block: list(_passages(contents[block])) for block in static})
     routes = trace_routes(wiring)
     inner = [route for route in routes if top.outside not in (route.source.block, route.sink.block)]
     inbound = [route for route in routes if route.source.block is top.outside is not route.sink.block]
@@ -60,6 +61,14 @@ def read_hardware(inputs: Inputs, partitions: Sequence[str]) -> Hardware:
     gaps += (Gap("what a part of the design holds", statement) for statement in missing)
     gaps += _idle_decouplers(wiring, routes)
     return _with_processor(hardware) if device_has_processor(top) else hardware
+
+
+def _passages(contents: Contents) -> Iterator[tuple[str, str]]:
+    """The ports of a container between which data passes through no kept block."""
+    for file in (file for files in contents.values() for file in files):
+        for route in trace_routes(Wiring(file, {})):
+            if route.source.block is route.sink.block is file.outside:
+                yield route.source.name, route.sink.name
 
 
 def _idle_decouplers(wiring: Wiring, routes: list[Route]) -> Iterator[Gap]:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import networkx as nx
 
-from fpgasec.exchange.vivado.catalogue import Trait, has, is_kept
+from fpgasec.exchange.vivado.catalogue import Trait, has, is_container, is_kept
 from fpgasec.exchange.vivado.handoff import Block
 from fpgasec.exchange.vivado.wiring import Hop, Port, Wiring
 
@@ -99,7 +99,7 @@ def _carrier_of_hop(hop: Hop) -> Carrier:
 
 
 def _carrier_of_block(block: Block) -> Carrier:
-    if has(block, Trait.PASS_THROUGH) or block.is_marked:
+    if has(block, Trait.PASS_THROUGH) or block.is_marked or is_container(block):
         # Its name is that of a module, so no network can have it.
         return Carrier(Medium.DIRECT)
     if not has(block, Trait.FOLDED):

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import permutations, product
 
@@ -69,8 +69,9 @@ class _Terminal:
 
 
 class Wiring:
-    def __init__(self, handoff: Handoff) -> None:
-        self.handoff = handoff
+    def __init__(self, handoff: Handoff, passages: Mapping[Block, Collection[tuple[str, str]]]) -> None:
+        """`passages` has, for a container, the names of each two ports that its inside joins."""
+        self.handoff, self.passages = handoff, passages
         self.unlisted = [Block(name, name, ip="xlconcat") for name in handoff.undescribed()]
         """Blocks that the file does not describe. They are taken for wiring."""
         self.ports: dict[Block, list[Port]] = {}
@@ -92,9 +93,11 @@ class Wiring:
 
     def crossings(self, block: Block) -> Iterator[tuple[Port, Port]]:
         """The pairs of ports at which data can enter a block and leave it again unchecked."""
+        ports = self.ports[block]
+        named = {port.name: port for port in ports}
+        yield from ((named[a], named[b]) for a, b in self.passages.get(block, ()) if {a, b} <= named.keys())
         if not has(block, Trait.PASSES_DATA):
             return
-        ports = self.ports[block]
         exits = [port for port in ports if self.hops.get(port)]
         self.spend(len(ports) * len(exits))
         lanes = _lanes(ports) if has(block, Trait.FOLDED | Trait.PASS_THROUGH) else dict.fromkeys(ports)

@@ -217,3 +217,27 @@ def test_a_host_reaches_what_lies_behind_a_pcie_bridge(draft):
     assert drafted.io == {"pcie", "gpio", "ram"}
     assert ("ram", "outside") in drafted.reads
     assert not any("board_io" in tags for tags in drafted.tags.values())
+
+
+def test_a_master_on_another_chip_reads_a_memory_over_a_serial_link(draft):
+    sketch = Sketch().block("ram", "ddr4").block("bridge", "axi_chip2chip").block("link", "aurora_64b66b")
+    sketch.bus("bridge.M", "ram.S").stream("bridge.TX", "link.TX").stream("link.RX", "bridge.RX")
+    drafted = draft(sketch.wire("rxp", "link.rxp").wire("link.txp", "txp"))
+    assert drafted.cost(f"{BREAK_INS}  goal leak ram") == 1
+
+
+@pytest.mark.parametrize(("ip", "cost"), [("smartconnect", 203), ("axi_vip", 203), ("axi_cdma", 304)])
+def test_a_static_container_is_no_barrier_to_a_bus_that_only_passes_through(draft, tmp_path, ip, cost):
+    inside = Sketch("shell_inst_0").block("part", ip)
+    inside.interface("S", "SLAVE", "in").interface("part.S", "SLAVE", "in")
+    inside.interface("part.M", "MASTER", "out").interface("M", "MASTER", "out")
+    sketch = zynq().own("core").container("box", "shell", dfx="false")
+    drafted = draft(sketch.bus("ps.M", "box.S").bus("box.M", "core.S"), inside.save(tmp_path / "shell.hwh"))
+    assert drafted.cost(f"{BREAK_INS}  goal leak core") == cost
+
+
+def test_a_master_reads_the_memory_of_a_processing_system_that_no_file_shows(draft):
+    sketch = Sketch(family="zynq").own("engine").own("registers")
+    sketch.interface("M", "MASTER", "out").interface("engine.M", "MASTER", "out")
+    sketch.interface("S", "SLAVE", "in").interface("registers.S", "SLAVE", "in")
+    assert draft(sketch).reads == {("processing_system", "engine")}
