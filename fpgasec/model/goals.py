@@ -6,7 +6,7 @@ from fpgasec.model.design import Design
 from fpgasec.model.names import Names, Sort
 from fpgasec.model.scenario import Goal
 from fpgasec.syntax import tree
-from fpgasec.syntax.diagnostics import Code, quoted
+from fpgasec.syntax.diagnostics import Code, listed, quoted
 from fpgasec.syntax.source import Span
 
 _Verb = Literal["leak", "reach", "control", "acquire"]
@@ -49,7 +49,30 @@ def check_goal(node: tree.Goal, design: Design, names: Names) -> Goal | None:
         and not fit_together(targets, "controlled", design, names, "goal", span)
     ):
         return None
+    if kind == "secret":
+        _warn_of_left_out(node.names, targets, design, names)
     return Goal(verb, "any" if is_any else "all", targets, slots, span)
+
+
+def _warn_of_left_out(tokens: tree.Tokens, targets: tuple[int, ...], design: Design, names: Names) -> None:
+    """A tag or a slot stands for own secrets, so a stateless holder in it drops out of the goal unnoticed."""
+    wanted = set(targets)
+    declared = [secret for secret in names.all("secret") if secret.index not in wanted]
+    holdings = sum(len(design.secrets[secret.index].holders) for secret in declared)
+    for token in tokens if declared else ():
+        group = names.spaces["shared"][token.name]
+        modules = () if group.sort == "secret" else names.stands_for(group, "module")
+        stateless = {module for module in modules if design.modules[module].secret is None}
+        names.log.count_matches(holdings if stateless else 0, token)
+        held = [
+            s for s in declared if stateless and not stateless.isdisjoint(design.secrets[s.index].holders)
+        ]
+        if held:
+            message = (
+                f"{quoted(token.text)} stands only for its modules' own secrets, so this goal leaves out "
+                f"{listed([quoted(secret.name) for secret in held])}; name each secret that counts"
+            )
+            names.log.warn("no-effect", message, token.span, held[0].note)
 
 
 def plural(kind: Sort) -> str:

@@ -27,7 +27,7 @@ def check_oversights(design: Design, names: Names) -> None:
         if not tag.is_used and tag.span.source not in drafts:
             log.warn("unused-tag", f"nothing uses the tag {quoted(tag.name)}", tag.span)
     _warn_of_unused_capabilities(design, asked_by, log)
-    _warn_of_empty_residues(design, log)
+    _warn_of_empty_paths(design, log)
     _warn_of_circular_needs(design, needs, log)
     _warn_of_clashing_needs(design, dict.fromkeys(bodies), log)
 
@@ -52,15 +52,19 @@ def _warn_of_unused_capabilities(design: Design, asked_by: dict[Term, Need], log
             log.warn("unused-capability", message, capability.span)
 
 
-def _warn_of_empty_residues(design: Design, log: Log) -> None:
-    used = {action.via for action in design.actions if action.kind is Kind.RECOVER}
-    for index, residue in enumerate(design.residues):
-        if index not in used:
-            message = (
-                f"nothing can be recovered through {quoted(residue.name)}, as no secret is held where its "
-                "links start; data that only passes through a slot needs a holder there"
-            )
-            log.warn("no-effect", message, residue.span)
+def _warn_of_empty_paths(design: Design, log: Log) -> None:
+    """A residue that gives no action, or a side channel that listens to a relay and gives none."""
+    holding = {design.modules[holder].slot for secret in design.secrets for holder in secret.holders}
+    relaying = {module.slot for module in design.modules if module.relays}
+    taps = [path for path in design.side_channels if any(start in relaying for start, _ in path.links)]
+    for taken, paths in (("recovered", design.residues), ("overheard", taps)):
+        for path in paths:
+            if holding.isdisjoint(start for start, _ in path.links):
+                message = (
+                    f"nothing can be {taken} through {quoted(path.name)}, as no secret is held where its "
+                    "links start; data that only passes through a slot needs a holder there"
+                )
+                log.warn("no-effect", message, path.span)
 
 
 def _warn_of_circular_needs(design: Design, needs: Sequence[Need], log: Log) -> None:
