@@ -8,7 +8,7 @@ import click
 from fpgasec.cli import options
 from fpgasec.cli.interrupt import stop_on_interrupt
 from fpgasec.cli.outputs import REPORT_FORMS, Outputs, deliver_report, output_options, show_proofs
-from fpgasec.cli.progress import RUNS, live_progress, progress_hidden
+from fpgasec.cli.progress import SEARCHES, live_progress, progress_hidden
 from fpgasec.cli.studying import resume_option, scheduler_option
 from fpgasec.files import write_whole
 
@@ -67,7 +67,7 @@ def command(file: Path | None, outputs: Outputs, policy: Path | None, **settings
     design = options.open_model(file)
     priors = [settings["prior"]] if settings["prior"] else []
     outputs.check([file, *priors, *options.source_paths(design)], [policy] if policy else [])
-    with stop_on_interrupt() as stop, live_progress(RUNS) as on_progress:
+    with stop_on_interrupt() as stop, live_progress(SEARCHES) as on_progress:
         from fpgasec.run.analysis import analyse
 
         def on_solved(solved: "Report") -> None:

@@ -7,8 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 SEARCHES = "fpgasec.report.progress:SearchBoard"
-RUNS = "fpgasec.report.progress_runs:RunBoard"
-STUDY = "fpgasec.report.progress_studies:StudyBoard"
+STUDY = "fpgasec.report.progress:StudyBoard"
 
 _on_screen: list[tuple[Any, Any]] = []
 """The live display and its board, while there is one."""

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from fpgasec.cli import options
+from fpgasec.cli.outputs import print_outline
 from fpgasec.loading import select_scenarios
 
 
@@ -17,9 +18,7 @@ def command(file: Path | None, scenarios: tuple[str, ...]) -> None:
     That is its slots, links and events and, for each scenario, every action with its final cost and success
     and the lines that set them.
     """
-    from fpgasec.report.console import make_console
     from fpgasec.report.design import design_document
-    from fpgasec.report.terminal import print_document
 
     design = options.open_model(file)
-    print_document(make_console(), design_document(design, select_scenarios(design, scenarios)))
+    print_outline(design_document(design, select_scenarios(design, scenarios)))

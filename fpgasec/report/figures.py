@@ -17,10 +17,10 @@ from matplotlib.font_manager import fontManager
 
 from fpgasec.report.drawing import draw
 from fpgasec.report.outline import BarChart, Plot
-from fpgasec.report.theme import LIGHT
+from fpgasec.report.theme import LIGHT, VARIABLES
 from fpgasec.results.wording import printable
 
-_COLOUR_NAMES = {colour: name for name, colour in LIGHT.items()}
+_VARIABLE_OF = {LIGHT[name]: variable for name, variable in VARIABLES.items()}
 _NO_METADATA = {"svg": dict.fromkeys(("Creator", "Date", "Format", "Type")), "png": {"Software": None}}
 _WIDE_FONTS = ("Noto Sans CJK JP", "Noto Sans CJK SC", "Microsoft YaHei", "Arial Unicode MS")
 _STYLE: dict[str, Any] = {
@@ -87,12 +87,8 @@ def _adapt(key: str, value: str, name: str) -> str:
         return value.replace("#", f"#{name}-")
     if key == "style":
         value = re.sub(r"font-family: [^;]*;? ?", "", value)
-        return re.sub("#[0-9a-f]{6}", lambda found: _variable(found[0]), value)
+        return re.sub("#[0-9a-f]{6}", lambda found: _VARIABLE_OF.get(found[0], found[0]), value)
     return " ".join(value.split())
-
-
-def _variable(colour: str) -> str:
-    return f"var(--{_COLOUR_NAMES[colour]})" if colour in _COLOUR_NAMES else colour
 
 
 def chart_files(chart: Plot | BarChart, stem: str) -> dict[str, bytes]:

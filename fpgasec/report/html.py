@@ -1,4 +1,4 @@
-"""A document as one self-contained page. `templates/page.html.jinja` has a macro for each kind of part."""
+"""A document as one self-contained page, and a diagram as SVG. The markup is in `templates/`."""
 
 import base64
 import functools
@@ -10,6 +10,8 @@ import jinja2
 from markupsafe import Markup, escape
 
 from fpgasec.report import theme
+from fpgasec.report.diagram import shapes
+from fpgasec.report.diagram.paints import PAINTS
 from fpgasec.report.documents import Reportable, as_document
 from fpgasec.report.outline import BarChart, Diagram, Part, Plot, walk, words_of
 from fpgasec.report.steps import full_steps
@@ -23,20 +25,24 @@ def render_html(result: Reportable) -> str:
     parts = document.ordered(conclusion_first=True)
     diagrams = [part for part in walk(parts) if isinstance(part, Diagram)]
     charts = [part for part in walk(parts) if isinstance(part, Plot | BarChart)][:_MOST_CHARTS]
-    steppers, pictures, style = {}, {}, ""
+    steppers, pictures = {}, {}
     # Graphviz and Matplotlib are slow to import, so only a page that needs one loads it.
     if diagrams:
         from fpgasec.report.diagram.stepper import make_steppers
-        from fpgasec.report.diagram.svg import page_style
 
         made = zip(diagrams, make_steppers(diagrams), strict=True)
-        steppers, style = {id(part): stepper for part, stepper in made if stepper}, page_style()
+        steppers = {id(part): stepper for part, stepper in made if stepper}
     if charts:
         from fpgasec.report.figures import inline_svg
 
         pictures = {id(chart): inline_svg(chart, f"chart-{at}") for at, chart in enumerate(charts)}
     page = _environment().get_template("page.html.jinja")
-    return page.render(document=document, parts=parts, steppers=steppers, pictures=pictures, style=style)
+    return page.render(document=document, parts=parts, steppers=steppers, pictures=pictures)
+
+
+def svg_file(scene: shapes.Scene) -> bytes:
+    picture = vars(_environment().get_template("diagram.svg.jinja").module)["picture"]
+    return str(picture(scene, "diagram", theme.LIGHT)).encode()
 
 
 @functools.cache
@@ -54,7 +60,9 @@ def _environment() -> jinja2.Environment:
     environment.filters.update(
         counted=counted, script_hash=_script_hash, kind=_kind, id=id, words=words_of, breakable=_breakable
     )
-    environment.globals.update(theme=theme, full_steps=full_steps, grouped=_grouped)
+    environment.globals.update(
+        theme=theme, full_steps=full_steps, grouped=_grouped, shapes=shapes, PAINTS=PAINTS
+    )
     return environment
 
 

@@ -1,18 +1,24 @@
-"""A document as Markdown, for a pull request: the conclusion first, and the detail folded."""
+"""A document as GitHub's Markdown: the conclusion first, and the detail folded. Users' text stays text."""
 
+import html
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeVar, assert_never
 
 from fpgasec.report import outline
 from fpgasec.report.documents import Reportable, as_document
-from fpgasec.report.markup import bullets, code, document, fenced, folded, plain, table
 from fpgasec.report.outline import Cell, Part, Table, Words, words_of
 from fpgasec.report.steps import full_steps
 from fpgasec.results.report import Provenance
-from fpgasec.results.wording import counted
+from fpgasec.results.wording import counted, printable
 
 _MOST_OPEN_STEPS = 25
+_EMPHASIS = {"strong": "**{}**", "bad": "**{}**", "quote": "“{}”"}
+# An underscore inside a word is harmless, and names are full of them.
+_MARKUP = re.compile(r"[\\`*\[\]|~$!#]|(?<![^\W_])_|_(?![^\W_])|^[-+=](?!\d)|(?<=\d)[.)](?= )")
+# Hosts turn addresses, @mentions, #numbers and :emoji: into links and pictures even when they are escaped.
+_LINK_STARTS = re.compile(r"(?<=[@#:])(?=[\w/])(?<!\.fsml:)|(?<=www)(?=\.)", re.IGNORECASE)
+_WORD_JOINER = "\u2060"
 
 _Item = TypeVar("_Item")
 
@@ -21,7 +27,7 @@ def render_markdown(result: Reportable) -> str:
     whole = as_document(result)
     blocks = _blocks(whole.ordered(conclusion_first=True), 2, whole.unit)
     made = ["---", *map(_provenance, whole.provenance)] if whole.provenance else []
-    return document([_heading(1, whole.design, whole.title), *blocks, *made])
+    return "\n\n".join(filter(None, [_heading(1, whole.design, whole.title), *blocks, *made])) + "\n"
 
 
 def _heading(level: int, title: str, aside: str | None) -> str:
@@ -36,7 +42,7 @@ def _blocks(parts: Iterable[Part], level: int, unit: str | None) -> Iterator[str
             case str() | Words() | tuple():
                 yield _cell(part)
             case outline.Section(role="detail" | "extra" | "background"):
-                yield folded(part.title, _blocks(part.parts, level + 1, unit))
+                yield _folded(part.title, _blocks(part.parts, level + 1, unit))
             case outline.Section():
                 yield _heading(level, part.title, part.aside)
                 yield from _blocks(part.parts, level + 1, unit)
@@ -45,9 +51,11 @@ def _blocks(parts: Iterable[Part], level: int, unit: str | None) -> Iterator[str
             case outline.Steps():
                 yield from _table(full_steps(part, unit, _MOST_OPEN_STEPS))
             case outline.Bullets(items, most, noun):
-                yield from _with_folded_tail(items, most, noun, lambda some: bullets(map(_cell, some)))
+                yield from _with_folded_tail(items, most, noun, _bullets)
             case outline.Listing(lines):
-                yield fenced(lines)
+                text = "\n".join(map(printable, lines))
+                fence = "``" + max(re.findall("`+", text), default="") + "`"
+                yield f"{fence}\n{text}\n{fence}"
             case outline.Plot():
                 yield from _blocks(part.instead, level, unit)
             case outline.BarChart() | outline.Diagram():
@@ -59,11 +67,13 @@ def _blocks(parts: Iterable[Part], level: int, unit: str | None) -> Iterator[str
 def _table(part: Table) -> Iterator[str]:
     def write(rows: Sequence[Sequence[Cell]]) -> str:
         cells = ([*map(_cell, row)] for row in (*rows, part.total) if row)
-        return table([plain(each[1:]) for each in part.columns], [each[0] for each in part.columns], cells)
+        headings = [plain(each[1:]) for each in part.columns]
+        rules = ["--:" if each[0] == ">" else "---" for each in part.columns]
+        return "\n".join(f"| {' | '.join(row)} |" for row in (headings, rules, *cells))
 
     if part.total and part.most and len(part.rows) > part.most:
         # A total under only some of the rows would not add up.
-        yield folded(counted(len(part.rows), part.noun), [write(part.rows)])
+        yield _folded(counted(len(part.rows), part.noun), [write(part.rows)])
     else:
         yield from _with_folded_tail(part.rows, part.most, part.noun, write)
 
@@ -73,7 +83,16 @@ def _with_folded_tail(
 ) -> Iterator[str]:
     yield write(items[:most])
     if most is not None and (tail := items[most:]):
-        yield folded(counted(len(tail), f"more {noun}"), [write(tail)])
+        yield _folded(counted(len(tail), f"more {noun}"), [write(tail)])
+
+
+def _folded(summary: str, blocks: Iterable[str]) -> str:
+    opening = f"<details><summary>{html.escape(printable(summary), quote=False)}</summary>"
+    return "\n\n".join([opening, *blocks, "</details>"])
+
+
+def _bullets(items: Sequence[Cell]) -> str:
+    return "\n".join(f"- {_cell(item)}" for item in items)
 
 
 def _cell(cell: Cell) -> str:
@@ -90,10 +109,18 @@ def _words(words: Words) -> str:
     elif words.tone == "code":
         text = code(text)
     else:
-        text = {"strong": "**{}**", "bad": "**{}**", "quote": "“{}”"}.get(words.tone, "{}").format(
-            plain(text)
-        )
+        text = _EMPHASIS.get(words.tone, "{}").format(plain(text))
     return " " * bool(before) + text + " " * bool(after)
+
+
+def plain(text: str) -> str:
+    unlinked = _LINK_STARTS.sub(_WORD_JOINER, printable(text).strip())
+    return html.escape(_MARKUP.sub(r"\\\g<0>", unlinked), quote=False)
+
+
+def code(text: str) -> str:
+    """A code span, unless the text could end the span or the table cell around it."""
+    return plain(text) if not text or re.search(r"[`|<\\]", text) else f"`{printable(text)}`"
 
 
 def _provenance(origin: Provenance) -> str:

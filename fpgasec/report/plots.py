@@ -7,8 +7,8 @@ from fpgasec.report.diagram.floorplan import Views
 from fpgasec.report.diagram.png import png_file
 from fpgasec.report.diagram.scene import draw_design, draw_scenario
 from fpgasec.report.diagram.shapes import Scene
-from fpgasec.report.diagram.svg import svg_file
 from fpgasec.report.figures import chart_files
+from fpgasec.report.html import svg_file
 from fpgasec.report.learning_charts import run_charts
 from fpgasec.results.report import Report
 

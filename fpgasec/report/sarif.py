@@ -88,6 +88,7 @@ def _finding(scenario: ScenarioResult, require: Require, unit: str | None, folde
     rule = f"requirement-{scenario.requirement}"
     because = f" ({require.line.because})" if require.line.because else ""
     identity = "\0".join([uri(require.line.file), scenario.name])
+    digest = hashlib.sha256(identity.encode(errors="replace")).hexdigest()
     verdict = f"Scenario {scenario.name}: '{require.line.text}'{because} is {scenario.requirement}."
     result = {
         "ruleId": rule,
@@ -95,16 +96,12 @@ def _finding(scenario: ScenarioResult, require: Require, unit: str | None, folde
         "message": _message(f"{verdict} {phrases.outcome_sentence(scenario, unit)}"),
         "locations": [_location(uri(require.line.file), require.line)],
         # GitHub tells alerts apart by this alone, and scenarios that inherit one requirement share its line.
-        "partialFingerprints": {"primaryLocationLineHash": f"{_digest(identity)}:1"},
+        "partialFingerprints": {"primaryLocationLineHash": f"{digest[:16]}:1"},
     }
     if scenario.actions:
         steps = [step_at(position, step) for position, step in enumerate(scenario.actions, start=1)]
         result["codeFlows"] = [{"threadFlows": [{"locations": steps}]}]
     return result
-
-
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
 
 
 def _mistake(diagnostic: Diagnostic) -> _Object:
@@ -135,9 +132,9 @@ def _uri(path: Path) -> str:
     """Code scanning wants paths from the root of the repository, wherever the command ran."""
     path = Path(os.path.abspath(path))  # noqa: PTH100 (`resolve` would follow links out of the repository)
     root = next((folder for folder in path.parents if os.path.lexists(folder / ".git")), Path.cwd())
-    return (
-        quote(os.fsencode(path.relative_to(root).as_posix())) if path.is_relative_to(root) else path.as_uri()
-    )
+    if path.is_relative_to(root):
+        return quote(os.fsencode(path.relative_to(root).as_posix()))
+    return path.as_uri()
 
 
 def _message(text: str) -> _Object:

@@ -9,7 +9,7 @@ from fpgasec.report.outline import Bullets, Diagram, Document, Listing, Part, Ph
 from fpgasec.report.phrases import amount, minimum_of, outcome_sentence, quoted, verdict_badge, with_unit
 from fpgasec.report.verdicts import anchor_of, secrets_sections, verdicts_section
 from fpgasec.results.attack import Spread, Step
-from fpgasec.results.background import LEFT_OUT, related_entries
+from fpgasec.results.background import LEFT_OUT, entry_url, related_entries
 from fpgasec.results.report import Assumption, Report, ScenarioResult
 from fpgasec.results.structure import THE_STORAGE, Doubt, Structure
 from fpgasec.results.wording import counted, percent
@@ -130,10 +130,10 @@ def background_sections(report: Report) -> Iterator[Section]:
     parts: list[Part] = [caveat, Bullets(LEFT_OUT)]
     used = {step.kind for each in report.scenarios for attack in each.attacks for step in attack.actions}
     related: list[Phrase] = [
-        (Words(kind, "code"), ": ", Words(entry.id, link=entry.url), f" {entry.title}")
+        (Words(kind, "code"), ": ", Words(entry, link=entry_url(entry)), f" {title}")
         for kind in Kind
         if kind in used
-        for entry in related_entries(kind)
+        for entry, title in related_entries(kind).items()
     ]
     if related:
         note = "These are related to the kinds of action that the attacks use. They are not findings."

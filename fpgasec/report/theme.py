@@ -25,4 +25,5 @@ _LIGHT_AND_DARK = {
 }
 LIGHT = {name: light for name, (light, _) in _LIGHT_AND_DARK.items()}
 DARK = {name: dark for name, (_, dark) in _LIGHT_AND_DARK.items()}
+VARIABLES = {name: f"var(--{name})" for name in LIGHT}
 SERIES = tuple(name for name in LIGHT if name.startswith("series-"))

@@ -135,11 +135,8 @@ def weak_secrets_sentence(scenario: ScenarioResult) -> str:
     if weak:
         text += f", but {listed(weak)} can {'each ' * (len(weak) > 1)}be leaked alone{for_less}"
     if unsettled:
-        count, verb = (
-            f"{len(unsettled):,} of {counted(len(costs), 'secret')}",
-            "are" if unsettled[1:] else "is",
-        )
-        text += f". {count} {verb} not settled, and may leak alone{for_less}: {listed(unsettled, most=4)}"
+        count = f"{len(unsettled):,} of {counted(len(costs), 'secret')} {'are' if unsettled[1:] else 'is'}"
+        text += f". {count} not settled, and may leak alone{for_less}: {listed(unsettled, most=4)}"
     return f"{text}."
 
 

@@ -1,55 +1,49 @@
 """What every report says alike: related MITRE entries, and what the model leaves out."""
 
-from typing import NamedTuple, assert_never
+from typing import assert_never
 
 from fpgasec.model.actions import Kind
 
 
-class Entry(NamedTuple):
-    """A weakness (CWE) or an attack pattern (CAPEC). It is related to a kind of action, not the same."""
-
-    id: str
-    title: str
-
-    @property
-    def url(self) -> str:
-        catalogue, number = self.id.split("-")
-        return f"https://{catalogue.lower()}.mitre.org/data/definitions/{number}.html"
-
-
-def related_entries(kind: Kind) -> tuple[Entry, ...]:
+def related_entries(kind: Kind) -> dict[str, str]:
+    """The titles of weaknesses (CWE) and attack patterns (CAPEC) that are related to a kind of action."""
     match kind:
         case Kind.RECONFIGURE | Kind.ACQUIRE:
-            return ()
+            return {}
         case Kind.TAMPER_BITSTREAM:
-            return (
-                Entry("CWE-347", "Improper Verification of Cryptographic Signature"),
-                Entry("CWE-353", "Missing Support for Integrity Check"),
-                Entry("CAPEC-674", "Design for FPGA Maliciously Altered"),
-            )
+            return {
+                "CWE-347": "Improper Verification of Cryptographic Signature",
+                "CWE-353": "Missing Support for Integrity Check",
+                "CAPEC-674": "Design for FPGA Maliciously Altered",
+            }
         case Kind.TAMPER_MODULE:
-            return (
-                Entry("CWE-1191", "On-Chip Debug and Test Interface With Improper Access Control"),
-                Entry("CWE-1262", "Improper Access Control for Register Interface"),
-                Entry("CAPEC-680", "Exploitation of Improperly Controlled Registers"),
-            )
+            return {
+                "CWE-1191": "On-Chip Debug and Test Interface With Improper Access Control",
+                "CWE-1262": "Improper Access Control for Register Interface",
+                "CAPEC-680": "Exploitation of Improperly Controlled Registers",
+            }
         case Kind.EXTRACT:
-            return (
-                Entry("CWE-1189", "Improper Isolation of Shared Resources on System-on-a-Chip (SoC)"),
-                Entry("CAPEC-37", "Retrieve Embedded Sensitive Data"),
-            )
+            return {
+                "CWE-1189": "Improper Isolation of Shared Resources on System-on-a-Chip (SoC)",
+                "CAPEC-37": "Retrieve Embedded Sensitive Data",
+            }
         case Kind.EAVESDROP:
-            return (Entry("CWE-1300", "Improper Protection of Physical Side Channels"),)
+            return {"CWE-1300": "Improper Protection of Physical Side Channels"}
         case Kind.RECOVER:
-            return (Entry("CWE-226", "Sensitive Information in Resource Not Removed Before Reuse"),)
+            return {"CWE-226": "Sensitive Information in Resource Not Removed Before Reuse"}
         case Kind.TRANSFER:
-            return (
-                Entry("CWE-1317", "Improper Access Control in Fabric Bridge"),
-                Entry("CWE-1318", "Missing Support for Security Features in On-chip Fabrics or Buses"),
-            )
+            return {
+                "CWE-1317": "Improper Access Control in Fabric Bridge",
+                "CWE-1318": "Missing Support for Security Features in On-chip Fabrics or Buses",
+            }
         case Kind.LEAK:
-            return (Entry("CWE-201", "Insertion of Sensitive Information Into Sent Data"),)
+            return {"CWE-201": "Insertion of Sensitive Information Into Sent Data"}
     assert_never(kind)
+
+
+def entry_url(entry: str) -> str:
+    catalogue, number = entry.split("-")
+    return f"https://{catalogue.lower()}.mitre.org/data/definitions/{number}.html"
 
 
 LEFT_OUT = (

@@ -144,11 +144,8 @@ class _Changes:
     def _conditions(self, slot: int, state: int) -> dict[Condition, str]:
         loaded = self.layout.loaded[slot]
         module = str(loaded.values[loaded.read(state)])
-        return (
-            {"loaded": module, "controlled": module}
-            if self.layout.held[slot].read(state)
-            else {"loaded": module}
-        )
+        is_held = self.layout.held[slot].read(state)
+        return {"loaded": module, "controlled": module} if is_held else {"loaded": module}
 
     def _place(self, place: int) -> str | None:
         if place == NOWHERE:

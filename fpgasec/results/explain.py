@@ -9,7 +9,7 @@ from fpgasec.mdp.table import Task
 from fpgasec.model import scenario as model
 from fpgasec.model.design import Design, Event
 from fpgasec.model.pricing import rules_in_force
-from fpgasec.results.report import Assumption, Blocker, Goal, Require
+from fpgasec.results.report import Assumption, Blocker, Cause, Goal, Require
 from fpgasec.results.structure import Line, module_names, quote, quote_rule
 from fpgasec.results.wording import number
 from fpgasec.search.blockers import Blockage
@@ -23,7 +23,7 @@ _Origin = Event | model.Rule | model.Need | model.Cut
 
 def describe_goal(design: Design, goal: model.Goal) -> Goal:
     targets, slots = design.target_names(goal), tuple(design.place_name(slot) for slot in goal.slots)
-    noun, count = _population(design, goal)
+    noun, count, _, _ = _goal_words(design, goal)
     if len(targets) > 3 and len(targets) == count:
         whom = f"{'all' if goal.quantifier == 'all' else 'any of the'} {count} {noun}"
     else:
@@ -38,15 +38,18 @@ def describe_goal(design: Design, goal: model.Goal) -> Goal:
     )
 
 
-def _population(design: Design, goal: model.Goal) -> tuple[str, int]:
-    """What the goal's targets are, and how many of those the design has."""
+def _goal_words(design: Design, goal: model.Goal) -> tuple[str, int, str, str]:
+    """What the targets are, how many the design has, what is done to one, and how it is done to several."""
     match goal.verb:
-        case "leak" | "reach":
-            return "secrets", len(design.secrets)
+        case "leak":
+            return "secrets", len(design.secrets), "leaked", "in one attack"
+        case "reach":
+            slots = listed([*map(design.place_name, goal.slots)], "or")
+            return "secrets", len(design.secrets), f"brought into {slots}", "at one time"
         case "control":
-            return "modules", len(design.modules)
+            return "modules", len(design.modules), "controlled", "at one time"
         case "acquire":
-            return "capabilities", len(design.capabilities)
+            return "capabilities", len(design.capabilities), "acquired", "in one attack"
     assert_never(goal.verb)
 
 
@@ -127,45 +130,20 @@ def _describe_origins(design: Design, origins: Iterable[_Origin]) -> tuple[Assum
     return tuple(dict.fromkeys(map(describe, origins)))
 
 
-def describe_blockers(task: Task, blockages: Sequence[Blockage]) -> tuple[Blocker, ...]:
-    return tuple(_describe_blocker(task.mdp.design, task.scenario.goal, blockage) for blockage in blockages)
-
-
-def _describe_blocker(design: Design, goal: model.Goal, blockage: Blockage) -> Blocker:
+def describe_blocker(task: Task, blockage: Blockage) -> Blocker:
+    design, goal = task.mdp.design, task.scenario.goal
     targets = design.target_names(replace(goal, targets=blockage.targets))
     lines = _describe_origins(design, (each.origin for each in blockage.restrictions or ()))
-    done, when = _achieved(design, goal)
+    _, _, done, when = _goal_words(design, goal)
     if blockage.together:
         claim = f"{listed(targets)} cannot {'both' if len(targets) == 2 else 'all'} be {done} {when}"
     else:
         claim = f"{listed(targets)} cannot be {done}"
-    if lines:
-        why = f"blocked by {'this line' if len(lines) == 1 else 'these lines'}"
-    elif blockage.restrictions is None:
-        why = "proved, but the cause was not found in the time given"
-    else:
-        why = "blocked by the structure of the design, whatever is allowed"
-    return Blocker(
-        targets=targets,
-        together=blockage.together,
-        cause="lines" if lines else "unknown" if blockage.restrictions is None else "structure",
-        lines=lines,
-        words=f"{claim}: {why}",
-    )
-
-
-def _achieved(design: Design, goal: model.Goal) -> tuple[str, str]:
-    """What the goal wants done to a target, and what it takes to do that to several."""
-    match goal.verb:
-        case "leak":
-            return "leaked", "in one attack"
-        case "reach":
-            return (
-                f"brought into {listed([design.place_name(slot) for slot in goal.slots], 'or')}",
-                "at one time",
-            )
-        case "control":
-            return "controlled", "at one time"
-        case "acquire":
-            return "acquired", "in one attack"
-    assert_never(goal.verb)
+    cause: Cause = "lines" if lines else "unknown" if blockage.restrictions is None else "structure"
+    why = {
+        "lines": f"blocked by {'this line' if len(lines) == 1 else 'these lines'}",
+        "unknown": "proved, but the cause was not found in the time given",
+        "structure": "blocked by the structure of the design, whatever is allowed",
+    }
+    words = f"{claim}: {why[cause]}"
+    return Blocker(targets=targets, together=blockage.together, cause=cause, lines=lines, words=words)

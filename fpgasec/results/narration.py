@@ -26,11 +26,8 @@ class Narrator:
     def __init__(
         self, task: Task, index: int, before: int, change: Change, own_secrets: Container[str]
     ) -> None:
-        self.design, self.layout, self.action = (
-            task.mdp.design,
-            task.mdp.layout,
-            task.mdp.design.actions[index],
-        )
+        self.design, self.layout = task.mdp.design, task.mdp.layout
+        self.action = self.design.actions[index]
         self.before, self.change, self.own_secrets = before, change, own_secrets
         self.names = operands_of(self.design, self.action)
         self.met = [fact for clause in task.guards[index].clauses for fact in clause if fact.holds(before)]
@@ -39,8 +36,10 @@ class Narrator:
     @property
     def capabilities(self) -> tuple[str, ...]:
         """Those that the step relies on."""
-        used = (fact.variable.owner for fact in self.met if fact.variable.role == "acquired" and fact.value)
-        return tuple(dict.fromkeys(self.design.capabilities[each].name for each in used))
+        return tuple(dict.fromkeys(self.design.capabilities[each].name for each in self._owners("acquired")))
+
+    def _owners(self, role: str) -> list[int]:
+        return [fact.variable.owner for fact in self.met if fact.variable.role == role and fact.value]
 
     def tell(self) -> Told:
         (name, target, via, _), subject = self.names, self.action.subject
@@ -55,10 +54,7 @@ class Narrator:
             case Kind.TAMPER_MODULE if via == THE_OUTSIDE:
                 return Told(f"Take control of {name} from outside", via, self._slot_of(subject))
             case Kind.TAMPER_MODULE:
-                held = (
-                    fact.variable.owner for fact in self.met if fact.variable.role == "held" and fact.value
-                )
-                source = next(map(self.design.place_name, held), None)
+                source = next(map(self.design.place_name, self._owners("held")), None)
                 words = f"Take control of {name}{f' from {source},' if source else ''} over {via}"
                 return Told(words, source, self._slot_of(subject))
             case Kind.EXTRACT:
@@ -74,20 +70,17 @@ class Narrator:
                 return Told(f"{verb} {self._cargo()} from {name} to {target}, over {via}", name, target)
             case Kind.LEAK:
                 relayed = ", which relays it" if self._relay(self.design.modules[subject].slot) else ""
-                return Told(
-                    f"Leak {self._cargo()} through {name}{relayed}", self._slot_of(subject), THE_OUTSIDE
-                )
+                words = f"Leak {self._cargo()} through {name}{relayed}"
+                return Told(words, self._slot_of(subject), THE_OUTSIDE)
             case Kind.ACQUIRE:
                 title = self.design.capabilities[subject].title
                 return Told(f"Acquire {name}: {title}" if title else f"Acquire {name}")
         assert_never(self.action.kind)
 
     def _reconfigure(self) -> Told:
-        only_by = self.design.events[self.action.subject].only_by
+        modules, only_by = self.design.modules, self.design.events[self.action.subject].only_by
         trigger = next((each for each in only_by if self.layout.is_controlled(each).holds(self.before)), None)
-        how = (
-            "Trigger or wait for" if trigger is None else f"Make {self.design.modules[trigger].name} trigger"
-        )
+        how = "Trigger or wait for" if trigger is None else f"Make {modules[trigger].name} trigger"
         words = f"{how} {self.names.subject}, which loads {listed(self.change.loaded, most=4)}"
         if self.change.controlled:
             words += f", and so gain control of {listed(self.change.controlled, most=4)}"

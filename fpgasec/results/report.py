@@ -14,6 +14,8 @@ from fpgasec.results.runs import Run
 from fpgasec.results.structure import Line, Structure
 from fpgasec.search.outcome import Status
 
+Cause = Literal["structure", "lines", "unknown"]
+
 
 class Bounds(Struct, frozen=True, kw_only=True):
     """What is known of a cheapest attack.
@@ -117,7 +119,7 @@ class Blocker(Struct, frozen=True, kw_only=True):
 
     targets: tuple[str, ...]
     together: bool
-    cause: Literal["structure", "lines", "unknown"]
+    cause: Cause
     lines: tuple[Assumption, ...]
     words: str
 

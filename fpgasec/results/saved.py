@@ -5,7 +5,7 @@ import math
 import os
 from collections.abc import Container, Iterable, Iterator
 from pathlib import Path
-from typing import Any, assert_never
+from typing import Any
 
 import msgspec
 
@@ -13,7 +13,7 @@ from fpgasec.errors import InputError
 from fpgasec.model.scenario import is_below
 from fpgasec.results.attack import Step
 from fpgasec.results.migration import upgrade_report
-from fpgasec.results.report import Bounds, Goal, Report, ScenarioResult
+from fpgasec.results.report import Bounds, Report, ScenarioResult
 from fpgasec.results.review import Review
 from fpgasec.results.structure import THE_OUTSIDE, THE_STORAGE, Structure
 from fpgasec.results.wording import printable
@@ -116,9 +116,8 @@ def _repeated(kind: str, names: list[str]) -> Iterator[str]:
 
 def _misfits(figures: Iterable[Bounds]) -> Iterator[str]:
     for each in figures:
-        if each.status != Bounds.between(each.floor, each.ceiling).status or is_below(
-            each.ceiling, each.floor
-        ):
+        floor, ceiling = each.floor, each.ceiling
+        if is_below(ceiling, floor) or each.status != Bounds.between(floor, ceiling).status:
             yield f"the status '{each.status}' does not fit the cost and the lower bound"
 
 
@@ -152,6 +151,7 @@ class _Names:
             "secret": set(structure.secrets),
             "route": {*self.wiring, *self.slot_of, THE_OUTSIDE, THE_STORAGE, None},
             "subject": {*structure.slots, *self.slot_of, *self.events, *structure.capabilities},
+            "target": {*structure.secrets, *self.slot_of, *structure.capabilities},
             "capability": set(structure.capabilities),
         }
 
@@ -181,10 +181,9 @@ class _Names:
         yield from self.unknown("module", (*start.loaded, *start.controlled, *start.tampered))
         yield from self.unknown("capability", start.acquired)
         blocked = (target for each in scenario.blockers for target in each.targets)
-        yield from self.unknown(_kind_of_target(scenario.goal), (*scenario.goal.targets, *blocked))
-        yield from self.unknown(
-            "secret", (*start.carried, *start.leaked, *(c.secret for c in scenario.secrets))
-        )
+        yield from self.unknown("target", (*scenario.goal.targets, *blocked))
+        priced = (cell.secret for cell in scenario.secrets)
+        yield from self.unknown("secret", (*start.carried, *start.leaked, *priced))
         yield from self.unknown("slot", (*start.carried.values(), *scenario.goal.slots))
         if sorted(self.slot_of.get(module, "") for module in start.loaded) != sorted(self.structure.slots):
             yield "the start does not fill each slot once"
@@ -201,14 +200,3 @@ class _Names:
         yield from self.unknown("module", (*change.loaded, *change.controlled, *change.tampered))
         yield from self.unknown("capability", change.acquired)
         yield from self.unknown("secret", [*change.copies, *([] if change.taken is None else [change.taken])])
-
-
-def _kind_of_target(goal: Goal) -> str:
-    match goal.verb:
-        case "leak" | "reach":
-            return "secret"
-        case "control":
-            return "module"
-        case "acquire":
-            return "capability"
-    assert_never(goal.verb)

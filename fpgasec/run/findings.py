@@ -2,18 +2,13 @@
 
 from dataclasses import dataclass, field
 
+from msgspec.structs import asdict
+
 from fpgasec.mdp.replay import replay
 from fpgasec.mdp.table import Task
 from fpgasec.model.scenario import Requirement, is_below
+from fpgasec.results import explain
 from fpgasec.results.describe import describe_attack, describe_state
-from fpgasec.results.explain import (
-    describe_assumptions,
-    describe_blockers,
-    describe_goal,
-    describe_require,
-    describe_statements,
-    rests_on_medians,
-)
 from fpgasec.results.report import Alternative, ScenarioResult, SecretResult
 from fpgasec.search.alternatives import Ranking
 from fpgasec.search.blockers import Blockage
@@ -59,15 +54,15 @@ class Findings:
             outcome.cost,
             name=scenario.name,
             title=scenario.title,
-            goal=describe_goal(design, task.scenario.goal),
+            goal=explain.describe_goal(design, scenario.goal),
             requirement=requirement.verdict(outcome.cost, outcome.lower_bound) if requirement else None,
-            require=describe_require(requirement) if requirement else None,
+            require=explain.describe_require(requirement) if requirement else None,
             start=describe_state(task, task.start),
             actions=attack.actions if attack else (),
             spread=attack.spread if attack else None,
             alternatives=self._alternatives(),
             no_more_alternatives=self.ranking.complete,
-            blockers=describe_blockers(task, self.blockages),
+            blockers=tuple(explain.describe_blocker(task, each) for each in self.blockages),
             secrets=tuple(
                 SecretResult.between(
                     cell.lower_bound,
@@ -78,18 +73,15 @@ class Findings:
                 for secret, cell in self.secrets.items()
             ),
             weak_secrets=self._weak_secrets(outcome, requirement) if requirement else (),
-            assumptions=describe_assumptions(task),
-            at_medians=outcome.status != "unreachable" and rests_on_medians(task),
-            statements=describe_statements(design, scenario),
+            assumptions=explain.describe_assumptions(task),
+            at_medians=outcome.status != "unreachable" and explain.rests_on_medians(task),
+            statements=explain.describe_statements(design, scenario),
         )
 
     def _alternatives(self) -> tuple[Alternative, ...]:
-        described = (describe_attack(self.task, attack) for attack in self.ranking.attacks[1:])
         return tuple(
-            Alternative(
-                cost=each.cost, actions=each.actions, spread=each.spread, proved=place < self.ranking.proved
-            )
-            for place, each in enumerate(described, start=1)
+            Alternative(**asdict(describe_attack(self.task, attack)), proved=place < self.ranking.proved)
+            for place, attack in enumerate(self.ranking.attacks[1:], start=1)
         )
 
     def _weak_secrets(self, outcome: Outcome, requirement: Requirement) -> tuple[str, ...]:

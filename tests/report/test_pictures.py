@@ -17,9 +17,9 @@ from fpgasec.report.diagram import floorplan
 from fpgasec.report.diagram.floorplan import Views
 from fpgasec.report.diagram.scene import draw_design, draw_scenario
 from fpgasec.report.diagram.shapes import Box
-from fpgasec.report.diagram.svg import svg_file
 from fpgasec.report.diagram.wiring import Wiring
 from fpgasec.report.figures import chart_files
+from fpgasec.report.html import svg_file
 from fpgasec.report.learning_charts import run_charts, running_mean
 from fpgasec.report.outline import Axis, Plot, Series
 from fpgasec.report.plots import render_plots

@@ -15,8 +15,7 @@ from fpgasec.model.load import check_file, design_from_text
 from fpgasec.report.console import make_console
 from fpgasec.report.csv import render_csv
 from fpgasec.report.html import render_html
-from fpgasec.report.markdown import render_markdown
-from fpgasec.report.markup import code, plain
+from fpgasec.report.markdown import code, plain, render_markdown
 from fpgasec.report.phrases import amount, cost_words
 from fpgasec.report.sarif import render_diagnostics_sarif, render_sarif
 from fpgasec.report.solved import solved_document

@@ -67,7 +67,7 @@ class _Canvas:
     def _text(self, text: Text, line: str) -> None:
         outline, width = _lettering(line, text.bold)
         size = FONT_SIZE / text_to_path.FONT_SCALE
-        x, y = text.x - _SHIFT[text.anchor] * width * size, text.y + FONT_SIZE * 0.35
+        x, y = text.x - _SHIFT[text.anchor] * width * size, text.baseline
         placed = Affine2D().scale(size, -size).translate(x, y) + self.to_pixels
         pen = self.renderer.new_gc()
         pen.set_linewidth(0)

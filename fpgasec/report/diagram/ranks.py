@@ -1,12 +1,11 @@
 """A layout in ranks, for a small design. Graphviz sees only sizes, never a name, and so needs no font."""
 
-import itertools
 import json
 from collections.abc import Sequence
 
 import pygraphviz
 
-from fpgasec.report.diagram.shapes import Box, Layout, Point, Size, around
+from fpgasec.report.diagram.shapes import Layout, Point, Size, around
 
 # A picture of this size is legible on a sheet of A4.
 _PAGE_WIDTH, _PAGE_HEIGHT = 870, 900
@@ -37,14 +36,16 @@ def _dot(settings: str, sizes: Sequence[Size], links: Sequence[tuple[int, int]])
     ]
     graph = pygraphviz.AGraph(string=f"digraph {{ {'; '.join(statements)} }}")
     drawn = json.loads(graph.draw(format="json0", prog="dot"))
-    boxes = [around(_point(node["pos"]), *size) for node, size in zip(drawn["objects"], sizes, strict=True)]
+    _, _, width, height = map(float, drawn["bb"].split(","))
+
+    def point(text: str) -> Point:
+        x, y = map(float, text.split(","))
+        return _MARGIN + x, _MARGIN + height - y
+
+    boxes = [around(point(node["pos"]), *size) for node, size in zip(drawn["objects"], sizes, strict=True)]
     splines = {int(edge["id"]): edge["pos"] for edge in drawn.get("edges", ())}
-    return _framed(boxes, [_flattened([*map(_point, splines[at].split())]) for at in range(len(links))])
-
-
-def _point(text: str) -> Point:
-    x, y = text.split(",")
-    return float(x), -float(y)
+    lines = [_flattened([*map(point, splines[at].split())]) for at in range(len(links))]
+    return Layout(width + 2 * _MARGIN, height + 2 * _MARGIN, boxes, lines)
 
 
 def _flattened(controls: Sequence[Point]) -> list[Point]:
@@ -56,15 +57,3 @@ def _flattened(controls: Sequence[Point]) -> list[Point]:
         for t in [1.0] if straight else [(sample + 1) / _SAMPLES for sample in range(_SAMPLES)]:
             points.append(a * (1 - t) ** 3 + 3 * t * (1 - t) * (b * (1 - t) + c * t) + d * t**3)
     return [(point.real, point.imag) for point in points]
-
-
-def _framed(boxes: list[Box], lines: list[list[Point]]) -> Layout:
-    corners = (point for box in boxes for point in ((box.x, box.y), (box.x + box.width, box.y + box.height)))
-    across, down = zip(*corners, *itertools.chain.from_iterable(lines), strict=True)
-    left, top = min(across) - _MARGIN, min(down) - _MARGIN
-    return Layout(
-        max(across) + _MARGIN - left,
-        max(down) + _MARGIN - top,
-        [box._replace(x=box.x - left, y=box.y - top) for box in boxes],
-        [[(x - left, y - top) for x, y in line] for line in lines],
-    )

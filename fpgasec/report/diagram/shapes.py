@@ -52,6 +52,10 @@ class Text(NamedTuple):
     anchor: Literal["start", "middle", "end"] = "start"
     bold: bool = False
 
+    @property
+    def baseline(self) -> float:
+        return self.y + FONT_SIZE * 0.35
+
 
 class Group(NamedTuple):
     """`key` is the attribute by which the stepper finds it, and `title` a tooltip."""

@@ -5,12 +5,10 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import msgspec
-from markupsafe import Markup
 
 from fpgasec.report.diagram.floorplan import Floorplan, Views
 from fpgasec.report.diagram.scene import draw_scenario
-from fpgasec.report.diagram.shapes import FONT_SIZE
-from fpgasec.report.diagram.svg import inline_svg
+from fpgasec.report.diagram.shapes import FONT_SIZE, Scene
 from fpgasec.report.outline import Diagram
 from fpgasec.report.phrases import amount, minimum_of, with_unit
 from fpgasec.results.report import ScenarioResult
@@ -30,9 +28,8 @@ class View(NamedTuple):
     """
 
     name: str
-    svg: Markup
+    scene: Scene
     slots: int
-    width: int
     narrowest: int
     sheets: list[tuple[int, int]]
 
@@ -65,7 +62,7 @@ def _view(plan: Floorplan, scenario: ScenarioResult, name: str) -> View:
     narrowest = round(scene.width * _SMALLEST_ON_SCREEN / FONT_SIZE)
     fits = scene.width <= _SHEET_WIDTH and scene.height <= _MOST_SHEETS * _SHEET_HEIGHT
     sheets = _sheets(plan, round(scene.height)) if fits else []
-    return View(name, inline_svg(scene, name), len(plan.cards) - 1, round(scene.width), narrowest, sheets)
+    return View(name, scene, len(plan.cards) - 1, narrowest, sheets)
 
 
 def _sheets(plan: Floorplan, height: int) -> list[tuple[int, int]]:
