@@ -9,9 +9,8 @@ from fpgasec.mdp.table import Task
 from fpgasec.model.scenario import Requirement, is_below
 from fpgasec.results import explain
 from fpgasec.results.describe import describe_attack, describe_state
-from fpgasec.results.report import Alternative, ScenarioResult, SecretResult
+from fpgasec.results.report import Alternative, Blocker, ScenarioResult, SecretResult
 from fpgasec.search.alternatives import Ranking
-from fpgasec.search.blockers import Blockage
 from fpgasec.search.each_secret import best_of
 from fpgasec.search.outcome import Outcome
 
@@ -24,7 +23,7 @@ class Findings:
     """What the verdict took."""
     secrets: dict[int, Outcome] = field(default_factory=dict)
     ranking: Ranking = field(default_factory=Ranking)
-    blockages: list[Blockage] = field(default_factory=list)
+    blockers: tuple[Blocker, ...] = ()
 
     def take_secrets(self, secrets: dict[int, Outcome]) -> None:
         """The table can settle what the search left open, and the verdict must never contradict it."""
@@ -62,7 +61,7 @@ class Findings:
             spread=attack.spread if attack else None,
             alternatives=self._alternatives(),
             no_more_alternatives=self.ranking.complete,
-            blockers=tuple(explain.describe_blocker(task, each) for each in self.blockages),
+            blockers=self.blockers,
             secrets=tuple(
                 SecretResult.between(
                     cell.lower_bound,

@@ -15,6 +15,8 @@ from fpgasec.mdp.ground import ground_scenario
 from fpgasec.mdp.table import Mdp, Task
 from fpgasec.model.scenario import conditions_in_force
 from fpgasec.processes import Callback
+from fpgasec.results.explain import describe_blocker
+from fpgasec.results.report import Blocker
 from fpgasec.run.findings import Findings
 from fpgasec.run.workers.pieces import Workers
 from fpgasec.search.alternatives import Ranking, rank_attacks
@@ -64,8 +66,8 @@ class Stages:
 
     def find_causes(self, share: float) -> None:
         unreachable = [each for each in self._found if each.outcome.status == "unreachable"]
-        for findings, causes in self._run("finding the cause", unreachable, lambda _: find_blockers, share):
-            findings.blockages = causes
+        for findings, causes in self._run("finding the cause", unreachable, lambda _: _find_causes, share):
+            findings.blockers = causes
 
     def price_secrets(self, share: float, in_full: bool) -> None:
         """Scenarios that differ only in their goal or requirement share one table."""
@@ -156,6 +158,11 @@ class _Piece:
 
 def _decide(decide_at: float | None, on_progress: Callback | None, task: Task, limits: Limits) -> Outcome:
     return find_cheapest(task, replace(limits, decide_at=decide_at), on_progress)
+
+
+def _find_causes(task: Task, limits: Limits) -> tuple[Blocker, ...]:
+    # Lines are told apart by identity, which a worker's copies lose on the way back.
+    return tuple(describe_blocker(task, each) for each in find_blockers(task, limits))
 
 
 def _price_secrets(

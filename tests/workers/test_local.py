@@ -70,7 +70,8 @@ def use_a_worker(monkeypatch):
 
 
 def test_solve_gives_the_same_bytes_and_progress_from_a_worker(use_a_worker):
-    design = design_from_text(MODEL + "scenario Shut extends Remote { deny any }")
+    shut = "scenario Shut extends Remote { apply Shut } mitigation Shut price 1 { deny any }"
+    design = design_from_text(MODEL + shut)
 
     def solved():
         heard = set()
