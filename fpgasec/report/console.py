@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from rich.cells import cell_len
 from rich.console import Console
-from rich.segment import Segment, Segments
+from rich.segment import Segments
 from rich.text import Span, Text
 
 from fpgasec.results.wording import printable
@@ -62,20 +62,11 @@ def print_lines(console: Console, lines: Iterable[Cell], indent: int = 0) -> Non
     room = max(20, console.width - indent)
     texts = (styled(line) if isinstance(line, str) else line for line in lines)
     if console.is_terminal:
-        texts = (part for text in texts for part in _fitted(console, text, room))
+        wrapped = (text.wrap(console, room) if text.cell_len > room else [text] for text in texts)
+        texts = (part for parts in wrapped for part in parts)
     margin = " " * indent
     if console.color_system is None:
-        segments = [Segment("".join(f"{margin}{text.plain}\n" if text else "\n" for text in texts))]
+        whole = Text("".join(f"{margin}{text.plain}\n" if text else "\n" for text in texts))
     else:
-        segments = [segment for text in texts for segment in _rendered(console, text, margin)]
-    console.print(Segments(segments), crop=False, end="")
-
-
-def _fitted(console: Console, text: Text, room: int) -> Iterable[Text]:
-    return text.wrap(console, room) if text.cell_len > room else [text]
-
-
-def _rendered(console: Console, text: Text, margin: str) -> Iterable[Segment]:
-    # `render` leaves out the style of a whole text that has no spans.
-    parts = text.render(console) if text.spans else [Segment(text.plain, console.get_style(text.style))]
-    return Segment(margin if text else ""), *parts, Segment.line()
+        whole = Text.assemble(*(part for text in texts for part in (margin if text else "", text, "\n")))
+    console.print(Segments(whole.render(console)), crop=False, end="")

@@ -51,6 +51,8 @@ def _answers(review: Review) -> Iterator[Part]:
     failures = [*requirements_summary(review)]
     if weak := [each.name for each in review.scenarios if each.weak_secrets]:
         failures.append(f"The requirement holds in {listed(weak)}, but one secret alone leaks for less.")
+    if unsettled := [each.name for each in review.scenarios if each.unsettled_secrets]:
+        failures.append(f"In {listed(unsettled)}, it is not settled whether each secret alone costs enough.")
     yield Section("What fails?", failures)
     yield answer("How likely is failure?", "sweep", _likelihood(review))
     purchase = harden.summary(review.hardening) if review.hardening else ()

@@ -11,7 +11,7 @@ from fpgasec.report.verdicts import anchor_of, secrets_sections, verdicts_sectio
 from fpgasec.results.attack import Spread, Step
 from fpgasec.results.background import LEFT_OUT, entry_url, related_entries
 from fpgasec.results.report import Assumption, Report, ScenarioResult
-from fpgasec.results.structure import THE_STORAGE, Doubt, Structure
+from fpgasec.results.structure import THE_STORAGE, Structure
 from fpgasec.results.wording import counted, percent
 from fpgasec.syntax.diagnostics import listed
 
@@ -115,8 +115,8 @@ def _lines(assumptions: Sequence[Assumption]) -> Bullets:
     return Bullets([quoted(each.line, origin(each)) for each in assumptions], _MOST_LINES)
 
 
-def _doubts(doubts: Iterable[Doubt]) -> Iterator[Part]:
-    for doubt in doubts:
+def _doubts(structure: Structure) -> Iterator[Part]:
+    for doubt in structure.doubts:
         yield f"The importer could not tell {doubt.text}.{' To settle it:' * bool(doubt.remedies)}"
         if doubt.remedies:
             yield Listing(doubt.remedies)
@@ -124,8 +124,8 @@ def _doubts(doubts: Iterable[Doubt]) -> Iterator[Part]:
 
 def background_sections(report: Report) -> Iterator[Section]:
     """What holds for all scenarios alike."""
-    if doubts := report.structure.doubts:
-        yield Section("Assumptions of the draft", [*_doubts(doubts)])
+    if doubts := [*_doubts(report.structure)]:
+        yield Section("Assumptions of the draft", doubts)
     caveat = "A verdict holds only as far as the model is true. The model leaves out:"
     parts: list[Part] = [caveat, Bullets(LEFT_OUT)]
     used = {step.kind for each in report.scenarios for attack in each.attacks for step in attack.actions}

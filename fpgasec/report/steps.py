@@ -1,12 +1,12 @@
 """An attack's steps as a table that adds up: in brief for a terminal, and with their rules elsewhere."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from fpgasec.report.outline import Cell, Lines, Part, Phrase, Steps, Table, Words
 from fpgasec.report.phrases import amount, headed, quoted
 from fpgasec.results.attack import Step
-from fpgasec.results.wording import percent
+from fpgasec.results.wording import number, percent
 
 _DEFAULT_COST = "no rule prices this step, so it rests on the default cost of 1"
 _MEDIAN = "the median of an uncertain number"
@@ -14,12 +14,13 @@ _MEDIAN = "the median of an uncertain number"
 
 def brief_steps(part: Steps, unit: str | None) -> Iterator[Part]:
     """Success and expected cost get columns only where a step can fail."""
+    cost = _rounding(part)
     rows: list[list[Cell]] = [
         [
             Words(str(position), "note"),
-            (amount(step.cost), Words(_cost_mark(step), "warn")),
+            (cost(step.cost), Words(_cost_mark(step), "warn")),
             (Words("~" * _is_median(step, "success"), "warn"), percent(step.success)),
-            amount(step.expected_cost),
+            cost(step.expected_cost),
             Words(step.action, "code"),
             step.words,
         ]
@@ -42,21 +43,27 @@ def full_steps(part: Steps, unit: str | None, most: int | None = None) -> Table:
     def figure(text: str, is_median: bool) -> Cell:
         return Lines([text, Words("median", "note")]) if is_median else text
 
+    cost = _rounding(part)
     rows: list[list[Cell]] = [
         [
             str(position),
             Lines([step.words, Words(step.action, "code")]),
-            figure(amount(step.cost), _is_median(step, "cost")),
+            figure(cost(step.cost), _is_median(step, "cost")),
             figure(percent(step.success), _is_median(step, "success")),
-            amount(step.expected_cost),
+            cost(step.expected_cost),
             Lines(list(_setters(step))),
         ]
         for position, step in enumerate(part.steps, start=1)
     ]
-    shown = math.fsum(float(amount(step.expected_cost).replace(",", "")) for step in part.steps)
+    shown = math.fsum(float(cost(step.expected_cost).replace(",", "")) for step in part.steps)
     in_all = "In all" if math.isclose(shown, float(_total(part).replace(",", ""))) else "In all (rounded)"
     columns = [">#", "<Step", ">Cost of a try", ">Success", headed(">Expected cost", unit), "<Set by"]
     return Table(columns, rows, most, "step", ["", in_all, "", "", Words(_total(part), "strong"), ""])
+
+
+def _rounding(part: Steps) -> Callable[[float], str]:
+    """Where the total needs more digits to stay on its side of the requirement, so do the rows."""
+    return amount if _total(part) == _total(Steps(part.steps)) else lambda cost: number(cost, 9)
 
 
 def _total(part: Steps) -> str:

@@ -11,7 +11,7 @@ import msgspec
 
 from fpgasec.errors import InputError
 from fpgasec.model.scenario import is_below
-from fpgasec.results.attack import Step
+from fpgasec.results.attack import Change, Situation
 from fpgasec.results.migration import upgrade_report
 from fpgasec.results.report import Bounds, Report, ScenarioResult
 from fpgasec.results.review import Review
@@ -19,6 +19,9 @@ from fpgasec.results.structure import THE_OUTSIDE, THE_STORAGE, Structure
 from fpgasec.results.wording import printable
 
 MOST_BYTES = 256 << 20
+
+_Mentions = Iterator[tuple[str, Iterable[str | None]]]
+"""Names, after the kind of thing that each must be."""
 
 
 class _Header(msgspec.Struct):
@@ -72,13 +75,20 @@ def read_report(path: str | os.PathLike[str]) -> Report:
 
 
 def _faults(report: Report) -> Iterator[str]:
-    names = _Names(report.structure)
-    yield from names.faults_of_structure()
+    known = _known_names(report.structure)
+
+    def unknown(mentions: _Mentions) -> Iterator[str]:
+        for kind, names in mentions:
+            yield from (f"the design has no {kind} '{name}'" for name in names if name not in known[kind])
+
+    yield from unknown(_mentions_of_structure(report.structure))
+    yield from _faults_of_structure(report.structure)
     if not report.scenarios:
         yield "it has no scenarios"
-    yield from _repeated("scenario", [scenario.name for scenario in report.scenarios])
+    if len({scenario.name for scenario in report.scenarios}) < len(report.scenarios):
+        yield "a scenario is listed twice"
     for scenario in report.scenarios:
-        for fault in (*names.faults_of_scenario(scenario), *_contradictions(scenario)):
+        for fault in (*unknown(_mentions_of_scenario(scenario)), *_contradictions(report, scenario)):
             yield f"in scenario {scenario.name}, {fault}"
     if isinstance(report, Review):
         yield from _faults_of_studies(report)
@@ -109,11 +119,6 @@ def _faults_of_studies(review: Review) -> Iterator[str]:
             yield "its sweep lacks a percentile"
 
 
-def _repeated(kind: str, names: list[str]) -> Iterator[str]:
-    if len(set(names)) < len(names):
-        yield f"a {kind} is listed twice"
-
-
 def _misfits(figures: Iterable[Bounds]) -> Iterator[str]:
     for each in figures:
         floor, ceiling = each.floor, each.ceiling
@@ -121,7 +126,11 @@ def _misfits(figures: Iterable[Bounds]) -> Iterator[str]:
             yield f"the status '{each.status}' does not fit the cost and the lower bound"
 
 
-def _contradictions(scenario: ScenarioResult) -> Iterator[str]:
+def _contradictions(report: Report, scenario: ScenarioResult) -> Iterator[str]:
+    loaded = set(scenario.start.loaded)
+    filled = [module.slot for module in report.structure.modules if module.name in loaded]
+    if len(filled) != len(scenario.start.loaded) or sorted(filled) != sorted(report.structure.slots):
+        yield "the start does not fill each slot once"
     yield from _misfits([scenario, *scenario.secrets])
     for attack in scenario.attacks:
         total = sum(step.expected_cost for step in attack.actions)
@@ -135,68 +144,53 @@ def _contradictions(scenario: ScenarioResult) -> Iterator[str]:
         yield "a weak secret has no attack"
 
 
-class _Names:
-    """Renderers look names up in the structure, so each must be there."""
+def _faults_of_structure(structure: Structure) -> Iterator[str]:
+    names = [THE_OUTSIDE, THE_STORAGE, *structure.slots, *{event.name for event in structure.events}]
+    names += *(each.name for each in structure.wiring), *(each.name for each in structure.modules)
+    if len(set(names)) < len(names):
+        yield "a name is listed twice"
+    for each in (*structure.networks, *structure.side_channels):
+        yield from (f"{each.name} links {a} to itself" for a, b in each.links if a == b)
 
-    def __init__(self, structure: Structure) -> None:
-        self.structure = structure
-        self.slot_of = {module.name: module.slot for module in structure.modules}
-        self.events = {event.name for event in structure.events}
-        self.wiring = [each.name for each in structure.wiring]
-        self.known: dict[str, Container[str | None]] = {
-            "slot": set(structure.slots),
-            "listener": {*structure.slots, THE_OUTSIDE},
-            "place": {*structure.slots, THE_OUTSIDE, THE_STORAGE, None},
-            "module": set(self.slot_of),
-            "secret": set(structure.secrets),
-            "route": {*self.wiring, *self.slot_of, THE_OUTSIDE, THE_STORAGE, None},
-            "subject": {*structure.slots, *self.slot_of, *self.events, *structure.capabilities},
-            "target": {*structure.secrets, *self.slot_of, *structure.capabilities},
-            "capability": set(structure.capabilities),
-        }
 
-    def unknown(self, kind: str, names: Iterable[str | None]) -> Iterator[str]:
-        return (f"the design has no {kind} '{name}'" for name in names if name not in self.known[kind])
+def _known_names(structure: Structure) -> dict[str, Container[str | None]]:
+    """By kind. Renderers look names up in the structure, so each that is mentioned must be there."""
+    slots, modules = set(structure.slots), {module.name for module in structure.modules}
+    return {
+        "slot": slots,
+        "listener": {*slots, THE_OUTSIDE},
+        "place": {*slots, THE_OUTSIDE, THE_STORAGE, None},
+        "module": modules,
+        "secret": structure.holders,
+        "capability": structure.capabilities,
+        "route": {*(each.name for each in structure.wiring), *modules, THE_OUTSIDE, THE_STORAGE, None},
+        "subject": {*slots, *modules, *(event.name for event in structure.events), *structure.capabilities},
+        "target": {*structure.holders, *modules, *structure.capabilities},
+    }
 
-    def faults_of_structure(self) -> Iterator[str]:
-        structure = self.structure
-        names = [*(each.name for each in structure.modules), *self.events]
-        yield from _repeated("name", [THE_OUTSIDE, THE_STORAGE, *structure.slots, *self.wiring, *names])
-        for module in structure.modules:
-            yield from self.unknown("slot", (module.slot, *module.configures))
-        for network in structure.networks:
-            yield from self.unknown("slot", (end for link in network.links for end in link))
-        for channel in (*structure.side_channels, *structure.residues):
-            yield from self.unknown("slot", (source for source, _ in channel.links))
-            yield from self.unknown("listener", (listener for _, listener in channel.links))
-        for each in (*structure.networks, *structure.side_channels):
-            yield from (f"{each.name} links {a} to itself" for a, b in each.links if a == b)
-        for holders in structure.holders.values():
-            yield from self.unknown("module", holders)
-        for event in structure.events:
-            yield from self.unknown("module", (*event.modules, *event.only_by))
 
-    def faults_of_scenario(self, scenario: ScenarioResult) -> Iterator[str]:
-        start = scenario.start
-        yield from self.unknown("module", (*start.loaded, *start.controlled, *start.tampered))
-        yield from self.unknown("capability", start.acquired)
-        blocked = (target for each in scenario.blockers for target in each.targets)
-        yield from self.unknown("target", (*scenario.goal.targets, *blocked))
-        priced = (cell.secret for cell in scenario.secrets)
-        yield from self.unknown("secret", (*start.carried, *start.leaked, *priced))
-        yield from self.unknown("slot", (*start.carried.values(), *scenario.goal.slots))
-        if sorted(self.slot_of.get(module, "") for module in start.loaded) != sorted(self.structure.slots):
-            yield "the start does not fill each slot once"
-        steps = [step for attack in scenario.attacks for step in attack.actions]
-        steps += (step for run in scenario.runs for step in (*run.actions, *run.policy.actions))
-        for step in steps:
-            yield from self.faults_of_step(step)
+def _mentions_of_structure(structure: Structure) -> _Mentions:
+    yield "slot", (slot for module in structure.modules for slot in (module.slot, *module.configures))
+    yield "slot", (source for each in structure.wiring for source, _ in each.links)
+    yield "slot", (end for network in structure.networks for _, end in network.links)
+    yield "listener", (end for each in structure.wiring for _, end in each.links)
+    yield "module", (module for holders in structure.holders.values() for module in holders)
+    yield "module", (module for event in structure.events for module in (*event.modules, *event.only_by))
 
-    def faults_of_step(self, step: Step) -> Iterator[str]:
-        change = step.change
-        yield from self.unknown("subject", [step.subject])
-        yield from self.unknown("place", [step.source, step.target, *change.copies.values()])
-        yield from self.unknown("route", [step.via])
-        yield from self.unknown("module", (*change.loaded, *change.controlled, *change.tampered))
-        yield from self.unknown("capability", change.acquired)
-        yield from self.unknown("secret", [*change.copies, *([] if change.taken is None else [change.taken])])
+
+def _mentions_of_scenario(scenario: ScenarioResult) -> _Mentions:
+    start, goal = scenario.start, scenario.goal
+    yield "target", (*goal.targets, *(target for each in scenario.blockers for target in each.targets))
+    yield "secret", (*start.carried, *start.leaked, *(cell.secret for cell in scenario.secrets))
+    yield "slot", (*start.carried.values(), *goal.slots)
+    steps = [step for attack in scenario.attacks for step in attack.actions]
+    steps += (step for run in scenario.runs for step in (*run.actions, *run.policy.actions))
+    states: list[Situation | Change] = [start, *(step.change for step in steps)]
+    for state in states:
+        yield "module", (*state.loaded, *state.controlled, *state.tampered)
+        yield "capability", state.acquired
+    for step in steps:
+        yield "subject", [step.subject]
+        yield "place", [step.source, step.target, *step.change.copies.values()]
+        yield "route", [step.via]
+        yield "secret", [*step.change.copies, *filter(None, [step.change.taken])]

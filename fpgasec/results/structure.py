@@ -6,7 +6,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from fpgasec.model.design import Design, Network
-from fpgasec.model.drafts import doubts_in
+from fpgasec.model.drafts import Doubt, doubts_in
 from fpgasec.model.scenario import Rule
 from fpgasec.syntax.source import Span
 
@@ -73,13 +73,6 @@ class Event(Struct, frozen=True, kw_only=True, omit_defaults=True):
     modules: tuple[str, ...]
     only_by: tuple[str, ...]
     each: bool = False
-
-
-class Doubt(Struct, frozen=True, kw_only=True):
-    """What the importer could not tell about the hardware, and lines that would settle it."""
-
-    text: str
-    remedies: tuple[str, ...]
 
 
 class Structure(Struct, frozen=True, kw_only=True):
@@ -172,5 +165,5 @@ def describe_structure(design: Design) -> Structure:
         capabilities={capability.name: capability.title for capability in design.capabilities},
         slot_tags={slot.name: slot.tags for slot in design.slots if slot.tags},
         unit=design.unit,
-        doubts=tuple(Doubt(text=each.text, remedies=each.remedies) for each in doubts_in(design.sources)),
+        doubts=doubts_in(design.sources),
     )

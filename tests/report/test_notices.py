@@ -95,6 +95,13 @@ def test_a_step_table_adds_up_and_marks_its_medians():
     assert "costs 200 days at the medians" in text
 
 
+def test_steps_get_the_digits_that_their_total_needs():
+    rules = "deny tamper_bitstream  cost tamper_module = 97.9999  goal leak A  require cost >= 100"
+    text = fpgasec.render_markdown(solved(BOX + f"scenario Only {{ {rules} }}"))
+    assert "| 97.9999 | 100% | 97.9999 |" in text
+    assert "| In all |  |  | **99.9999** |" in text
+
+
 def test_scenarios_that_inherit_one_requirement_are_separate_alerts():
     scenarios = "scenario One { goal leak A  require cost >= 9 }  scenario Two extends One { }"
 

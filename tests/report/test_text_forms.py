@@ -125,7 +125,7 @@ def test_sarif_warns_of_an_undecided_requirement(gateway):
 
 def test_sarif_of_diagnostics(tmp_path):
     (tmp_path / "twice.fsml").write_text("slot S\nslot S\nio A in S\nevent evInit { A }\n")
-    (result,) = validated_sarif(render_diagnostics_sarif(check_file(tmp_path / "twice.fsml")[1]))
+    (result,) = validated_sarif(render_diagnostics_sarif(check_file(tmp_path / "twice.fsml").diagnostics))
     places = [each["physicalLocation"] for each in result["locations"] + result["relatedLocations"]]
     assert [place["region"]["startLine"] for place in places] == [2, 1]
 
