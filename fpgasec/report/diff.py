@@ -12,6 +12,7 @@ from fpgasec.syntax.diagnostics import listed
 
 _LONGEST_EDIT = 400
 _MOST_EDITS = 200
+_REMEDY = "A longer --time-limit may settle it, or results saved with --each-secret."
 _NO_RULES = "Results saved by 0.1.0 do not list their rules, so changed costs and successes are not shown."
 _TRENDS: dict[Trend, Words] = {
     "cheaper": Words("cheaper", "bad"),
@@ -80,7 +81,7 @@ def _rows(diff: Diff) -> Iterator[list[Cell]]:
 def _figures(comparison: Comparison) -> list[Cell]:
     old, new = comparison.old, comparison.new
     costs = (
-        cost_words(side, beside=other.cost if other else None) if side else ""
+        cost_words(side, beside=other.cost if other and comparison.change != "same" else None) if side else ""
         for side, other in ((old, new), (new, old))
     )
     return [*costs, _TRENDS[comparison.change]]
@@ -102,7 +103,7 @@ def _conclusion(diff: Diff) -> Words:
     elif diff.unit_changed:
         text = f"The unit of costs changed, so it cannot tell ({tally})."
     elif diff.exit_status == ExitStatus.UNDECIDED:
-        text = f"Bounds overlap, so it cannot tell ({tally}). A longer --time-limit may settle it."
+        text = f"Bounds overlap, so it cannot tell ({tally}). {_REMEDY}"
     elif counts["added"] or counts["removed"]:
         text = f"No attack got cheaper ({tally}). What was added or removed is not compared."
     else:

@@ -1,5 +1,6 @@
 """A scenario's cheapest attack, as the results of `harden` and `sensitivity` give it."""
 
+import math
 from collections.abc import Collection
 
 from fpgasec.mdp.ground import ground_scenario
@@ -29,5 +30,5 @@ def describe_cost(
         require=describe_require(requirement) if requirement else None,
         requirement=requirement.verdict(cost, floor) if requirement else None,
         actions=describe_steps(task, attack, rules) if attack else (),
-        at_medians=rests_on_medians(task, rules),
+        at_medians=floor < math.inf and rests_on_medians(task, rules),
     )

@@ -46,7 +46,7 @@ class Subsets:
             for each, minimum in zip(self.blueprint.scenarios, minimums, strict=True)
         )
         design = design_from_text(replace(self.blueprint, scenarios=tuple(scenarios)).text)
-        result = fpgasec.harden(design, budget=budget, jobs=1)
+        result = fpgasec.harden(design, budget=budget, jobs=1, time_limit=10)
         shown = max(self.table, key=len) if result.mitigations is None else result.mitigations
         assert all(map(same, (each.ceiling for each in result.scenarios), self.table[shown][1]))
         self._check_most_met(result, minimums, math.inf if budget is None else budget)

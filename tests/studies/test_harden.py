@@ -83,6 +83,13 @@ def conclusion(done):
     return " ".join(done.out.partition("What to buy")[2].split())
 
 
+@pytest.mark.parametrize(("minimum", "words"), [(40, "holds at the medians, and no"), (99, "holds, and no")])
+def test_a_purchase_says_when_it_holds_only_at_the_medians(fpgasec, tmp_path, minimum, words):
+    text = TWO_WAYS.replace("= 50", "~ uniform(30, 70)").replace(">= 40", f">= {minimum}")
+    (tmp_path / "model.fsml").write_text(text + FIXES, encoding="utf-8")
+    assert words in conclusion(fpgasec("harden", tmp_path / "model.fsml"))
+
+
 def test_a_budget_leads_with_what_stays_violated_and_names_its_objective(fpgasec):
     done = fpgasec("harden", SYSTEMS / "cloud.fsml", "--budget", 40)
     assert conclusion(done).startswith(

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from fpgasec.report.outline import Bar, Cell, Document, Listing, Part, Section, Steps, Table, Words
+from fpgasec.report.outline import Bar, Cell, Document, Listing, Part, Section, Steps, Table, Tone, Words
 from fpgasec.report.phrases import cost_words, headed, minimum_of, required, verdict_badge, with_unit
 from fpgasec.report.studies import charts
 from fpgasec.report.studies.phrases import caveats, proof, scenario_cost, study_document, with_verb
@@ -63,12 +63,22 @@ def _buy(mitigations: Sequence[str], price: float | None) -> str:
     return f"{listed(mitigations, most=8)}, for {number(price or 0.0, 12)}" if mitigations else "nothing"
 
 
+def _holds(result: Hardening) -> str:
+    return (
+        "holds at the medians"
+        if any(each.at_medians and each.require for each in result.scenarios)
+        else "holds"
+    )
+
+
 def _cheapest(result: Hardening, chosen: Sequence[str]) -> Words:
+    holds = _holds(result)
+    tone: Tone = "good" if holds == "holds" else "warn"
     if not chosen:
-        return Words("Buy nothing: every requirement already holds (proved).", "good")
-    claim = f"Buy {_buy(chosen, result.price)}: every requirement then holds"
+        return Words(f"Buy nothing: every requirement already {holds} (proved).", tone)
+    claim = f"Buy {_buy(chosen, result.price)}: every requirement then {holds}"
     if result.status == "optimal":
-        return Words(f"{claim}, and no cheaper set does that (proved).", "good")
+        return Words(f"{claim}, and no cheaper set does that (proved).", tone)
     floor = number(result.price_lower_bound or 0.0)
     return Words(f"{claim} (proved). A cheaper set may, from {floor} up.", "warn")
 
@@ -78,9 +88,10 @@ def _best_for_budget(result: Hardening, chosen: Sequence[str], budget: float, me
         with_unit(cost_words(each), result.unit) for each in result.front if each.mitigations == chosen
     )
     effect = "No attack is then left" if cost == "unreachable" else f"That attack then costs {cost}"
+    effect += f", and every requirement {_holds(result)}" if meets_all else ""
     claim = (
         f"To make the weakest scenario's cheapest attack as dear as a budget of {number(budget, 12)} allows, "
-        f"buy {_buy(chosen, result.price)}. {effect}{', and every requirement holds' * meets_all}"
+        f"buy {_buy(chosen, result.price)}. {effect}"
     )
     if result.status == "optimal":
         return Words(f"{claim} (proved).")
