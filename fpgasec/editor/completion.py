@@ -9,7 +9,7 @@ from fpgasec.editor.cursor import Cursor
 from fpgasec.editor.glossary import BUILT_IN_NAMES, KEYWORDS
 from fpgasec.model.design import START_EVENT, Design
 from fpgasec.model.distributions import PARAMETERS
-from fpgasec.model.names import Sort, Symbol, sort_of
+from fpgasec.model.names import LISTED_AFTER, Sort, Symbol, sort_of
 from fpgasec.model.selectors import ANY, HOLDER, KINDS, PARTS, ROUTE, SUBJECT, TARGET, Selectors
 from fpgasec.model.settings import SETTINGS
 from fpgasec.syntax.keywords import BEFORE_A_SELECTOR, STATEMENTS, TOP_LEVEL, openers
@@ -24,11 +24,9 @@ _KINDS_WITHOUT = {
     "IN": set(KINDS) - {"extract", "eavesdrop", "recover", ANY},
     "VIA": {"reconfigure", "extract", "leak", "acquire"},
 }
-_LISTED_AFTER: dict[str, Sort] = {
+_LISTED_AFTER: dict[str, Sort] = LISTED_AFTER | {
     **dict.fromkeys(["IN", "CONFIGURES", "REACH", "CUT", "ARROW", "BOTH_WAYS"], "slot"),
-    **dict.fromkeys(["BY", "LOADED", "CONTROLLED", "CONTROL", "TAMPERED"], "module"),
-    **dict.fromkeys(["LEAK", "LEAKED", "WITH"], "secret"),
-    **dict.fromkeys(["ACQUIRE", "ACQUIRED"], "capability"),
+    "BY": "module",
     "VIA": "network",
     "APPLY": "mitigation",
 }

@@ -1,6 +1,7 @@
 """Every mention of a name, in every model that shares it, and whether it can be renamed."""
 
 import unicodedata
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,7 +9,6 @@ from fpgasec.editor.project import Project, identity
 from fpgasec.model.checker import Model
 from fpgasec.model.design import START_EVENT
 from fpgasec.model.names import Symbol, sort_of, space_of, with_article
-from fpgasec.model.placement import matches
 from fpgasec.syntax import tree
 from fpgasec.syntax.diagnostics import quoted
 from fpgasec.syntax.keywords import RESERVED_WORDS
@@ -35,7 +35,7 @@ def find_mentions(project: Project, symbol: Symbol) -> Mentions:
         models += fresh
         tokens += [token for model in fresh for token in _mentions_in(model, symbol)]
         waiting = {_path(token) for token in tokens} - visited
-    patterns = [p for model in models for p in _patterns(model, symbol) if matches(p.name, symbol.name)]
+    patterns = [p for model in models for p in _patterns(model, symbol) if fnmatchcase(symbol.name, p.name)]
     return Mentions(_distinct(tokens), _distinct(patterns), models)
 
 
@@ -56,7 +56,7 @@ def objection_to_renaming(symbol: Symbol, new_name: str, models: list[Model]) ->
         if name != symbol.name and (other := model.names.spaces[space_of(symbol.sort)].get(name)):
             return f"{quoted(name)} is already the name of {with_article(other.sort)}, at {other.span}"
         for pattern in _patterns(model, symbol):
-            if (did_match := matches(pattern.name, symbol.name)) != matches(pattern.name, name):
+            if (did_match := fnmatchcase(symbol.name, pattern.name)) != fnmatchcase(name, pattern.name):
                 change = "no longer match" if did_match else "now match"
                 return (
                     f"the pattern {quoted(pattern.text)} at {pattern.span} would {change} this {symbol.sort}"

@@ -7,13 +7,13 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple, assert_never
 
-from fpgasec.model.scenario import Rule
+from fpgasec.model.scenario import Operator, Rule
 
 DEFAULT = 1.0
 """The cost, and the success, of an action that no rule prices."""
 
 
-def operate(operator: Literal["=", "+=", "*="], before: float, number: float) -> float:
+def operate(operator: Operator, before: float, number: float) -> float:
     """A cost or a success after a rule with this operator and number. Sweeps pass arrays of them."""
     match operator:
         case "=":

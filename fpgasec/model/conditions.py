@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import pairwise
-from typing import Literal, cast
+from typing import cast
 
 from fpgasec.model.goals import fit_together, plural
-from fpgasec.model.names import Sort
-from fpgasec.model.scenario import Cut, Need, Term
+from fpgasec.model.names import LISTED_AFTER
+from fpgasec.model.scenario import Cut, Need, Term, TermState
 from fpgasec.model.selectors import Selectors
 from fpgasec.model.structure import title_of
 from fpgasec.syntax import tree
@@ -17,13 +17,6 @@ from fpgasec.syntax.lexer import on_one_line
 from fpgasec.syntax.limits import MAX_CONDITION_PARTS
 from fpgasec.syntax.tokens import Token
 
-_State = Literal["loaded", "controlled", "leaked", "acquired"]
-_SUBJECTS: dict[_State, Sort] = {
-    "loaded": "module",
-    "controlled": "module",
-    "leaked": "secret",
-    "acquired": "capability",
-}
 _Link = tuple[int, int, int]
 
 
@@ -57,8 +50,8 @@ class Conditions:
 
     def terms(self, node: tree.Term, is_beside_or: bool) -> list[Term]:
         """One for each thing that the names stand for. There are none after a mistake."""
-        state, span = cast(_State, node.state.type.lower()), node.state.through(node.names[-1])
-        kind = _SUBJECTS[state]
+        state, span = cast(TermState, node.state.type.lower()), node.state.through(node.names[-1])
+        kind = LISTED_AFTER[node.state.type]
         subjects = self.names.expand(node.names, kind, "all", "any")
         if node.quantifier and _is_all(node) and is_beside_or:
             message = "`all` cannot stand beside `or`; write one need for each of the things that it covers"

@@ -16,10 +16,6 @@ PARAMETERS = {
 _LARGEST_EXPONENT = math.log(sys.float_info.max) - 1
 
 
-def signature(family: str) -> str:
-    return f"{family}({', '.join(PARAMETERS[family])})"
-
-
 def unmet_condition(distribution: Distribution) -> str | None:
     """What the parameters must satisfy, if they do not."""
     first, *_, last = values = distribution.parameters

@@ -1,27 +1,20 @@
 """What a `goal` line asks for, and the checks on `all` and `any` that it shares with a `need`."""
 
-from typing import Literal, cast
+from typing import cast
 
 from fpgasec.model.design import Design
-from fpgasec.model.names import Names, Sort
-from fpgasec.model.scenario import Goal
+from fpgasec.model.names import LISTED_AFTER, Names, Sort
+from fpgasec.model.scenario import Goal, GoalVerb
 from fpgasec.syntax import tree
 from fpgasec.syntax.diagnostics import Code, listed, quoted
 from fpgasec.syntax.source import Span
 
-_Verb = Literal["leak", "reach", "control", "acquire"]
-_TARGETS: dict[_Verb, Sort] = {
-    "leak": "secret",
-    "reach": "secret",
-    "control": "module",
-    "acquire": "capability",
-}
-
 
 def check_goal(node: tree.Goal, design: Design, names: Names) -> Goal | None:
     """None after a mistake."""
-    log, span, verb = names.log, node.keyword.through(node.last), cast(_Verb, node.verb.type.lower())
-    kind, slots = _TARGETS[verb], names.expand(node.slots, "slot")
+    log, span, verb = names.log, node.keyword.through(node.last), cast(GoalVerb, node.verb.type.lower())
+    kind = LISTED_AFTER["WITH" if verb == "reach" else node.verb.type]
+    slots = names.expand(node.slots, "slot")
     targets = names.expand(node.names, kind, *(("any",) if slots else ("all", "any")))
     if not node.names:
         everything = {"secret": design.secrets, "module": design.modules, "capability": design.capabilities}
@@ -43,11 +36,8 @@ def check_goal(node: tree.Goal, design: Design, names: Names) -> Goal | None:
             log.error("goal", f"{covers} `{verb} all` or `{verb} any`", node.verb.span, replacements=choices)
         return None
     is_any = len(targets) > 1 and node.quantifier is not None and node.quantifier.type == "ANY"
-    if (
-        kind == "module"
-        and not is_any
-        and not fit_together(targets, "controlled", design, names, "goal", span)
-    ):
+    at_one_time = targets if kind == "module" and not is_any else ()
+    if not fit_together(at_one_time, "controlled", design, names, "goal", span):
         return None
     if kind == "secret":
         _warn_of_left_out(node.names, targets, design, names)

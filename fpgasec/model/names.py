@@ -17,6 +17,12 @@ Sort = (
     | Literal["capability", "tag", "scenario", "mitigation"]
 )
 
+LISTED_AFTER: dict[str, Sort] = {
+    **dict.fromkeys(["CONTROL", "CONTROLLED", "LOADED", "TAMPERED"], "module"),
+    **dict.fromkeys(["LEAK", "LEAKED", "WITH"], "secret"),
+    **dict.fromkeys(["ACQUIRE", "ACQUIRED"], "capability"),
+}
+"""What the names after a keyword of a goal, a need or an `assume` stand for."""
 _STAND_INS: dict[Sort, tuple[Sort, ...]] = {"module": ("slot",), "secret": ("module", "slot")}
 """A slot stands for its modules, and a module for its own secret."""
 

@@ -22,11 +22,6 @@ class Options(NamedTuple):
     tags: tuple[str, ...]
 
 
-def matches(pattern: str, name: str) -> bool:
-    """Whether an `amend` pattern covers a name. Neither can hold a sign that `fnmatch` knows, but for `*`."""
-    return fnmatchcase(name, pattern)
-
-
 class Placement:
     def __init__(self, parsed: Parsed, names: Names) -> None:
         self.parsed = parsed
@@ -94,9 +89,10 @@ class Placement:
             message = f"{name} cannot be amended: the instances of a module share its options"
             self.log.error("structure", message, token.span, replacements=[pattern.split("@")[0]])
         elif token.type == "PATTERN":
-            found = self.names.patterns[token] = [each for each in candidates if matches(pattern, each.name)]
+            # Neither a name nor a pattern can hold a sign that `fnmatch` knows, but for `*`.
+            found = self.names.patterns[token] = [s for s in candidates if fnmatchcase(s.name, pattern)]
             if not found and not self.names.doubts.any_name and not self.names.doubts.names:
-                near = any(matches(pattern.casefold(), each.name.casefold()) for each in candidates)
+                near = any(fnmatchcase(each.name.casefold(), pattern.casefold()) for each in candidates)
                 hint = "; case matters" if near else ""
                 self.log.error("unknown-name", f"the pattern {name} matches no {sort}{hint}", token.span)
             return found

@@ -1,17 +1,10 @@
 """One `cost`, `success`, `deny` or `allow` line, checked by itself."""
 
 import math
-from typing import Any, Literal, cast
+from typing import Any, cast
 
-from fpgasec.model.distributions import (
-    PARAMETERS,
-    median,
-    never_draws_zero,
-    signature,
-    unmet_condition,
-    value_range,
-)
-from fpgasec.model.scenario import Distribution, Rule
+from fpgasec.model.distributions import PARAMETERS, median, never_draws_zero, unmet_condition, value_range
+from fpgasec.model.scenario import Distribution, Operator, Rule, RuleVerb
 from fpgasec.model.selectors import Selectors
 from fpgasec.model.structure import title_of
 from fpgasec.syntax import tree
@@ -21,8 +14,7 @@ from fpgasec.syntax.log import Log
 from fpgasec.syntax.numbers import exact_value
 from fpgasec.syntax.tokens import Token
 
-_Verb = Literal["cost", "success", "deny", "allow"]
-_OPERATORS: dict[str, Literal["=", "+=", "*="]] = {"EQUAL": "=", "TILDE": "=", "ADD": "+=", "SCALE": "*="}
+_OPERATORS: dict[str, Operator] = {"EQUAL": "=", "TILDE": "=", "ADD": "+=", "SCALE": "*="}
 _HINDRANCES = {("cost", "+="): (0, math.inf), ("cost", "*="): (1, math.inf), ("success", "*="): (0, 1)}
 
 COST_RANGE = "a cost must be finite and above 0"
@@ -48,7 +40,7 @@ def check_rule(node: tree.Rule, selectors: Selectors, in_mitigation: bool = Fals
     if value is None:
         return None
     rule = Rule(
-        verb=cast(_Verb, node.keyword.type.lower()),
+        verb=cast(RuleVerb, node.keyword.type.lower()),
         operator=_OPERATORS[node.operator.type] if node.operator else "=",
         value=value,
         distribution=distribution,
@@ -72,12 +64,13 @@ def _distribution(node: tree.Distribution, log: Log) -> Distribution | None:
     values = tuple(value for token in node.parameters if (value := number(token)) is not None)
     if len(values) < len(node.parameters):
         return None
+    signature = f"`{family}({', '.join(PARAMETERS[family])})`"
     if len(values) != (wanted := len(PARAMETERS[family])):
-        log.error("range", f"`{signature(family)}` takes {wanted} numbers, not {len(values)}", span)
+        log.error("range", f"{signature} takes {wanted} numbers, not {len(values)}", span)
         return None
     distribution = Distribution(cast(Any, family), values)
     if condition := unmet_condition(distribution):
-        log.error("range", f"`{signature(family)}` needs {condition}", span)
+        log.error("range", f"{signature} needs {condition}", span)
         return None
     if math.isnan(median(distribution)):
         log.error("range", "these parameters are too extreme to give a median", span)

@@ -6,15 +6,18 @@ from typing import Literal, NamedTuple
 
 from fpgasec.syntax.source import Span
 
+Verdict = Literal["met", "violated", "undecided"]
+RuleVerb = Literal["cost", "success", "deny", "allow"]
+Operator = Literal["=", "+=", "*="]
+TermState = Literal["loaded", "controlled", "leaked", "acquired"]
+GoalVerb = Literal["leak", "reach", "control", "acquire"]
+
 RELATIVE_TOLERANCE = 1e-9
 
 
 def is_below(cost: float, other: float) -> bool:
     """Whether a cost is lower than another by more than the tolerance within which they count as equal."""
     return cost < other * (1 - RELATIVE_TOLERANCE)
-
-
-Verdict = Literal["met", "violated", "undecided"]
 
 
 def verdict(minimum_cost: float, cost: float, lower_bound: float) -> Verdict:
@@ -37,8 +40,8 @@ class Rule:
     A `~` rule has the operator `=`, and its median as the value. `deny` and `allow` use neither.
     """
 
-    verb: Literal["cost", "success", "deny", "allow"]
-    operator: Literal["=", "+=", "*="]
+    verb: RuleVerb
+    operator: Operator
     value: float
     distribution: Distribution | None
     actions: tuple[int, ...]
@@ -62,7 +65,7 @@ class Assumption:
 class Term(NamedTuple):
     """A module is loaded or controlled, a secret is leaked, or a capability is acquired."""
 
-    state: Literal["loaded", "controlled", "leaked", "acquired"]
+    state: TermState
     subject: int
 
 
@@ -102,7 +105,7 @@ class Goal:
     A goal with a single target counts as `all`. The default goal has no span.
     """
 
-    verb: Literal["leak", "reach", "control", "acquire"]
+    verb: GoalVerb
     quantifier: Literal["all", "any"]
     targets: tuple[int, ...]
     slots: tuple[int, ...] = ()

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from bisect import bisect_right
+from dataclasses import dataclass
 from itertools import accumulate
 
 from fpgasec.syntax.source import Source, Span
@@ -28,17 +29,15 @@ class Lines:
         return Span(self.source, line, start - starts[line - 1] + 1, end_line, end - starts[end_line - 1] + 1)
 
 
+@dataclass(slots=True, eq=False, repr=False)
 class Token:
     """`type` is the grammar's terminal. A token that the parser put in to mend a mistake has no text."""
 
-    __slots__ = ("end", "lines", "start", "text", "type")
-
-    def __init__(self, type: str, text: str, start: int, end: int, lines: Lines) -> None:
-        self.type = type
-        self.text = text
-        self.start = start
-        self.end = end
-        self.lines = lines
+    type: str
+    text: str
+    start: int
+    end: int
+    lines: Lines
 
     @property
     def span(self) -> Span:

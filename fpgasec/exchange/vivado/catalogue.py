@@ -7,7 +7,7 @@ from functools import cache, lru_cache, reduce
 from operator import or_
 from pathlib import Path
 
-from fpgasec.exchange.vivado.handoff import MAX_BLOCKS, Block, Handoff
+from fpgasec.exchange.vivado.handoff import MAX_BLOCKS, Block, Handoff, Mode
 
 _CATALOGUE = tomllib.loads(Path(__file__).with_name("catalogue.toml").read_text(encoding="utf-8"))
 _STOCK_LIBRARY = re.compile(r"(xilinx|amd)\.com:(ip|inline_hdl):")
@@ -61,7 +61,7 @@ def traits_of(block: Block) -> Trait:
     for trait, condition in conditional:
         if any(condition.fullmatch(f"{name}={value}") for name, value in block.parameters.items()):
             traits |= trait
-    if any(port.protocol == "icap" and not port.is_monitor for port in block.interfaces):
+    if any(port.protocol == "icap" and port.mode is not Mode.MONITOR for port in block.interfaces):
         traits |= Trait.CONFIGURATION_PORT
     if Trait.PROCESSING_SYSTEM in traits:
         traits |= Trait.CONFIGURATION_PORT | Trait.DEDICATED_PINS
@@ -114,8 +114,13 @@ def is_kept(block: Block) -> bool:
     return role_of(block) in (Role.MODULE, Role.PARTITION)
 
 
+def is_shown_partition(block: Block) -> bool:
+    """Whether the hand-off itself calls it a partition."""
+    return role_of(block) is Role.PARTITION
+
+
 def is_reconfigurable(block: Block) -> bool:
-    return role_of(block) is Role.PARTITION or bool(block.marked_cell)
+    return is_shown_partition(block) or bool(block.marked_cell)
 
 
 def is_container(block: Block) -> bool:

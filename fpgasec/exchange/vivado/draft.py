@@ -101,7 +101,7 @@ def _class_of(route: Route) -> Tag:
         return Tag.WIRE
     if any(end.is_stream for end in ends):
         return Tag.STREAM
-    return Tag.BUS if medium is Medium.UNSEEN or any(end.interface for end in ends) else Tag.WIRE
+    return Tag.BUS if medium is Medium.UNSEEN or any(end.is_interface for end in ends) else Tag.WIRE
 
 
 def _is_memory_read(route: Route, hardware: Hardware) -> bool:
@@ -113,7 +113,7 @@ def _is_memory_read(route: Route, hardware: Hardware) -> bool:
         )
         return any(master.is_addressed and master.receives for master in masters)
     parts = (port.block, *(part for file in hardware.files_in(port.block) for part in file.blocks))
-    if port.interface:
+    if port.is_interface:
         is_read_port = port.mode is not Mode.INITIATOR and port.is_addressed
     else:
         is_read_port = bool(_READ_DATA_PIN.fullmatch(port.name))

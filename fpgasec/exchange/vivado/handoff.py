@@ -29,18 +29,11 @@ class Gap(NamedTuple):
 
 
 class Mode(Enum):
-    INITIATOR = auto()
-    TARGET = auto()
+    """Files use both names of each side."""
+
+    INITIATOR = MASTER = auto()
+    TARGET = SLAVE = auto()
     MONITOR = auto()
-
-
-_MODES = {
-    "MASTER": Mode.INITIATOR,
-    "INITIATOR": Mode.INITIATOR,
-    "SLAVE": Mode.TARGET,
-    "TARGET": Mode.TARGET,
-    "MONITOR": Mode.MONITOR,
-}
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,10 +58,6 @@ class Interface:
     """Empty unless it is connected as a whole."""
     access: str = ""
     pins: tuple[str, ...] = ()
-
-    @property
-    def is_monitor(self) -> bool:
-        return self.mode is Mode.MONITOR
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -185,7 +174,7 @@ def _interface(element: Element) -> Interface:
     return Interface(
         name=element.get("NAME", ""),
         protocol=_catalogue_name(element).removesuffix("_rtl"),
-        mode=_MODES.get(element.get("TYPE", "")),
+        mode=Mode.__members__.get(element.get("TYPE", "")),
         bus="" if bus == _NOT_CONNECTED else bus,
         access=_parameters(element, ".//PARAMETER").get("READ_WRITE_MODE", ""),
         pins=tuple(entry.get("PHYSICAL", "") for entry in element.iter("PORTMAP")),

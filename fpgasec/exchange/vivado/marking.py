@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
 
-from fpgasec.exchange.vivado.catalogue import Role, Trait, has, role_of
+from fpgasec.exchange.vivado.catalogue import Trait, has, is_shown_partition
 from fpgasec.exchange.vivado.constraints import PROPERTY, Mark, read_marks
 from fpgasec.exchange.vivado.handoff import Block, Gap, Handoff, HandoffError
 from fpgasec.exchange.vivado.inputs import Inputs
@@ -62,7 +62,7 @@ class _Marker:
         for path in above:
             self.below[path.rpartition("/")[0]].append(path)
         self.hard = {p for b in top.blocks if has(b, Trait.PROCESSING_SYSTEM) for p in enclosing(b.path)}
-        self.shown = {block.path for block in top.blocks if role_of(block) is Role.PARTITION}
+        self.shown = {block.path for block in top.blocks if is_shown_partition(block)}
         # This is what Vivado's wrapper calls the block design, whose name ends in _imp in the oldest files.
         self.instance = f"{top.name.removesuffix('_imp')}_i"
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from fpgasec.exchange.vivado import catalogue
-from fpgasec.exchange.vivado.catalogue import Role, Trait
+from fpgasec.exchange.vivado.catalogue import Trait
 from fpgasec.exchange.vivado.handoff import Block, Handoff, HandoffError
 from fpgasec.exchange.vivado.inputs import Inputs
 from fpgasec.exchange.vivado.names import identifier
@@ -22,9 +22,7 @@ def fill_containers(top: Handoff, export: Export, inputs: Inputs) -> tuple[dict[
     `top` is the export's top design with its cells marked.
     """
     containers = [block for block in top.blocks if catalogue.is_container(block) or block.is_marked]
-    partitions = [
-        block for block in containers if catalogue.role_of(block) is Role.PARTITION or block.is_marked
-    ]
+    partitions = [block for block in containers if catalogue.is_shown_partition(block) or block.is_marked]
     placed: defaultdict[Block, list[Handoff]] = defaultdict(list)
     for slot, path in inputs.assigned:
         partition = find_block(slot, partitions, f"--partial {slot}", "partition")

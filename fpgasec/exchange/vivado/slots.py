@@ -7,7 +7,7 @@ from functools import reduce
 from operator import or_
 from typing import NamedTuple
 
-from fpgasec.exchange.vivado.catalogue import Role, Trait, has, is_container, is_kept, role_of, traits_of
+from fpgasec.exchange.vivado.catalogue import Trait, has, is_container, is_kept, is_shown_partition, traits_of
 from fpgasec.exchange.vivado.handoff import Block, Handoff
 from fpgasec.exchange.vivado.hardware import Hardware
 from fpgasec.exchange.vivado.implied import is_zynq_part, with_implied_blocks
@@ -104,7 +104,7 @@ class Slot:
 
 def make_slots(hardware: Hardware, *, group: bool, more_io: Collection[Block]) -> tuple[Slot, ...]:
     kept = list(filter(is_kept, hardware.top.blocks))
-    shown = {block.path for block in kept if role_of(block) is Role.PARTITION}
+    shown = {block.path for block in kept if is_shown_partition(block)}
     zynq = sorted(filter(is_zynq_part, kept), key=lambda part: (part.ip != "ps7_cortexa9", part.path))
     members: defaultdict[str, list[Block]] = defaultdict(list)
     for block in kept:
@@ -129,9 +129,9 @@ class _SlotBuilder:
 
     def slot(self, path: str, blocks: list[Block]) -> Slot:
         name, head = identifier(path), blocks[0]
-        designs = dict(self.hardware.contents[head]) if head.marked_cell or _is_shown(head) else {}
+        designs = dict(self.hardware.contents[head]) if head.marked_cell or is_shown_partition(head) else {}
         modules = []
-        if not _is_shown(head):
+        if not is_shown_partition(head):
             # A marked cell keeps the names that it has without its mark, so scenarios work either way.
             files = [file for design in own_designs(head) for file in designs.pop(design, ())]
             files += (file for b in blocks if not b.is_marked for file in self.hardware.files_in(b))
@@ -145,7 +145,7 @@ class _SlotBuilder:
             modules.append(
                 self.module(Claim(wish, f"module {path} {design}", is_new), event, design, blocks, files)
             )
-        wish = name if _is_shown(head) else f"{name.rstrip('_')}_slot"
+        wish = name if is_shown_partition(head) else f"{name.rstrip('_')}_slot"
         return Slot(Claim(wish, f"slot {path}"), path, tuple(blocks), tuple(modules))
 
     def module(
@@ -181,8 +181,3 @@ class _SlotBuilder:
             yield Way("the processing system that it may hold")
         if part in self.more_io:
             yield Way("a way given with --io")
-
-
-def _is_shown(block: Block) -> bool:
-    """Whether the hand-off itself calls it a partition."""
-    return role_of(block) is Role.PARTITION

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 _GAP = re.compile(r"(?:[\s;]+|\\\n|#(?:\\.?|[^\\\n]+)*+)*+", re.DOTALL)
 _BLANKS = re.compile(r"(?:[^\S\n]|\\\n)*+")
@@ -10,29 +9,24 @@ _SIGN = re.compile(r'\\.|[\s;{}\[\]"]', re.DOTALL)
 _CLOSERS = {"{": "}", "[": "]", '"': '"'}
 
 
-class Command(NamedTuple):
-    start: int
-    words: list[str] | None
-    """As written, with their braces, brackets and quotes. None if one of those is never closed."""
-
-
-def commands(text: str) -> Iterator[Command]:
+def commands(text: str) -> Iterator[tuple[int, list[str] | None]]:
+    """Each command's offset, and its words as written. None if a brace, bracket or quote is never closed."""
     position = 0
     while (position := _skip(_GAP, text, position)) < len(text):
         start, words = position, []
         while text[position : position + 1] not in ("", "\n", ";"):
             if (end := _end_of_word(text, position)) is None:
-                yield Command(start, None)
+                yield start, None
                 return
             words.append(text[position:end])
             position = _skip(_BLANKS, text, end)
-        yield Command(start, words)
+        yield start, words
 
 
 def call_in(word: str) -> list[str]:
     """The words of the one command that stands in brackets here; none if the word is anything else."""
-    inner = list(commands(word[1:-1])) if word.startswith("[") and word.endswith("]") else []
-    return inner[0].words or [] if len(inner) == 1 else []
+    inner = [words for _, words in commands(word[1:-1])] if word[:1] + word[-1:] == "[]" else []
+    return inner[0] or [] if len(inner) == 1 else []
 
 
 def _end_of_word(text: str, start: int) -> int | None:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Set
 from dataclasses import dataclass
 from itertools import permutations, product
 
@@ -25,19 +25,10 @@ class Port:
     name: str
     sends: bool
     receives: bool
-    interface: Interface | None = None
-
-    @property
-    def bus(self) -> str:
-        return self.interface.bus if self.interface else ""
-
-    @property
-    def mode(self) -> Mode | None:
-        return self.interface.mode if self.interface else None
-
-    @property
-    def protocol(self) -> str:
-        return self.interface.protocol if self.interface else ""
+    is_interface: bool = False
+    protocol: str = ""
+    mode: Mode | None = None
+    bus: str = ""
 
     @property
     def is_stream(self) -> bool:
@@ -45,7 +36,7 @@ class Port:
 
     @property
     def is_addressed(self) -> bool:
-        return bool(self.interface) and self.protocol in _ADDRESSED_PROTOCOLS
+        return self.is_interface and self.protocol in _ADDRESSED_PROTOCOLS
 
     @property
     def is_timing(self) -> bool:
@@ -100,7 +91,8 @@ class Wiring:
             return
         exits = [port for port in ports if self.hops.get(port)]
         self.spend(len(ports) * len(exits))
-        lanes = _lanes(ports) if has(block, Trait.FOLDED | Trait.PASS_THROUGH) else dict.fromkeys(ports)
+        has_lanes = has(block, Trait.FOLDED | Trait.PASS_THROUGH)
+        lanes = {port: _lane(port, named.keys()) if has_lanes else None for port in ports}
         sides = {port: _side(port) for port in ports if lanes[port] != _CONTROL_LANE}
         if not has(block, Trait.FOLDED) or not {Mode.INITIATOR, Mode.TARGET} <= set(sides.values()):
             sides = {}
@@ -113,10 +105,11 @@ class Wiring:
         pins = {pin.name: pin for pin in block.pins}
         owners: defaultdict[str, list[Port]] = defaultdict(list)
         self.ports[block] = []
-        for interface in block.interfaces:
-            sends, receives = _directions(interface, [pins[name] for name in interface.pins if name in pins])
-            self.ports[block].append(port := Port(block, interface.name, sends, receives, interface))
-            for name in interface.pins:
+        for each in block.interfaces:
+            sends, receives = _directions(each, [pins[name] for name in each.pins if name in pins])
+            port = Port(block, each.name, sends, receives, True, each.protocol, each.mode, each.bus)
+            self.ports[block].append(port)
+            for name in each.pins:
                 owners[name].append(port)
         for pin in block.loose_pins:
             self.ports[block].append(port := Port(block, pin.name, pin.drives, pin.senses))
@@ -214,18 +207,13 @@ def _side(port: Port) -> Mode | None:
     return None if port.mode is Mode.MONITOR else port.mode
 
 
-def _lanes(ports: list[Port]) -> dict[Port, str | None]:
-    """The lane of each port. Data stays in its lane, and a port without one is joined to every lane."""
-    names = {port.name for port in ports}
-    return {port: _lane(port, names) for port in ports}
-
-
-def _lane(port: Port, siblings: set[str]) -> str | None:
+def _lane(port: Port, siblings: Set[str]) -> str | None:
+    """Data stays in its lane, and a port without one is joined to every lane."""
     is_decoupler = has(port.block, Trait.DECOUPLER)
     paired = re.fullmatch(r"(?:rp|s)_(.+)", port.name) if is_decoupler else None
     if paired and {f"rp_{paired[1]}", f"s_{paired[1]}"} <= siblings:
         return paired[1]
-    if port.interface:
+    if port.is_interface:
         if port.name.upper() in ("S_AXI_CTL", "S_AXI_CTRL", "S_AXI_REG"):
             return _CONTROL_LANE
         return None if is_decoupler else "data"

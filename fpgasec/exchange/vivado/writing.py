@@ -3,11 +3,8 @@
 import re
 import textwrap
 from collections.abc import Iterable
-from functools import cache
-from pathlib import Path
 
-import jinja2
-
+from fpgasec.mdp.templates import source_template
 from fpgasec.syntax.diagnostics import harmless, listed
 
 NO_BREAK = "\N{NO-BREAK SPACE}"
@@ -16,16 +13,8 @@ _MARGIN = 16
 
 
 def render(template: str, **context: object) -> str:
-    return _templates().get_template(template).render(context)
-
-
-@cache
-def _templates() -> jinja2.Environment:
-    loader = jinja2.FileSystemLoader(Path(__file__).parent)
-    environment = jinja2.Environment(loader=loader, undefined=jinja2.StrictUndefined, trim_blocks=True)
-    environment.filters.update(comment=_wrapped, section=section, string_literal=_string_literal)
-    environment.filters.update(listed=listed, in_full=_in_full)
-    return environment
+    filters = {"comment": _wrapped, "section": section, "string_literal": _string_literal}
+    return source_template(__package__, template, listed=listed, in_full=_in_full, **filters).render(context)
 
 
 def section(text: str, heading: str) -> str:
