@@ -2,7 +2,7 @@
 
 import re
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from fpgasec.mdp.templates import source_template
 from fpgasec.syntax.diagnostics import harmless, listed
@@ -12,9 +12,10 @@ _WIDTH = 96
 _MARGIN = 16
 
 
-def render(template: str, **context: object) -> str:
-    filters = {"comment": _wrapped, "section": section, "string_literal": _string_literal}
-    return source_template(__package__, template, listed=listed, in_full=_in_full, **filters).render(context)
+def render(name: str, **context: object) -> str:
+    filters: dict[str, Callable[..., str]] = {"comment": _wrapped, "string_literal": _string_literal}
+    template = source_template(__package__, name, section=section, listed=listed, in_full=_in_full, **filters)
+    return template.render(context)
 
 
 def section(text: str, heading: str) -> str:
