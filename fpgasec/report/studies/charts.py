@@ -155,17 +155,18 @@ def tornado(scenario: ScenarioSensitivity, unit: str | None) -> Iterator[BarChar
 
 
 def sweep_charts(sweep: Sweep, scenario: ScenarioSweep, unit: str | None) -> Iterator[Plot | BarChart]:
-    if any(each.cost is not None for each in scenario.draws):
-        yield _cells(sweep, scenario, unit) if sweep.seed is None else _histogram(scenario, unit)
+    costs = sorted(each.cost for each in scenario.draws if each.cost is not None)
+    if costs and sweep.seed is None:
+        yield _cells(sweep, scenario, unit)
+    elif costs and number(costs[0]) != number(costs[-1]):
+        yield _histogram(scenario, costs, unit)
     if sweep.seed is not None and any(driver.correlation for driver in scenario.drivers):
         yield _drivers(sweep, scenario)
 
 
-def _histogram(scenario: ScenarioSweep, unit: str | None) -> Plot:
+def _histogram(scenario: ScenarioSweep, costs: Sequence[float], unit: str | None) -> Plot:
     what = "cheapest attack" if scenario.proved else "best attack found"
-    costs = sorted(each.cost for each in scenario.draws if each.cost is not None)
-    is_spread = number(costs[0]) != number(costs[-1])
-    edges = bin_edges(costs, 30) if is_spread else [costs[0] * 0.99 - 0.01, costs[-1] * 1.01 + 0.01]
+    edges = bin_edges(costs, 30)
     counts = Counter(bisect.bisect_right(edges[1:-1], cost) for cost in costs)
     minimum = minimum_of(scenario.require)
     marks = _required(minimum, 3 * costs[-1]) if minimum and minimum >= costs[0] / 3 else []
