@@ -21,13 +21,13 @@ def load(path: str | os.PathLike[str], on_warning: Callable[[Diagnostic], None] 
         from fpgasec.mdp.compiled import load_compiled
 
         return load_compiled(path)
-    design, diagnostics = check_file(path)
-    if design is None:
-        raise ModelError(diagnostics)
+    model = check_file(path)
+    if model.design is None:
+        raise ModelError(model.diagnostics)
     if on_warning:
-        for warning in diagnostics:
+        for warning in model.diagnostics:
             on_warning(warning)
-    return design
+    return model.design
 
 
 def as_design(design: Design | str | os.PathLike[str]) -> Design:

@@ -7,12 +7,10 @@ import click
 from fpgasec.cli.options import find_model
 from fpgasec.errors import ExitStatus
 from fpgasec.files import check_outputs, write_whole
-from fpgasec.model.checker import check_model
 from fpgasec.model.design import Design
-from fpgasec.model.imports import Files
+from fpgasec.model.load import check_file
 from fpgasec.results.wording import counted, printable
 from fpgasec.syntax.diagnostics import Diagnostic, render
-from fpgasec.syntax.reading import read_text
 
 
 @click.command("check")
@@ -35,15 +33,14 @@ def command(files: tuple[Path, ...], sarif: Path | None) -> ExitStatus:
     outputs, inputs = [sarif] if sarif else [], list(files)
     check_outputs(outputs, inputs)
     for path in files:
-        model = check_model(path, Files(read_text))
-        design, diagnostics = model.design, model.diagnostics
+        model = check_file(path)
         inputs += model.parsed.imported.values()
-        for diagnostic in diagnostics:
+        for diagnostic in model.diagnostics:
             if (text := render(diagnostic)) not in found:
                 found[text] = diagnostic
                 click.echo(f"{text}\n", err=True)
-        if design:
-            click.echo(printable(f"{path}: ok, {_summary(design)}"))
+        if model.design:
+            click.echo(printable(f"{path}: ok, {_summary(model.design)}"))
     if sarif:
         from fpgasec.report.sarif import render_diagnostics_sarif
 

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import networkx as nx
 
-from fpgasec.model.checker import Model, check_model
+from fpgasec.model.checker import Model
 from fpgasec.model.design import Design
-from fpgasec.model.imports import Files
+from fpgasec.model.load import check_file
 from fpgasec.syntax.lexer import tokenize
 from fpgasec.syntax.log import Abandoned, Log
 from fpgasec.syntax.reading import SUFFIX, Unreadable, read_text, source_of
@@ -61,7 +61,7 @@ class Project:
             text = texts[path] = self.read(path)
             return text
 
-        model = check_model(self.buffers[top].path if top in self.buffers else Path(top), Files(recorded))
+        model = check_file(self.buffers[top].path if top in self.buffers else top, recorded)
         self._checked[top] = model, texts
         return model
 

@@ -3,33 +3,25 @@
 import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import NamedTuple
 
 from fpgasec.model.checker import Model, check_model
 from fpgasec.model.design import Design
 from fpgasec.model.imports import Files
-from fpgasec.syntax.diagnostics import Diagnostic, ModelError
+from fpgasec.syntax.diagnostics import ModelError
 from fpgasec.syntax.reading import Unreadable, read_text
 
-__all__ = ["Checked", "ModelError", "check_file", "design_from_sources", "design_from_text", "load_design"]
+__all__ = ["ModelError", "check_file", "design_from_sources", "design_from_text", "load_design"]
 
 NOT_ALONE = "it imports a file by two paths, or through a link; use one plain path for each"
 
 
-class Checked(NamedTuple):
-    design: Design | None
-    """None if there is an error."""
-    diagnostics: tuple[Diagnostic, ...]
-
-
-def check_file(path: str | os.PathLike[str], read: Callable[[Path], str] = read_text) -> Checked:
+def check_file(path: str | os.PathLike[str], read: Callable[[Path], str] = read_text) -> Model:
     """`read` gives the text of the file and of each import, or raises `Unreadable`."""
-    model = check_model(Path(path), Files(read))
-    return Checked(model.design, model.diagnostics)
+    return check_model(Path(path), Files(read))
 
 
 def load_design(path: str | os.PathLike[str]) -> Design:
-    return _design_of(check_model(Path(path), Files(read_text)))
+    return _design_of(check_file(path))
 
 
 def design_from_text(text: str, name: str = "design.fsml") -> Design:

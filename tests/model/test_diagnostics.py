@@ -34,7 +34,8 @@ def test_exact_messages(model, fpgasec, monkeypatch):
 
 @pytest.mark.parametrize("name", sorted(path.name for path in INVALID.glob("*.fsml")))
 def test_one_mistake_gets_one_message(name):
-    design, (error,) = check_file(INVALID / name)
+    model = check_file(INVALID / name)
+    design, (error,) = model.design, model.diagnostics
     assert design is None
     assert EXPECTED[name]["line"] in (None, error.span.line)
     assert EXPECTED[name]["mentions"] in error.message

@@ -1,13 +1,9 @@
 """What tags, placement, `amend`, needs and cuts stand for."""
 
-from pathlib import Path
-
 import pytest
 
 from fpgasec.model.catalogue import exact_selector
-from fpgasec.model.checker import check_model
 from fpgasec.model.fragments import parse_rule
-from fpgasec.model.imports import Files
 from fpgasec.model.load import check_file, design_from_text
 from tests.known import DESIGNS
 
@@ -183,7 +179,7 @@ def test_conditions_and_reasons_are_inherited():
 
 
 def test_an_instance_mentions_its_module_and_its_slot():
-    names = check_model(Path("card.fsml"), Files(lambda _: CARD)).names.spaces["shared"]
+    names = check_file("card.fsml", lambda _: CARD).names.spaces["shared"]
     at = CARD.index("Aes@R1")
     for name, start in (("Aes", at), ("R1", at + 4), ("Aes@R1", at)):
         assert (start, start + len(name)) in [(token.start, token.end) for token in names[name].mentions]

@@ -11,8 +11,6 @@ from hypothesis import strategies as st
 from fpgasec.editor.completion import suggest
 from fpgasec.editor.cursor import Cursor
 from fpgasec.editor.hover import hover_text
-from fpgasec.model.checker import check_model
-from fpgasec.model.imports import Files
 from fpgasec.model.load import ModelError, check_file, design_from_sources, design_from_text, load_design
 from fpgasec.syntax.diagnostics import render_all
 from fpgasec.syntax.grammar import grammar
@@ -113,7 +111,7 @@ def test_the_way_a_file_is_saved_changes_nothing(saved, tmp_path):
 )
 def test_a_file_that_is_no_model_names_the_cause(make, cause, tmp_path):
     make(tmp_path / "model.fsml")
-    _, (error,) = check_file(tmp_path / "model.fsml")
+    (error,) = check_file(tmp_path / "model.fsml").diagnostics
     assert cause in error.message
 
 
@@ -128,7 +126,7 @@ def damaged(random):
 
 
 def check_everything(text, offset):
-    model = check_model(Path("fuzzed.fsml"), Files(lambda _: text))
+    model = check_file("fuzzed.fsml", lambda _: text)
     assert (model.design is None) == ("error:" in render_all(model.diagnostics))
     if model.design:
         assert not model.parsed.files[0].damage

@@ -29,7 +29,8 @@ event evInit { Eth, Key }
 
 @pytest.mark.parametrize("path", VALID, ids=lambda path: path.stem)
 def test_sound_models_draw_no_complaint(path):
-    design, diagnostics = check_file(path)
+    model = check_file(path)
+    design, diagnostics = model.design, model.diagnostics
     assert design is not None
     assert [found.code for found in diagnostics] == ["overwritten-rule"] * (path.stem == "rule_order")
 
@@ -172,7 +173,7 @@ def test_an_import_does_not_follow_a_link_to_another_kind_of_file(tmp_path):
     (tmp_path / "notes.txt").write_text("private words")
     (tmp_path / "link.fsml").symlink_to("notes.txt")
     (tmp_path / "top.fsml").write_text('import "link.fsml"')
-    _, (error,) = check_file(tmp_path / "top.fsml")
+    (error,) = check_file(tmp_path / "top.fsml").diagnostics
     assert "is a link" in error.message
 
 

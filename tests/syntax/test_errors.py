@@ -9,8 +9,7 @@ import pytest
 from fpgasec.editor.completion import suggest
 from fpgasec.editor.cursor import Cursor
 from fpgasec.editor.hover import hover_text
-from fpgasec.model.checker import check_model
-from fpgasec.model.imports import Files
+from fpgasec.model.load import check_file
 from tests.syntax.texts import damaged, declarations, read
 
 GOLDEN = Path(__file__).parent / "errors"
@@ -48,7 +47,7 @@ def test_a_damaged_model_gives_a_design_or_errors_and_the_editor_still_answers()
     files = [read(path.read_text(encoding="utf-8"))[0] for path in sorted(DESIGNS.glob("*.fsml"))]
     for _ in range(150):
         text = damaged(random, [token.text for token in random.choice(files).tokens])
-        model = check_model(Path("fuzzed.fsml"), Files(lambda _, text=text: text))
+        model = check_file("fuzzed.fsml", lambda _, text=text: text)
         (file, *_) = model.parsed.files
         assert (model.design is None) == any(found.severity == "error" for found in model.diagnostics)
         assert not (model.design and file.damage)
