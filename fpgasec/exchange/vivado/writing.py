@@ -12,7 +12,7 @@ _WIDTH = 96
 _MARGIN = 16
 
 
-def render(name: str, **context: object) -> str:
+def render(name: str, /, **context: object) -> str:
     filters: dict[str, Callable[..., str]] = {"comment": _wrapped, "string_literal": _string_literal}
     template = source_template(__package__, name, section=section, listed=listed, in_full=_in_full, **filters)
     return template.render(context)
