@@ -3,9 +3,8 @@
 import itertools
 import math
 from collections.abc import Sequence
-from typing import Literal
 
-from fpgasec.report.outline import Axis, Bar, Cell, Plot, Series, Table
+from fpgasec.report.outline import Axis, Bar, Cell, Plot, Series, Style, Table
 from fpgasec.report.theme import SERIES
 from fpgasec.results.report import ScenarioResult
 from fpgasec.results.runs import Run, usual_length
@@ -52,7 +51,7 @@ def _curves(scenario: str, runs: Sequence[Run]) -> Plot:
         if run.curve:
             episodes, lengths = zip(*run.curve, strict=True)
             series.append(Series(f"{run_name(run, runs)}, unsmoothed", episodes, lengths, "faint", colour))
-            style: Literal["line", "points"] = "line" if len(run.curve) > 1 else "points"
+            style: Style = "line" if len(run.curve) > 1 else "points"
             series.append(Series(run_name(run, runs), episodes, running_mean(run.curve), style, colour))
     means = [mean for run in runs for _, mean in run.curve]
     return Plot(

@@ -104,13 +104,16 @@ class Axis(Struct, frozen=True):
     is_log: bool = False
 
 
+Style = Literal["line", "faint", "steps", "bars", "points", "hollow"]
+
+
 class Series(Struct, frozen=True):
     """Points in a `colour` of the theme. For "bars", `xs` are the edges. Its name goes in the legend."""
 
     name: str
     xs: Sequence[float]
     ys: Sequence[float]
-    style: Literal["line", "faint", "steps", "bars", "points", "hollow"]
+    style: Style
     colour: str = "series-0"
 
 

@@ -1,6 +1,7 @@
 """The result of `solve` and `analyse`, from the whole report down to a cell of the secrets table."""
 
 import math
+from collections.abc import Iterable
 from typing import Any, Literal, Self
 
 from msgspec import Struct
@@ -209,9 +210,13 @@ class Report(Struct, frozen=True, kw_only=True):
 
     @property
     def exit_status(self) -> ExitStatus:
-        verdicts = {scenario.requirement for scenario in self.scenarios}
-        if self.interrupted:
-            return ExitStatus.INTERRUPTED
-        if "violated" in verdicts:
-            return ExitStatus.VIOLATED
-        return ExitStatus.UNDECIDED if "undecided" in verdicts else ExitStatus.DONE
+        return exit_status_for((each.requirement for each in self.scenarios), self.interrupted)
+
+
+def exit_status_for(verdicts: Iterable[Verdict | None], interrupted: bool) -> ExitStatus:
+    found = set(verdicts)
+    if interrupted:
+        return ExitStatus.INTERRUPTED
+    if "violated" in found:
+        return ExitStatus.VIOLATED
+    return ExitStatus.UNDECIDED if "undecided" in found else ExitStatus.DONE

@@ -1,13 +1,12 @@
 """The results of `harden`, `sensitivity` and `sweep`."""
 
-from collections.abc import Iterable
 from typing import Literal
 
 from msgspec import Struct
 
 from fpgasec.errors import ExitStatus
 from fpgasec.results.attack import Chance, Cost, Step
-from fpgasec.results.report import Bounds, Provenance, Require, Verdict
+from fpgasec.results.report import Bounds, Provenance, Require, Verdict, exit_status_for
 from fpgasec.results.structure import Line
 
 
@@ -21,14 +20,6 @@ class Study(Struct, frozen=True, kw_only=True):
     provenance: Provenance
     searches: int
     interrupted: bool
-
-    def status_for(self, verdicts: Iterable[Verdict | None]) -> ExitStatus:
-        found = set(verdicts)
-        if self.interrupted:
-            return ExitStatus.INTERRUPTED
-        if "violated" in found:
-            return ExitStatus.VIOLATED
-        return ExitStatus.UNDECIDED if "undecided" in found else ExitStatus.DONE
 
 
 class ScenarioCost(Bounds, frozen=True, kw_only=True):
@@ -116,7 +107,7 @@ class Hardening(Study, frozen=True, kw_only=True):
     def exit_status(self) -> ExitStatus:
         is_open = self.status == "undecided" or (self.status == "bounded" and self.budget is not None)
         verdicts = [scenario.requirement for scenario in self.scenarios]
-        return self.status_for([*verdicts, "undecided" if is_open else None])
+        return exit_status_for([*verdicts, "undecided" if is_open else None], self.interrupted)
 
 
 class Swing(Bounds, frozen=True, kw_only=True):
@@ -167,7 +158,7 @@ class Sensitivity(Study, frozen=True, kw_only=True):
 
     @property
     def exit_status(self) -> ExitStatus:
-        return self.status_for(scenario.requirement for scenario in self.scenarios)
+        return exit_status_for((each.requirement for each in self.scenarios), self.interrupted)
 
 
 class Input(Struct, frozen=True, kw_only=True):
@@ -238,4 +229,5 @@ class Sweep(Study, frozen=True, kw_only=True):
 
     @property
     def exit_status(self) -> ExitStatus:
-        return self.status_for(draw.requirement for scenario in self.scenarios for draw in scenario.draws)
+        verdicts = (draw.requirement for scenario in self.scenarios for draw in scenario.draws)
+        return exit_status_for(verdicts, self.interrupted)

@@ -3,14 +3,13 @@
 import bisect
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Literal
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from fpgasec.report.outline import Axis, BarChart, BarRow, Mark, Plot, Series, Span
+from fpgasec.report.outline import Axis, BarChart, BarRow, Mark, Plot, Series, Span, Style
 from fpgasec.report.phrases import amount, cost_words, headed, minimum_of
 from fpgasec.report.theme import SERIES
 from fpgasec.results.report import Bounds
-from fpgasec.results.studies import Hardening, ScenarioSensitivity, ScenarioSweep, Sweep
+from fpgasec.results.studies import FrontPoint, Hardening, ScenarioSensitivity, ScenarioSweep, Sweep
 from fpgasec.results.wording import number
 
 MOST_BARS = 8
@@ -24,12 +23,13 @@ def largest(values: Iterable[Bounds]) -> float:
     return max((figure for each in values for figure in (each.cost, each.lower_bound) if figure), default=1.0)
 
 
-def bin_edges(costs: Sequence[float], bins: int) -> list[float]:
-    """For sorted costs: even steps, or even ratios where they span orders of magnitude."""
-    low, high = costs[0], costs[-1]
-    if _spans_magnitudes(costs):
-        return [*(low * (high / low) ** (step / bins) for step in range(bins)), high]
-    return [*(low + (high - low) * step / bins for step in range(bins)), high]
+def binned(costs: Sequence[float], bins: int) -> tuple[list[float], list[int]]:
+    """Edges and counts for sorted costs: even steps, or even ratios where they span orders of magnitude."""
+    low, high, by_ratio = costs[0], costs[-1], _spans_magnitudes(costs)
+    shares = (step / bins for step in range(1, bins))
+    inner = [low * (high / low) ** share if by_ratio else low + (high - low) * share for share in shares]
+    counts = Counter(bisect.bisect_right(inner, cost) for cost in costs)
+    return [low, *inner, high], [counts[at] for at in range(bins)]
 
 
 def _spans_magnitudes(values: Sequence[float]) -> bool:
@@ -48,53 +48,40 @@ def _cost_span(name: str, cost: Bounds, top: float, colour: str = "series-0") ->
 def before_and_after(result: Hardening, after: str, unit: str | None) -> BarChart:
     """`after` names the state that `result.scenarios` is in, such as "Hardened"."""
     pairs = list(zip(result.before, result.scenarios, strict=True))[: 2 * MOST_BARS]
-    top = max(
-        largest(each for pair in pairs for each in pair),
-        *(minimum_of(each.require) or 0 for each, _ in pairs),
-    )
+    minimums = (minimum_of(each.require) or 0 for each, _ in pairs)
+    top = max(largest(each for pair in pairs for each in pair), *minimums)
     is_changed = bool(result.offers) and result.mitigations != ()
     rows = []
     for old, new in pairs:
         minimum = minimum_of(new.require)
-        label, spans = (
-            f"{old.name}: {cost_words(old, beside=minimum)} now",
-            [_cost_span("Now", old, top, "faint")],
-        )
+        label = f"{old.name}: {cost_words(old, beside=minimum)} now"
+        spans = [_cost_span("Now", old, top, "faint")]
         if is_changed:
             label += f", {cost_words(new, beside=minimum)} {after.lower()}"
             spans.insert(0, _cost_span(after, new, top))
         rows.append(BarRow(label, spans, _required(minimum)))
-    caption = (
-        f"What the cheapest attack costs. {_LONGER} It meets its requirement when it reaches the red mark."
-    )
     return BarChart(
-        "The cheapest attack in each scenario", caption, Axis(headed("Cost of the attack", unit)), rows
+        "The cheapest attack in each scenario",
+        f"What the cheapest attack costs. {_LONGER} It meets its requirement when it reaches the red mark.",
+        Axis(headed("Cost of the attack", unit)),
+        rows,
     )
 
 
 def front(result: Hardening, unit: str | None) -> Plot:
     top = largest(result.front) * _BEYOND
-
-    def points(
-        name: str,
-        chosen: Iterable[bool],
-        style: Literal["steps", "hollow", "points"] = "points",
-        colour: str = "series-0",
-    ) -> Iterator[Series]:
-        some = [point for point, is_chosen in zip(result.front, chosen, strict=True) if is_chosen]
-        xs, ys = [point.price for point in some], [min(point.floor, top) for point in some]
-        if some:
-            yield Series(name, xs, ys, style, colour)
-
-    series = [
-        *points("Best for the price", (True for _ in result.front), "steps"),
-        *points("Only a lower bound", (not each.proved for each in result.front), "hollow"),
-        *points(
-            "No attack is left", (each.status == "unreachable" for each in result.front), colour="series-3"
-        ),
-        *points("Chosen", (each.mitigations == result.mitigations for each in result.front), colour="good"),
+    kinds: list[tuple[str, Style, str, Callable[[FrontPoint], bool]]] = [
+        ("Best for the price", "steps", "series-0", lambda _: True),
+        ("Only a lower bound", "hollow", "series-0", lambda each: not each.proved),
+        ("No attack is left", "points", "series-3", lambda each: each.status == "unreachable"),
+        ("Chosen", "points", "good", lambda each: each.mitigations == result.mitigations),
     ]
-    budget = result.budget
+    series = [
+        Series(name, [each.price for each in some], [min(each.floor, top) for each in some], style, colour)
+        for name, style, colour, is_shown in kinds
+        if (some := [*filter(is_shown, result.front)])
+    ]
+    budget, most = result.budget, 2 * result.front[-1].price
     return Plot(
         "What each price buys",
         "The cheapest attack in the weakest scenario, with the best mitigations for each price. Higher is "
@@ -102,9 +89,7 @@ def front(result: Hardening, unit: str | None) -> Plot:
         Axis("Price of the mitigations"),
         Axis(headed("Attack cost", unit)),
         series,
-        [Mark("Budget", budget, "muted")]
-        if budget is not None and budget <= 2 * result.front[-1].price
-        else [],
+        [] if budget is None or budget > most else [Mark("Budget", budget, "muted")],
     )
 
 
@@ -166,8 +151,6 @@ def sweep_charts(sweep: Sweep, scenario: ScenarioSweep, unit: str | None) -> Ite
 
 def _histogram(scenario: ScenarioSweep, costs: Sequence[float], unit: str | None) -> Plot:
     what = "cheapest attack" if scenario.proved else "best attack found"
-    edges = bin_edges(costs, 30)
-    counts = Counter(bisect.bisect_right(edges[1:-1], cost) for cost in costs)
     minimum = minimum_of(scenario.require)
     marks = _required(minimum, 3 * costs[-1]) if minimum and minimum >= costs[0] / 3 else []
     return Plot(
@@ -176,7 +159,7 @@ def _histogram(scenario: ScenarioSweep, costs: Sequence[float], unit: str | None
         + " Draws below the dashed line fail the requirement." * bool(marks),
         Axis(headed(f"Cost of the {what}", unit), is_log=_spans_magnitudes(costs)),
         Axis("Draws", counts=True),
-        [Series("Draws at this cost", edges, [counts[at] for at in range(len(edges) - 1)], "bars")],
+        [Series("Draws at this cost", *binned(costs, 30), "bars")],
         marks,
     )
 

@@ -64,11 +64,8 @@ def _buy(mitigations: Sequence[str], price: float | None) -> str:
 
 
 def _holds(result: Hardening) -> str:
-    return (
-        "holds at the medians"
-        if any(each.at_medians and each.require for each in result.scenarios)
-        else "holds"
-    )
+    at_medians = any(each.at_medians and each.require for each in result.scenarios)
+    return "holds at the medians" if at_medians else "holds"
 
 
 def _cheapest(result: Hardening, chosen: Sequence[str]) -> Words:

@@ -84,11 +84,8 @@ def scenario_parts(result: Sensitivity, scenario: ScenarioSensitivity) -> Iterat
     medians = ", with uncertain numbers at their medians" if scenario.at_medians else ""
     text = f"Cheapest attack: {cost} ({proof(scenario.proved).text}){medians}."
     badge = verdict_badge(scenario.requirement, scenario.at_medians)
-    yield (
-        (f"{text} Required: {required(scenario.require)}, which is ", badge, ".")
-        if scenario.require
-        else text
-    )
+    verdict = f"{text} Required: {required(scenario.require)}, which is ", badge, "."
+    yield verdict if scenario.require else text
     if not scenario.rules:
         yield Words("It has no numeric rule.", "note")
         return

@@ -1,6 +1,5 @@
 """The report of `sweep`."""
 
-import bisect
 from collections import Counter
 from collections.abc import Iterator
 
@@ -141,16 +140,11 @@ def _distribution(scenario: ScenarioSweep, unit: str | None) -> Iterator[Part]:
 
 
 def _histogram(costs: list[float], heading: str) -> Table:
-    edges = charts.bin_edges(costs, _BINS)
-    counts = Counter(bisect.bisect_right(edges[1:-1], cost) for cost in costs)
+    edges, counts = charts.binned(costs, _BINS)
     digits = next((each for each in (3, 4, 6) if len({number(edge, each) for edge in edges}) > _BINS), 9)
     rows: list[list[Cell]] = [
-        [
-            f"{number(edges[at], digits)} to {number(edges[at + 1], digits)}",
-            f"{counts[at]:,}",
-            Bar(0.0, counts[at] / max(counts.values())),
-        ]
-        for at in range(_BINS)
+        [f"{number(low, digits)} to {number(high, digits)}", f"{count:,}", Bar(0.0, count / max(counts))]
+        for low, high, count in zip(edges, edges[1:], counts, strict=False)
     ]
     return Table([f"<{heading}", ">Draws", "<"], rows)
 
