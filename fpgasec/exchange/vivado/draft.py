@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from fpgasec.exchange.vivado.catalogue import Trait, has, is_kept
 from fpgasec.exchange.vivado.handoff import Block, Mode
@@ -79,13 +79,15 @@ def _tag_claim(wish: str) -> Claim:
 
 def _networks(hardware: Hardware, slot_of: dict[Block, Slot]) -> tuple[Network, ...]:
     networks: dict[Carrier, Network] = {}
-    for route in hardware.routes:
+    # A debugger needs no flaw, so its link is also in a network that can be priced apart.
+    debugging = filter(_is_debugging, hardware.routes)
+    for route in (*hardware.routes, *(replace(each, carrier=Carrier(Medium.DEBUGGER)) for each in debugging)):
         source, sink, carrier = slot_of[route.source.block], slot_of[route.sink.block], route.carrier
         if source is sink:
             continue
         if carrier not in networks:
             origin = carrier.path or carrier.medium.name.lower()
-            name = Claim(origin, f"network {origin}", gives_way=carrier.medium is Medium.UNSEEN)
+            name = Claim(origin, f"network {origin}", gives_way=carrier.medium >= Medium.UNSEEN)
             networks[carrier] = Network(name, carrier)
         network = networks[carrier]
         network.links[source, sink].add((route.source.name, route.sink.name))
@@ -95,8 +97,16 @@ def _networks(hardware: Hardware, slot_of: dict[Block, Slot]) -> tuple[Network, 
     return tuple(networks[carrier] for carrier in order)
 
 
+def _is_debugging(route: Route) -> bool:
+    """Whether it leads from a debug module to a processor's debug port. The oldest files name no protocol."""
+    is_debug_port = route.sink.protocol == "mbdebug" or route.source.name.upper().startswith("MBDEBUG")
+    return is_debug_port and has(route.source.block, Trait.DEBUG_CORE)
+
+
 def _class_of(route: Route) -> Tag:
     ends, medium = (route.source, route.sink), route.carrier.medium
+    if medium is Medium.DEBUGGER:
+        return Tag.JTAG
     if medium in (Medium.WIRES, Medium.INTERRUPTS):
         return Tag.WIRE
     if any(end.is_stream for end in ends):

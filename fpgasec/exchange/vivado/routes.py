@@ -24,6 +24,7 @@ class Medium(IntEnum):
     WIRES = 3
     DIRECT = 4
     UNSEEN = 5
+    DEBUGGER = 6
 
 
 class Carrier(NamedTuple):

@@ -25,6 +25,7 @@ class Tag(StrEnum):
     BUS = auto()
     STREAM = auto()
     WIRE = auto()
+    JTAG = auto()
 
 
 CLASSES = (Tag.PROCESSOR, Tag.MEMORY, Tag.PERIPHERAL, Tag.DEBUG, Tag.GLUE, Tag.USER_IP, Tag.PARTITION)

@@ -8,7 +8,7 @@ from fpgasec.exchange.vivado.handoff import HandoffError
 from fpgasec.exchange.vivado.tags import CLASSES, Tag, shortened
 from fpgasec.exchange.vivado.writing import render
 from fpgasec.model.actions import Kind
-from fpgasec.model.design import Design, Module
+from fpgasec.model.design import Design, Module, Network
 from fpgasec.model.load import ModelError, check_file, load_design
 from fpgasec.syntax.formatter import format_text
 from fpgasec.syntax.reading import read_text
@@ -37,8 +37,7 @@ def threats_text(draft: Path, output: Path) -> str:
 
 def _facts(design: Design) -> dict[str, object]:
     """What the template needs. A rule that selects nothing is an error, so it names only these tags."""
-    networks = enumerate(design.networks)
-    buses = {index: tag for index, network in networks for tag in network.tags if _meaning(tag) == Tag.BUS}
+    buses = {index for index, network in enumerate(design.networks) if Tag.BUS in _names([network])}
     break_ins = [action for action in design.actions if action.kind is Kind.TAMPER_MODULE]
     own = _tagged(design, Tag.USER_IP, Tag.PARTITION)
     stock = [_tagged(design, tag) for tag in CLASSES]
@@ -50,7 +49,9 @@ def _facts(design: Design) -> dict[str, object]:
         "io": _names(module for module in design.modules if module.is_io),
         "breakable": _names(design.modules[action.subject] for action in break_ins),
         "on_a_bus": _names(design.modules[action.subject] for action in break_ins if action.via in buses),
-        "bus": next(iter(buses.values()), ""),
+        "bus": _names(design.networks).get(Tag.BUS),
+        "jtag": _names(design.networks).get(Tag.JTAG),
+        "hard_processors": [m.name for m in _tagged(design, Tag.PROCESSOR) if m.is_io and m.configures],
         "assets": _first_group(design, inner[0], own, *inner, *stock),
         "static_assets": _first_group(design, _tagged(design, Tag.USER_IP), *stock),
     }
@@ -67,9 +68,9 @@ def _tagged(design: Design, *tags: str) -> list[Module]:
     return [module for module in design.modules if any(_meaning(tag) in tags for tag in module.tags)]
 
 
-def _names(modules: Iterable[Module]) -> dict[str, str]:
-    """The name that the draft gives each tag of these modules."""
-    return {_meaning(tag): tag for module in modules for tag in module.tags}
+def _names(parts: Iterable[Module | Network]) -> dict[str, str]:
+    """The name that the draft gives each tag of these parts."""
+    return {_meaning(tag): tag for part in parts for tag in part.tags}
 
 
 def _meaning(tag: str) -> str:

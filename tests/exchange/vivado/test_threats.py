@@ -1,6 +1,7 @@
 """`fpgasec init --from`."""
 
 import random
+from math import inf
 from pathlib import Path
 
 import pytest
@@ -45,7 +46,7 @@ def test_the_first_result_is_about_the_users_own_ip(draft, fpgasec):
     }
     assert {name: cheapest_cost("threats.fsml", name) for name in goals} == {
         "Remote": 20 + 15 + 4,  # Exploit the processor, and reload the fabric with a changed block.
-        "Physical": 15 + 15 + 4,  # Change the block and the boot image in the flash.
+        "Physical": 2 + 15 + 4,  # The same, with JTAG in place of the exploit.
         "HostilePartial": 20 + 15 + 3,  # From the partition into the processor, and out by the UART.
     }
     assert fpgasec("solve", "threats.fsml").status == 1
@@ -95,3 +96,23 @@ def test_what_is_no_draft_is_refused(draft, fpgasec):
         finished = fpgasec("init", *arguments)
         assert (finished.status, cause in finished.err) == (2, True), finished.err
     assert not Path("threats.fsml").exists()
+
+
+def test_only_a_jtag_lock_keeps_a_debugger_out_of_a_soft_processor(fpgasec, draft, tmp_path):
+    sketch = Sketch().block("cpu", "microblaze").block("probe", "mdm").block("timer", "axi_timer")
+    drafted = draft(sketch.bus("probe.MBDEBUG_0", "cpu.DEBUG", "mbdebug").bus("cpu.M", "timer.S"))
+    assert drafted.networks["debugger"] == {("probe", "cpu")} <= drafted.networks["direct"]
+    assert fpgasec("init", tmp_path / "threats", "--from", drafted.path).status == 0
+    with (threats := tmp_path / "threats.fsml").open("a", encoding="utf-8") as file:
+        file.write("scenario Open extends Physical { apply HardenSoftware, RestrictBuses }\n")
+        file.write("scenario Locked extends Open { apply LockJtag }\n")
+    assert (cheapest_cost(threats, "Open"), cheapest_cost(threats, "Locked")) == (11, inf)
+
+
+def test_a_processing_system_on_a_bench_is_open_to_jtag_until_it_boots_securely(fpgasec, draft, tmp_path):
+    drafted = draft(Sketch(family="zynq").block("ps", "processing_system7").own("core").bus("ps.M", "core.S"))
+    assert fpgasec("init", tmp_path / "threats", "--from", drafted.path).status == 0
+    with (threats := tmp_path / "threats.fsml").open("a", encoding="utf-8") as file:
+        file.write("scenario Open extends Physical { apply AuthenticateBitstreams  goal control ps }\n")
+        file.write("scenario Secure extends Open { apply HardenSoftware }\n")
+    assert (cheapest_cost(threats, "Open"), cheapest_cost(threats, "Secure")) == (2, 56)
