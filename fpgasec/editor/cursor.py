@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from fpgasec.model.checker import Model
+from fpgasec.model.load import Model
 from fpgasec.model.names import Symbol
 from fpgasec.syntax import tree
 from fpgasec.syntax.tokens import Token

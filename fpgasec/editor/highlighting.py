@@ -7,7 +7,7 @@ from lsprotocol import types
 from fpgasec.editor.cursor import built_in_names, symbols_by_offset
 from fpgasec.editor.glossary import COLOURS
 from fpgasec.editor.places import Places
-from fpgasec.model.checker import Model
+from fpgasec.model.load import Model
 from fpgasec.syntax import tree
 from fpgasec.syntax.tokens import Token
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from lsprotocol import types
 
 from fpgasec.editor.places import Places
-from fpgasec.model.checker import Model
+from fpgasec.model.load import Model
 from fpgasec.syntax.diagnostics import Diagnostic, harmless
 
 

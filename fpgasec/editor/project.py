@@ -9,9 +9,8 @@ from typing import NamedTuple
 
 import networkx as nx
 
-from fpgasec.model.checker import Model
 from fpgasec.model.design import Design
-from fpgasec.model.load import check_file
+from fpgasec.model.load import Model, check_file
 from fpgasec.syntax.lexer import tokenize
 from fpgasec.syntax.log import Abandoned, Log
 from fpgasec.syntax.reading import SUFFIX, Unreadable, read_text, source_of

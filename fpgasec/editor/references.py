@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fpgasec.editor.project import Project, identity
-from fpgasec.model.checker import Model
 from fpgasec.model.design import START_EVENT
+from fpgasec.model.load import Model
 from fpgasec.model.names import Symbol, sort_of, space_of, with_article
 from fpgasec.syntax import tree
 from fpgasec.syntax.diagnostics import quoted

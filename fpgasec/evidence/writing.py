@@ -12,9 +12,7 @@ import numpy as np
 from fpgasec.errors import InputError
 from fpgasec.evidence.calibration import Calibration, Estimate
 from fpgasec.model.catalogue import exact_selector
-from fpgasec.model.checker import check_model
 from fpgasec.model.design import Design
-from fpgasec.model.imports import Files
 from fpgasec.model.load import check_file
 from fpgasec.results.wording import counted, printable
 from fpgasec.syntax.diagnostics import ModelError, harmless
@@ -68,7 +66,7 @@ def _moved(design: Design, folder: Path) -> str:
     top = design.sources[0]
     if len(design.sources) == 1:
         return top.text
-    imported = check_model(top.path, Files(read_text)).parsed.imported
+    imported = check_file(top.path).parsed.imported
     if any(path.samefile(top.path) for path in imported.values()):
         # The original comes in through its own imports, so a copy would declare everything twice.
         return f"import {_import_path(top.path, folder)}"

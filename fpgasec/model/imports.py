@@ -5,7 +5,7 @@ import posixpath
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from fpgasec.syntax import tree
 from fpgasec.syntax.diagnostics import quoted
@@ -17,15 +17,6 @@ from fpgasec.syntax.source import Source
 from fpgasec.syntax.tokens import Token
 
 _Node = TypeVar("_Node", bound=tree.Declaration)
-
-
-class Files(NamedTuple):
-    """Where a model's files come from."""
-
-    read: Callable[[Path], str]
-    """Raises `Unreadable`."""
-    identify: Callable[[Path], str] = os.path.realpath
-    """Gives the same for every path to one file."""
 
 
 @dataclass
@@ -56,18 +47,19 @@ class Parsed:
         return nodes[0] if nodes else None
 
 
+@dataclass
 class Importer:
-    def __init__(self, parsed: Parsed, files: Files, log: Log) -> None:
-        self.parsed = parsed
-        self.files = files
-        self.log = log
-        self.size = 0
+    parsed: Parsed
+    read: Callable[[Path], str]
+    identify: Callable[[Path], str]
+    log: Log
+    size: int = 0
 
     def add(self, source: Source, depth: int = 0) -> None:
         self.size += len(source.text.encode(errors="replace"))
         if self.size > MAX_MODEL_BYTES:
             self.log.exceed(MAX_MODEL_BYTES, "bytes, imports included", start_of(source))
-        file = self.parsed.by_identity[self.files.identify(source.path)] = parse(source, self.log)
+        file = self.parsed.by_identity[self.identify(source.path)] = parse(source, self.log)
         self.parsed.is_incomplete |= file.is_cut_short
         heading: tree.Design | None = None
         for declaration in file.declarations:
@@ -86,13 +78,13 @@ class Importer:
     def follow(self, written: Token, importer: Source, depth: int) -> None:
         try:
             path = self.parsed.imported[written] = self.locate(written.unquoted, importer.path.parent)
-            if self.files.identify(path) in self.parsed.by_identity:
+            if self.identify(path) in self.parsed.by_identity:
                 return
             if depth > MAX_IMPORT_DEPTH:
                 self.log.exceed(MAX_IMPORT_DEPTH, "levels of `import`", written.span)
             if len(self.parsed.by_identity) == MAX_FILES:
                 self.log.exceed(MAX_FILES, "files", written.span)
-            text = self.files.read(path)
+            text = self.read(path)
         except Unreadable as cause:
             self.parsed.is_incomplete = True
             self.log.error("file", f"cannot import {quoted(written.unquoted)}: {cause}", written.span)
@@ -107,11 +99,11 @@ class Importer:
             raise Unreadable("the path must be relative to the importing file")
         path = folder / written
         try:
-            identity = self.files.identify(path)
+            identity = self.identify(path)
         except ValueError:
             raise Unreadable("no file can have this name") from None
         # Messages quote lines, so a link must not turn an import into a way to print any file.
         if not identity.endswith(SUFFIX):
             raise Unreadable(f"it is a link to a file that does not end in `{SUFFIX}`")
         tidy = Path(os.path.normpath(path))
-        return tidy if self.files.identify(tidy) == identity else path
+        return tidy if self.identify(tidy) == identity else path

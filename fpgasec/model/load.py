@@ -1,23 +1,76 @@
-"""From files or text to a checked design."""
+"""The passes from files or text to a checked design."""
 
 import os
 from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
-from fpgasec.model.checker import Model, check_model
 from fpgasec.model.design import Design
-from fpgasec.model.imports import Files
-from fpgasec.syntax.diagnostics import ModelError
-from fpgasec.syntax.reading import Unreadable, read_text
+from fpgasec.model.imports import Importer, Parsed
+from fpgasec.model.inheritance import add_scenarios
+from fpgasec.model.names import Names
+from fpgasec.model.oversights import check_oversights
+from fpgasec.model.selectors import Selectors
+from fpgasec.model.structure import check_structure
+from fpgasec.syntax.diagnostics import Diagnostic, ModelError
+from fpgasec.syntax.log import Abandoned, Log
+from fpgasec.syntax.reading import Unreadable, read_text, source_of, start_of
 
-__all__ = ["ModelError", "check_file", "design_from_sources", "design_from_text", "load_design"]
+__all__ = ["Model", "ModelError", "check_file", "design_from_sources", "design_from_text", "load_design"]
 
 NOT_ALONE = "it imports a file by two paths, or through a link; use one plain path for each"
 
 
-def check_file(path: str | os.PathLike[str], read: Callable[[Path], str] = read_text) -> Model:
-    """`read` gives the text of the file and of each import, or raises `Unreadable`."""
-    return check_model(Path(path), Files(read))
+@dataclass(frozen=True, eq=False)
+class Model:
+    """All that checking found out, which an editor can use even where there are errors."""
+
+    path: Path
+    parsed: Parsed
+    names: Names
+    draft: Design | None
+    """The design without what is wrong in it. None if a limit stopped the check."""
+    diagnostics: tuple[Diagnostic, ...]
+
+    @property
+    def design(self) -> Design | None:
+        return None if self.names.log.errors else self.draft
+
+    @property
+    def is_read_whole(self) -> bool:
+        return self.draft is not None and not self.parsed.is_incomplete
+
+
+def check_file(
+    file: str | os.PathLike[str],
+    read: Callable[[Path], str] = read_text,
+    identify: Callable[[Path], str] = os.path.realpath,
+) -> Model:
+    """`read` gives a file's text, or raises `Unreadable`. `identify` is the same for all paths to a file."""
+    path, parsed, log = Path(file), Parsed(), Log()
+    names = Names(log)
+    draft = None
+    try:
+        source = source_of(path, path.name, read(path))
+    except Unreadable as cause:
+        log.error("file", f"cannot read this file: {cause}", start_of(source_of(path, path.name, "")))
+    else:
+        with suppress(Abandoned):
+            Importer(parsed, read, identify, log).add(source)
+            draft = add_scenarios(parsed, Selectors(check_structure(parsed, names), names))
+            check_oversights(draft, names)
+    return Model(path, parsed, names, draft, _in_reading_order(log.diagnostics, parsed))
+
+
+def _in_reading_order(diagnostics: list[Diagnostic], parsed: Parsed) -> tuple[Diagnostic, ...]:
+    ranks = {file.source.path: rank for rank, file in enumerate(parsed.files)}
+
+    def place(diagnostic: Diagnostic) -> tuple[int, int, int]:
+        span = diagnostic.span
+        return ranks.get(span.source.path, len(ranks)), span.line, span.column
+
+    return tuple(sorted(diagnostics, key=place))
 
 
 def load_design(path: str | os.PathLike[str]) -> Design:
@@ -41,7 +94,7 @@ def design_from_sources(sources: Mapping[str, str]) -> Design:
         name = os.path.normpath(path)
         return name if name in texts else next((known for known in texts if _is_detour(name, known)), name)
 
-    return _design_of(check_model(Path(next(iter(sources))), Files(read, identify)))
+    return _design_of(check_file(next(iter(sources)), read, identify))
 
 
 def stands_alone(design: Design) -> bool:
