@@ -9,7 +9,7 @@ from fpgasec.errors import InputError
 from fpgasec.model.design import Design
 from fpgasec.processes import running_workers
 
-# What a process holds apart from its search, as benchmarks/limits.py measures it.
+# What a process holds apart from its search, as benchmarks/solve_limits.py measures it.
 _LIBRARY_BYTES = 140 << 20
 _BYTES_AN_ACTION = 900
 _BYTES_A_PRICE = 32

@@ -1,4 +1,4 @@
-"""`--time-limit` and `--memory`, with stand-ins for hard searches. benchmarks/limits.py has real ones."""
+"""`--time-limit` and `--memory`, with stand-ins for searches. benchmarks/solve_limits.py has real ones."""
 
 import math
 import re
