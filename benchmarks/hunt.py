@@ -1,56 +1,70 @@
-"""Hunt for a false verdict, through `solve`, `harden`, and each method of the search alone.
+"""Hunt for a false verdict, through `solve` and through each method of the search alone.
 
 python -m benchmarks.hunt --through solve --scenarios 100000
 
-Small random designs that use every construct are checked against brute force. The bound is also checked on
-larger ones, with many events, against A*, and on the largest against the best attack that annealing finds.
+Small random designs that use every construct are checked against brute force, and tables with random changes
+against Dijkstra's algorithm. Designs too large for those are checked by one method against another.
 """
 
 import argparse
 import itertools
-import math
 import random
 import traceback
 from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
 
+from tests.families import FAMILIES
 from tests.oracle import TooLarge
-from tests.random_designs import LARGE, MEDIUM, SMALL, random_design
-from tests.search import soundness
-from tests.studies.cases import TINY
-from tests.verdicts import Subsets, check_solve
+from tests.search import changed_tables, soundness
+from tests.verdicts import check_solve
 
 Checks = Iterator[tuple[int, list[Callable[[], object]]]]
 """A number of scenarios, and what checks them."""
 
 
+def _blueprint(seed: int) -> object:
+    return list(FAMILIES.values())[seed % len(FAMILIES)](random.Random(seed))
+
+
 def solve(seed: int) -> Checks:
-    rng = random.Random(seed)
-    blueprint = random_design(rng, (TINY, SMALL, SMALL, MEDIUM)[seed % 4])
-    yield len(blueprint.scenarios), [partial(check_solve, blueprint, rng)]
-
-
-def harden(seed: int) -> Checks:
-    rng = random.Random(seed)
-    blueprint = random_design(rng, TINY if seed % 4 else SMALL)
-    subsets = Subsets(blueprint, rng, mitigations=4)
-    cheapest = partial(subsets.check_cheapest, rng.choice((1, 1, 1.3, math.inf)))
-    yield len(blueprint.scenarios), [cheapest, subsets.check_front]
+    blueprint = _blueprint(seed)
+    yield len(blueprint.scenarios), [partial(check_solve, blueprint, random.Random(seed))]
 
 
 def methods(seed: int) -> Checks:
-    blueprint = random_design(random.Random(seed), (SMALL, MEDIUM, LARGE)[seed % 3])
-    for task, oracle, truth in soundness.solved_by_brute_force(blueprint, max_states=3000):
-        alone = soundness.check_prover, soundness.check_annealer, soundness.check_explorer
+    for task, oracle, truth in soundness.solved_by_brute_force(_blueprint(seed), max_states=3000):
+        alone = (
+            soundness.check_general,
+            soundness.check_prover,
+            soundness.check_annealer,
+            soundness.check_explorer,
+        )
         checks = [partial(check, task, truth) for check in alone]
         yield 1, [*checks, partial(soundness.check_search, task, oracle, truth)]
+
+
+def tables(seed: int) -> Checks:
+    task = changed_tables.changed_at_random(
+        soundness.tasks_of(_blueprint(seed).text)[-1], random.Random(seed)
+    )
+    truth = changed_tables.dijkstra(task)
+    yield (
+        1,
+        [partial(check, task, truth) for check in (soundness.check_changed_table, soundness.check_general)],
+    )
 
 
 def explorer(seed: int) -> Checks:
     text = soundness.generated_design(random.Random(seed), [(3, 2), (3, 3), (4, 2)])
     for task, truth in soundness.solved_by_explorer(text):
-        yield 1, [partial(soundness.check_prover, task, truth, 300_000)]
+        yield (
+            1,
+            [
+                partial(check, task, truth, 300_000)
+                for check in (soundness.check_prover, soundness.check_general)
+            ],
+        )
 
 
 def annealer(seed: int) -> Checks:
@@ -61,9 +75,9 @@ def annealer(seed: int) -> Checks:
 
 HUNTS = {
     "solve": solve,
-    "harden": harden,
+    "changed-tables": tables,
     "methods": methods,
-    "bound-against-a-star": explorer,
+    "against-a-star": explorer,
     "bound-against-annealing": annealer,
 }
 
@@ -74,21 +88,21 @@ def main() -> None:
     parser.add_argument("--scenarios", type=int, default=1000)
     parser.add_argument("--first-seed", type=int, default=0)
     options = parser.parse_args()
-    counting: Counter[str] = Counter()
+    counts: Counter[str] = Counter()
     for seed in itertools.count(options.first_seed):
-        if counting["scenarios"] >= options.scenarios:
+        if counts["scenarios"] >= options.scenarios:
             break
         try:
             for scenarios, checks in HUNTS[options.through](seed):
-                counting["left open by the bound alone"] += False in [check() for check in checks]
-                counting["scenarios"] += scenarios
+                counts["left open by a method alone"] += False in [check() for check in checks]
+                counts["scenarios"] += scenarios
         except TooLarge:
-            counting["designs too large for brute force"] += 1
+            counts["designs too large for brute force"] += 1
         except Exception:
-            counting["FAULTS"] += 1
+            counts["FAULTS"] += 1
             print(f"seed {seed}: {traceback.format_exc(limit=-2)}", flush=True)
-    print(dict(+counting), f"up to seed {seed}")
-    raise SystemExit(1 if counting["FAULTS"] else 0)
+    print(dict(+counts), f"up to seed {seed}")
+    raise SystemExit(1 if counts["FAULTS"] else 0)
 
 
 if __name__ == "__main__":

@@ -23,8 +23,8 @@ def _signatures(group: Group) -> dict[Any, tuple[Any, ...]]:
 
             rules, space, parts = _empty(lmcut.Rules, lmcut.Workspace, lmcut.Parts)
             return {
-                compile_plain(lmcut.lm_cut, lmcut): signature_of(rules, space, parts, 0, 0.0, 0),
-                compile_plain(lmcut.choose_makers, lmcut): signature_of(rules, space, 0.0),
+                compile_plain(lmcut.lm_cut, lmcut): signature_of(rules, space, parts, 0.0, 0),
+                compile_plain(lmcut.choose_makers, lmcut): signature_of(rules, space, parts, 0.0),
                 compile_plain(lmcut.list_relevant, lmcut): signature_of(rules, space, parts, 0.0, False),
             }
         case "anneal":

@@ -1,6 +1,7 @@
 """The searches take turns by the work that they have done, so the clock only decides when to stop."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from fpgasec.mdp.table import Guard
@@ -8,8 +9,9 @@ from fpgasec.search.fabric.hints import FabricIncumbent
 from fpgasec.search.fabric.methods import run_methods
 from fpgasec.search.fabric.problem import Problem, reduced
 from fpgasec.search.fabric.recogniser import Fit, recognise
+from fpgasec.search.general.forward import search_forwards
 from fpgasec.search.general.planner import Planner
-from fpgasec.search.incumbent import Attempt, CostUnit, Incumbent, Working, take_turn
+from fpgasec.search.incumbent import CostUnit, Incumbent, Working, take_turn
 from fpgasec.search.referee import Referee
 
 FEW_TARGETS = 4
@@ -38,10 +40,14 @@ def run_portfolio(planner: Planner, referee: Referee, memory: int) -> Working[No
         yield from take_turn(general.working, head_start)
     fit, problem = yield from recognise(task)
     entrants = [general]
+    if fit is not Fit.EXACT:
+        entrants.append(
+            _Entrant(search_forwards(task, incumbent, referee.attempt, memory // 4), 0.5, head_start)
+        )
     if fit is not Fit.EXACT and targets > 1:
-        entrants.append(_Entrant(_meet_one_by_one(referee, memory // 2), work=WORK_A_PART))
+        entrants.append(_Entrant(_meet_one_by_one(referee, memory // 4), work=10 * head_start))
     if problem:
-        fabric = _Entrant(_search_fabric(problem, fit, incumbent, referee.attempt, memory // 2))
+        fabric = _Entrant(_search_fabric(problem, fit, referee, memory // (2 if len(entrants) == 1 else 4)))
         entrants.append(fabric)
         # The fabric search is far ahead where the order of many events matters, and behind everywhere else.
         if fit is not Fit.EXACT or all(map(problem.is_restart, problem.loads)):
@@ -73,10 +79,20 @@ def _meet_one_by_one(referee: Referee, memory: int) -> Working[None]:
     yield 1
 
 
-def _search_fabric(
-    problem: Problem, fit: Fit, incumbent: Incumbent, attempt: Attempt, memory: int
-) -> Working[None]:
+def _attempt_with_capabilities(referee: Referee, actions: Sequence[int]) -> None:
+    """A relaxation ignores needs. Try its attack after acquiring all there is, and then less."""
+    effects = enumerate(referee.task.mdp.effects)
+    first = [
+        action for action, effect in effects if any(flag.role == "acquired" for flag, _ in effect.writes)
+    ]
+    for spared in first.copy() if referee.attempt([*first, *actions]) else ():
+        if referee.attempt([*(fewer := [action for action in first if action != spared]), *actions]):
+            first = fewer
+
+
+def _search_fabric(problem: Problem, fit: Fit, referee: Referee, memory: int) -> Working[None]:
     """Its bounds count as they are, and its attacks if they replay."""
+    incumbent = referee.incumbent
     yield 4 * len(problem.routes)
     problem = reduced(problem)
     if not all(problem.targets):
@@ -90,8 +106,10 @@ def _search_fabric(
     def exchange() -> None:
         nonlocal passed_on
         incumbent.prove(own.bound)
-        if own.actions is not passed_on and not attempt(own.actions or ()) and fit is Fit.EXACT:
-            raise AssertionError("an attack of the fabric search does not work on the table")
+        if own.actions is not passed_on and not referee.attempt(own.actions or ()):
+            if fit is Fit.EXACT:
+                raise AssertionError("an attack of the fabric search does not work on the table")
+            _attempt_with_capabilities(referee, own.actions or ())
         if incumbent.actions is not None:
             own.offer(incumbent.actions, incumbent.cost)
         if fit is Fit.EXACT:

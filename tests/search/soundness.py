@@ -15,8 +15,10 @@ from fpgasec.search.fabric.exhaustive import Explorer
 from fpgasec.search.fabric.hints import FabricIncumbent
 from fpgasec.search.fabric.problem import reduced
 from fpgasec.search.fabric.recogniser import Fit, recognise
-from fpgasec.search.incumbent import CostUnit, finish
+from fpgasec.search.general.planner import Planner
+from fpgasec.search.incumbent import CostUnit, Incumbent, finish
 from fpgasec.search.outcome import Limits
+from fpgasec.search.referee import Referee
 from tests.oracle import Oracle, TooLarge
 
 MEMORY = 1 << 30
@@ -89,6 +91,35 @@ def check_search(task, oracle, truth):
     if outcome.attack:
         names = [task.mdp.design.actions[action].name for action in outcome.attack.actions]
         assert oracle.replay(names) == pytest.approx(truth, rel=1e-9)
+
+
+def general_outcome(task, most=math.inf, known_cost=math.inf):
+    """The general search alone, told of an attack of the known cost."""
+    planner = Planner(task)
+    referee = Referee(task, Incumbent(planner.unit, cost=known_cost))
+    referee.attempt(())
+    searching = planner.search(task.goal, referee.incumbent, referee.attempt, MEMORY)
+    work(searching, most, lambda: referee.incumbent.is_settled)
+    return referee.incumbent
+
+
+def check_general(task, truth, most=300_000):
+    """Did it reach the optimum? Told of a dearer attack, it shrinks its graphs, which may lose the true one."""
+    reached = True
+    for margin in (math.inf, 1.3, 1 + 1e-6):
+        incumbent = general_outcome(task, most, truth * margin if truth else math.inf)
+        assert incumbent.bound <= truth * (1 + 1e-12)
+        assert incumbent.cost >= truth * (1 - 1e-12)
+        reached &= incumbent.is_settled
+    return reached
+
+
+def check_changed_table(task, truth):
+    """Whether the search decided it. If it did not, its bounds must still hold."""
+    outcome = find_cheapest(task, Limits(work=500_000))
+    assert outcome.lower_bound <= truth * (1 + 1e-9)
+    assert outcome.cost >= truth * (1 - 1e-9)
+    return outcome.proved
 
 
 def check_explorer(task, truth):

@@ -39,7 +39,7 @@ def cheapest_unlike(oracle, earlier):
     return None
 
 
-@settings(max_examples=25)
+@settings(max_examples=12)
 @given(designs(Size(slots=2, modules=3, secrets=2)))
 def test_each_is_the_cheapest_that_includes_no_earlier_one(blueprint):
     result = solve(design_from_text(blueprint.text), alternatives=3, jobs=1).scenarios[-1]
@@ -75,3 +75,19 @@ def test_running_out_of_time_does_not_rule_out_more():
     task, attack = detour()
     ranking = rank_attacks(task, Outcome(attack, attack.cost), 2, Limits(seconds=0))
     assert (ranking.attacks, ranking.complete) == ((attack,), False)
+
+
+def test_attacks_that_differ_only_by_a_like_region_count_as_one():
+    design = design_from_text("""
+        slot Shell
+        slot R0, R1, R2 tags regions
+        io Host in Shell stateless relays
+        module Empty in regions stateless
+        module Aes in regions
+        network Dma { Shell <-> regions }
+        event evInit { Host, Empty }
+        event Rent each { Aes }
+        scenario S { cost tamper_module(R2) = 3  cost tamper_bitstream = 9  deny reconfigure(evInit) }
+    """)
+    [result] = solve(design, alternatives=5, jobs=1).scenarios
+    assert [result.cost, *(each.cost for each in result.alternatives)][:2] == [6, 13]

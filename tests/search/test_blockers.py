@@ -1,17 +1,24 @@
+import contextlib
 import math
+import random
 from dataclasses import replace
 
+import pytest
 from hypothesis import given, settings
 
 from fpgasec import solve
-from fpgasec.mdp.ground import ground, ground_scenario
+from fpgasec.mdp.ground import ground, ground_scenario, with_goal
 from fpgasec.model.design import Event
 from fpgasec.model.load import design_from_text
 from fpgasec.search import blockers
+from fpgasec.search.cheapest import find_cheapest
 from fpgasec.search.outcome import Limits
-from fpgasec.search.restrictions import restrictions_of
-from tests.oracle import Oracle
+from fpgasec.search.restrictions import restrictions_of, with_only
+from tests.families import DATA_FAMILIES, FAMILIES
+from tests.oracle import Oracle, TooLarge
 from tests.random_designs import Size, designs
+from tests.search.changed_tables import dijkstra
+from tests.search.soundness import tasks_of
 
 CORE = """slot Edge, Core, Island
 io Eth in Edge stateless
@@ -132,3 +139,45 @@ def test_every_claim_holds_by_brute_force(blueprint):
                 assert is_blocked(blueprint, task, targets, ()) == (not each.restrictions)
                 for spare in each.restrictions:
                     assert not is_blocked(blueprint, task, targets, set(each.restrictions) - {spare})
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "cut Edge -> Core",
+        "cut Core -> Edge via Bus",
+        "need loaded Idle for extract",
+        "need leaked Key for leak",
+    ],
+)
+def test_a_need_or_a_cut_is_named_as_the_cause(line):
+    design = design_from_text(f"""
+        slot Edge, Core
+        io Port in Edge stateless
+        module Key in Core
+        module Idle in Core stateless
+        network Bus {{ Edge <-> Core }}
+        event evInit {{ Port, Key }}
+        event Swap {{ Idle }}
+        capability Lab
+        scenario S {{ deny tamper_bitstream(Key)  need acquired Lab for transfer  {line}  goal leak Key }}""")
+    [blocker] = solve(design, jobs=1).scenarios[0].blockers
+    assert {each.line.text for each in blocker.lines} - {"deny tamper_bitstream(Key)"} == {line}
+
+
+@pytest.mark.parametrize("family", DATA_FAMILIES)
+def test_causes_with_needs_and_cuts_block_and_have_no_line_to_spare(family):
+    checked = 0
+    tasks = (task for seed in range(40) for task in tasks_of(FAMILIES[family](random.Random(seed)).text))
+    for task in tasks:
+        with contextlib.suppress(TooLarge):
+            for each in blockers.find_blockers(task, Limits()) if dijkstra(task, 300) == math.inf else ():
+                goal = replace(
+                    task.scenario.goal, quantifier="all", targets=each.targets[: None if each.together else 1]
+                )
+                kept = set(each.restrictions)
+                assert dijkstra(with_goal(with_only(task, kept), goal), 600) == math.inf
+                for spare in kept:
+                    assert find_cheapest(with_goal(with_only(task, kept - {spare}), goal), Limits()).attack
+                checked += 1
+    assert checked >= 2

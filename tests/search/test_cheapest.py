@@ -6,12 +6,16 @@ from pathlib import Path
 
 import pytest
 
+import fpgasec
 from benchmarks.generate import generate
+from fpgasec.mdp.ground import ground, ground_scenario
 from fpgasec.search import kernels, tiers
 from fpgasec.search.cheapest import find_cheapest
 from fpgasec.search.fabric.bound.prover import Prover
 from fpgasec.search.incumbent import CostUnit
 from fpgasec.search.outcome import Limits
+from tests.known import known_costs
+from tests.search.changed_tables import dijkstra
 from tests.search.soundness import MEMORY, fresh_incumbent, open_problem, tasks_of, work
 
 LADDER = Path(__file__).parents[2] / "benchmarks" / "ladder"
@@ -122,3 +126,54 @@ def test_a_requirement_near_the_largest_number_is_decided():
     assert CostUnit(0.5).least_that_rounds_to(1.6e308) == 1.6e308
     outcome = find_cheapest(ladder_task("Grid6x3/Mixed"), Limits(600, decide_at=1.7e308))
     assert outcome.verdict(1.7e308) == "violated"
+
+
+@pytest.mark.parametrize(
+    "dear", ["success leak = 1e-16", "cost extract = 1e100", "cost tamper_module(Key) = 1e13"]
+)
+def test_no_step_is_idle_however_cheap_beside_the_others(dear):
+    [task] = tasks_of(f"""
+        slot A, B, C
+        io Net in A stateless
+        module Key in B
+        module App in C
+        network Bus {{ A <-> B, A <-> C }}
+        event evInit {{ Net, Key, App }}
+        scenario S {{ deny tamper_bitstream  {dear}  goal leak Key }}""")
+    assert len(find_cheapest(task, PATIENT).attack.actions) == 5
+
+
+@pytest.mark.parametrize("costs", [(1e-6, 7, 1e12), (1e-300, 1, 1e100), (1e-12, 1e-12, 1)])
+@pytest.mark.parametrize("goal", ["leak all M1_1, M0_1", "control all M0_0, M1_1"])
+def test_costs_over_many_decades(costs, goal):
+    rules = "cost reconfigure = {}  cost tamper_module = {}  cost tamper_bitstream = {}".format(*costs)
+    task = tasks_of(f"{generate('line', 3, 2)} scenario Wide {{ {rules}  goal {goal} }}")[-1]
+    outcome = find_cheapest(task, PATIENT)
+    assert (outcome.proved, outcome.cost) == (True, pytest.approx(dijkstra(task, 300_000), rel=1e-9))
+
+
+def test_a_negative_bound_is_left_alone_where_costs_have_no_unit():
+    assert CostUnit(0.0).round_up(-1e-9) == -1e-9
+
+
+@pytest.mark.parametrize(("path", "scenario", "cost"), known_costs("data", "random"))
+def test_the_known_costs_with_data_placement_and_conditions(path, scenario, cost):
+    design = fpgasec.load(path)
+    task = ground_scenario(ground(design), next(each for each in design.scenarios if each.name == scenario))
+    outcome = find_cheapest(task, PATIENT)
+    assert (outcome.proved, outcome.cost) == (True, pytest.approx(cost))
+
+
+def test_a_small_goal_that_only_a_need_and_the_order_rule_out_is_unreachable():
+    [task] = tasks_of("""
+        slot S0, S1, S2
+        module M0 in S0 stateless
+        module M1, M3 in S1
+        io M4 in S1
+        io M2 in S2 stateless
+        network Stream { S0 -> S1 -> S2 -> S0 }
+        event evInit { M0, M1, M2 }
+        event Ev2 { M3 }
+        event Ev3 { M0, M4, M2 }
+        scenario Hard { need loaded M3 or leaked M1 for transfer(S1 -> S2)  goal leak all }""")
+    assert find_cheapest(task, PATIENT).status == "unreachable"

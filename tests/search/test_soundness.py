@@ -3,30 +3,28 @@
 import random
 
 import pytest
-from hypothesis import given, settings
 
 from fpgasec.search.fabric.bound.case import Case
 from fpgasec.search.fabric.bound.integer import Branching
 from fpgasec.search.fabric.bound.whole import count_moves
 from fpgasec.search.incumbent import CostUnit
-from tests.random_designs import MEDIUM, designs
+from tests.families import FAMILIES
 from tests.search import soundness
 
 
-@settings(max_examples=60)
-@given(designs(MEDIUM))
-def test_the_search_and_the_explorer_agree_with_brute_force(blueprint):
-    for task, oracle, truth in soundness.solved_by_brute_force(blueprint, 3000):
+@pytest.mark.parametrize("family", FAMILIES)
+def test_the_search_and_each_method_agree_with_brute_force(family):
+    blueprints = (FAMILIES[family](random.Random(seed)) for seed in range(16))
+    solved = [each for blueprint in blueprints for each in soundness.solved_by_brute_force(blueprint, 1500)]
+    assert len(solved) >= 10
+    reached = 0
+    for task, oracle, truth in solved:
         soundness.check_search(task, oracle, truth)
         soundness.check_explorer(task, truth)
-
-
-@settings(max_examples=40)
-@given(designs(MEDIUM))
-def test_the_bound_and_the_annealer_stay_on_their_sides_of_brute_force(blueprint):
-    for task, _, truth in soundness.solved_by_brute_force(blueprint, 3000):
         soundness.check_prover(task, truth)
         soundness.check_annealer(task, truth, 3000)
+        reached += soundness.check_general(task, truth, 100_000)
+    assert reached >= 0.8 * len(solved)
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -190,7 +190,7 @@ class Explorer:
             yield bit if self.problem.is_leak else 0, 0, min(map(floor, takes))
         for slot, cost in self.to_send.items():
             module = (fabric.loaded & self.residents[slot]).bit_length() - 1
-            if not fabric.controlled >> module & 1:
+            if not fabric.controlled >> module & 1 and module not in self.problem.relays:
                 cost += self.to_control.get(module, math.inf)
             yield _carrying(slot), self.pending_of.get(module, 0), cost
 
@@ -200,6 +200,9 @@ class Explorer:
         for module in _members(fabric.loaded):
             if fabric.controlled >> module & 1:
                 yield from self._enabled(here, module)
+            elif module in self.problem.relays:
+                for link in self.links[self.problem.slot_of[module]]:
+                    yield from self._sends(here, link, None) if link.io in (NONE, module) else ()
             for route in self._unaided(fabric, module):
                 there = self._know(_followed(fabric, route))
                 options = self._enabled(there, module)

@@ -86,6 +86,8 @@ class Problem:
     links: tuple[Link, ...]
     targets: tuple[tuple[Take, ...], ...]
     """An attack makes one take of each target. An `any` goal is one target with the takes of all."""
+    relays: frozenset[int] = frozenset()
+    """The modules that can send without being controlled."""
 
     @property
     def moves(self) -> list[Move]:
@@ -155,6 +157,9 @@ def _without_unreachable(problem: Problem) -> Problem:
                 controlled.add(route.module)
                 held.add(problem.slot_of[route.module])
 
+    senders = controlled | loaded & problem.relays
+    sending = {problem.slot_of[module] for module in senders}
+
     def can_take(take: Take) -> bool:
         if take.method in (Method.EXTRACT, Method.KEEP):
             return take.module in controlled
@@ -171,7 +176,7 @@ def _without_unreachable(problem: Problem) -> Problem:
         links=tuple(
             link
             for link in problem.links
-            if link.origin in held and (link.io == NONE or link.io in controlled)
+            if (link.origin in sending if link.io == NONE else link.io in senders)
         ),
         targets=tuple(tuple(filter(can_take, takes)) for takes in problem.targets),
     )

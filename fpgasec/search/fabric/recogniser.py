@@ -60,6 +60,12 @@ class _Reader:
         self.loaded = {layout.is_loaded(module): module for module in modules}
         self.controlled = {layout.is_controlled(module): module for module in modules}
         self.held = {layout.is_held(slot): slot for slot in range(len(layout.held))}
+        self.sender = self.loaded | {fact: ~slot for fact, slot in self.held.items()}
+        """A module that relays or, below 0, a slot that is held."""
+        self.relays_by_link: list[frozenset[int]] = []
+        self.remains: dict[int, int] = {}
+        """By target, a made-up module that is always loaded, in a slot of its own. A take that needs no load
+        overhears that one."""
         self.unread: list[Clause] = []
         """The clauses of the guard in hand that no move has accounted for yet."""
         start = unpack(layout, task.start)
@@ -89,10 +95,23 @@ class _Reader:
         # The methods count on a stay serving one target at most.
         sources = [{take.module for take in takes} for takes in self.targets]
         _demand(sum(map(len, sources)) == len(set[int]().union(*sources)))
-        links = tuple(self.links) if self.target_of else ()
-        targets = tuple(map(tuple, self.targets))
+        relays, slots = frozenset[int]().union(*self.relays_by_link), len(self.initial)
+        for link, own in zip(self.links, self.relays_by_link, strict=True):
+            senders = self.layout.residents[link.origin] if link.io == NONE else [link.io]
+            if relays and own != relays.intersection(senders):
+                self.fit = Fit.RELAXATION
+        remains = tuple(self.remains.values())
         return Problem(
-            self.layout.slot_of, self.initial, tuple(self.loads), tuple(self.routes), links, targets
+            slot_of=(*self.layout.slot_of, *range(slots, slots + len(remains))),
+            initial=self.initial + remains,
+            loads=tuple(
+                load._replace(modules=load.modules + remains) if len(load.modules) == slots else load
+                for load in self.loads
+            ),
+            routes=tuple(self.routes),
+            links=tuple(self.links),
+            targets=tuple(map(tuple, self.targets)),
+            relays=relays,
         )
 
     def read(self, guard: Guard, effect: Effect, cost: float, action: int) -> None:
@@ -127,15 +146,10 @@ class _Reader:
                 return found
         return []
 
-    def one_in(self, meanings: dict[Fact, int], slot: int | None = None) -> int:
-        """The module that a clause of one fact names, which must be there."""
+    def module_in(self, meanings: dict[Fact, int], slot: int | None = None) -> list[int]:
+        """The module that a clause of one fact names, if there is such a clause."""
         slot_of = self.layout.slot_of
-        found = self.choice(meanings, lambda found: len(found) == 1 and slot in (None, slot_of[found[0]]))
-        _demand(found)
-        return found[0]
-
-    def demand_held(self, slot: int) -> None:
-        _demand(self.choice(self.held, lambda found: found == [slot]))
+        return self.choice(meanings, lambda found: len(found) == 1 and slot in (None, slot_of[found[0]]))
 
     def load(self, effect: Effect, cost: float, action: int) -> None:
         layout = self.layout
@@ -150,12 +164,22 @@ class _Reader:
         self.loads.append(Load(modules, tuple(self.choice(self.controlled)), cost, action))
 
     def send(self, slot: int, destination: int, cost: float, action: int) -> None:
+        slot_of, relays = self.layout.slot_of, frozenset[int]()
         if destination == LEAKED:
-            self.links.append(Link(slot, OUTSIDE, self.one_in(self.controlled, slot), cost, action))
-            return
-        self.demand_held(slot)
-        _demand(destination >= FIRST_SLOT_PLACE and destination != place_of(slot))
-        self.links.append(Link(slot, destination - FIRST_SLOT_PLACE, NONE, cost, action))
+            found = self.module_in(self.controlled, slot)
+            relays = frozenset(() if found else self.module_in(self.loaded, slot))
+            _demand(found or relays)
+            link = Link(slot, OUTSIDE, min(found or relays), cost, action)
+        else:
+            found = self.choice(
+                self.sender, lambda found: all(slot == (slot_of[m] if m >= 0 else ~m) for m in found)
+            )
+            _demand(found and destination >= FIRST_SLOT_PLACE and destination != place_of(slot))
+            relays = frozenset(module for module in found if module >= 0)
+            self.fit = self.fit if ~slot in found else Fit.RELAXATION
+            link = Link(slot, destination - FIRST_SLOT_PLACE, NONE, cost, action)
+        self.links.append(link)
+        self.relays_by_link.append(relays)
 
     def write(self, variable: Variable, value: int, cost: float, action: int) -> bool:
         """Whether the action has become a move. If not, it is of no use in the problem."""
@@ -165,14 +189,17 @@ class _Reader:
             case "copy":
                 if variable in self.target_of:
                     self.skip(Fact(variable, LEAKED, equal=False))
-                    self.targets[self.target_of[variable]].append(self.take(value, cost, action))
+                    _demand(value != NOWHERE)
+                    target = self.target_of[variable]
+                    self.targets[target].append(self.take(target, value, cost, action))
                 return variable in self.target_of
             case "tampered" if value:
                 module = variable.owner
                 updaters = self.choice(self.controlled)
                 ways = [(Way.UPDATER, updater) for updater in updaters] or [(Way.STORAGE, NONE)]
             case "held" if value:
-                module = self.one_in(self.loaded, variable.owner)
+                _demand(found := self.module_in(self.loaded, variable.owner))
+                [module] = found
                 senders = self.choice(self.held, lambda found: variable.owner not in found)
                 ways = [(Way.NEIGHBOUR, sender) for sender in senders] or [(Way.ENTRY, NONE)]
             case _:
@@ -181,12 +208,13 @@ class _Reader:
             self.routes += (Route(way, module, origin, cost, action) for way, origin in ways)
         return module not in self.assumed
 
-    def take(self, place: int, cost: float, action: int) -> Take:
-        slot, slot_of = place - FIRST_SLOT_PLACE, self.layout.slot_of
-        if place == LEAKED:
-            return Take(Method.EMANATE, self.one_in(self.loaded), OUTSIDE, cost, action)
-        if own := self.choice(self.controlled, lambda found: [slot_of[each] for each in found] == [slot]):
-            return Take(Method.EXTRACT, own[0], slot, cost, action)
-        self.demand_held(slot)
-        _demand(slot_of[module := self.one_in(self.loaded)] != slot)
-        return Take(Method.LISTEN, module, slot, cost, action)
+    def take(self, target: int, place: int, cost: float, action: int) -> Take:
+        slot = OUTSIDE if place == LEAKED else place - FIRST_SLOT_PLACE
+        if place != LEAKED:
+            if own := self.module_in(self.controlled, slot):
+                return Take(Method.EXTRACT, own[0], slot, cost, action)
+            _demand(self.choice(self.held, lambda found: found == [slot]))
+        spare = len(self.layout.slot_of) + len(self.remains)
+        [module] = self.module_in(self.loaded) or [self.remains.setdefault(target, spare)]
+        _demand(module not in self.layout.residents[slot] or place == LEAKED)
+        return Take(Method.EMANATE if place == LEAKED else Method.LISTEN, module, slot, cost, action)

@@ -29,6 +29,8 @@ class _Node(NamedTuple):
     subgoal: Condition
     owed: frozenset[int]
     cost: float
+    weakest: Condition
+    """The subgoal without the demand that each step be useful. Nodes that agree on either are duplicates."""
     action: int = -1
     later: "_Node | None" = None
 
@@ -38,7 +40,7 @@ class _Way(NamedTuple):
 
     lateness: float
     step: _Step
-    label: int
+    labels: frozenset[int]
     rules: list[int]
 
 
@@ -61,7 +63,9 @@ class BackwardSearch:
         self.graph, self.attempt, self.closed, self.weight = graph, attempt, closed, weight
         self.vocabulary = graph.relaxation.vocabulary
         self._ages = count(0, -1)
-        self._queue: list[tuple[float, int, _Node, _Way | None]] = [(floor, 0, _Node(goal, owed, 0.0), None)]
+        self._queue: list[tuple[float, int, _Node, _Way | None]] = [
+            (floor, 0, _Node(goal, owed, 0.0, goal), None)
+        ]
         self._least_cost: dict[tuple[Condition, frozenset[int]], float] = {}
         self._ways: dict[Part, list[_Way]] = {}
         self.passed_over = math.inf
@@ -80,16 +84,19 @@ class BackwardSearch:
         """Work on the head of the queue."""
         priority, _, node, way = heapq.heappop(self._queue)
         if way:
-            yield 15 + len(node.subgoal.literals) + 4 * len(node.subgoal.disjunctions)
+            yield 30 + 4 * len(node.subgoal.literals) + 8 * len(node.subgoal.disjunctions)
             operator, destination = way.step
             operator = operator.towards(destination) if operator.fan else operator
             if (subgoal := regress(self.vocabulary, node.subgoal, operator)) is None:
                 return
-            node = _Node(subgoal, node.owed - {way.label}, node.cost + operator.cost, operator.action, node)
-        known = self._least_cost.get(node[:2], math.inf)
-        if known < node.cost or (way and known == node.cost):
+            weakest = regress(self.vocabulary, node.weakest, operator, if_useful=False) or subgoal
+            node = _Node(
+                subgoal, node.owed - way.labels, node.cost + operator.cost, weakest, operator.action, node
+            )
+        keys = (node.subgoal, node.owed), (node.weakest, node.owed)
+        if any(self._least_cost.get(key, math.inf) <= node.cost for key in keys):
             return
-        self._least_cost[node[:2]] = node.cost
+        self._least_cost.update(dict.fromkeys(keys, node.cost))
         if self.vocabulary.holds(node.subgoal, self.vocabulary.start_state):
             self.passed_over = min(self.passed_over, node.cost)
             self.attempt(_actions(node))
@@ -125,7 +132,7 @@ class BackwardSearch:
     def _ways_to(self, part: Part) -> list[_Way]:
         if part not in self._ways:
             graph, relaxation = self.graph, self.graph.relaxation
-            found: dict[_Step, tuple[int, list[int]]] = {}
+            found: dict[_Step, dict[int, int]] = {}
             for atom in graph.local_atoms_of(part):
                 for maker in graph.local_makers[atom]:
                     last = relaxation.rules[graph.rule_numbers[maker]]
@@ -135,10 +142,10 @@ class BackwardSearch:
                         operator = relaxation.labels[label]
                         if operator and (not operator.fan or last.place in operator.fan):
                             step = operator, last.place if operator.fan else NO_PLACE
-                            found.setdefault(step, (label, []))[1].append(rule)
+                            found.setdefault(step, {})[rule] = label
             self._ways[part] = [
-                _Way(min(map(graph.lateness, rules)), step, label, rules)
-                for step, (label, rules) in found.items()
+                _Way(min(map(graph.lateness, rules)), step, frozenset(rules.values()), list(rules))
+                for step, rules in found.items()
             ]
         return self._ways[part]
 

@@ -22,12 +22,15 @@ from fpgasec.search.general.relaxation import FREE
 from fpgasec.search.general.relaxed_plan import RelaxedPlan
 from fpgasec.search.incumbent import Attempt, Incumbent, Working
 
-WORTH_SHRINKING = 0.75
+WORTH_SHRINKING = 0.85
 REPAIR_WEIGHT = 3.0
 REPAIR_STEPS_A_LABEL = 40
 FIRST_REPAIRS = 10_000
 REPAIR_SHARE = 0.15
+# Of a case's bound.
 FIRST_HORIZON = 0.02
+CHEAP = 0.03
+FEW_PARTS = 4
 SLICE = 3000
 # LM-cut's sums are not exact.
 SAFE = 1 - 1e-12
@@ -103,13 +106,19 @@ class LabelSearch:
         if case.bound < self.incumbent.aim:
             self._report(case.bound)
             plan = RelaxedPlan(graph, *graph.relaxed_plan())
+            if len(self.goal.parts) > 1 and (paid + plan.cost(case.paid)) * SAFE**2 > case.bound:
+                plan = min(
+                    plan,
+                    RelaxedPlan(graph, *graph.relaxed_plan(sharing=True)),
+                    key=lambda each: each.cost(case.paid),
+                )
             yield 20 + 3 * len(plan.rules)
             yield from self._try(plan)
         if case.bound >= self.incumbent.aim:
             self._done = min(self._done, case.bound)
             return
         is_tight = (paid + plan.cost(case.paid)) * SAFE**2 <= case.bound
-        label = _widest_unpaid(plan, case) if is_tight else graph.most_used_label()
+        label = _widest_unpaid(plan, case) if is_tight else self._label_to_split_on(graph, bound)
         case.graph = yield from self._shrunk(graph, graph.relevant_rules(self._aim - bound))
         case.closed = case.closed.intersection(case.graph.local_label)
         if case.graph is not graph:
@@ -124,11 +133,16 @@ class LabelSearch:
         case.horizon = case.bound + max(3 * (case.bound - bound), FIRST_HORIZON * bound)
         near = yield from self._shrunk(case.graph, graph.relevant_rules(min(case.horizon, self._aim) - bound))
         case.horizon = case.horizon if near is not case.graph else math.inf
-        owed = frozenset(label for label in case.paid if (operator := labels[label]) and not operator.fan)
-        floor = case.bound if near.local_label.keys() >= owed else math.inf
+        floor = case.bound if near.local_label.keys() >= case.paid else math.inf
         closed = dict.fromkeys(case.closed, math.inf)
-        case.search = BackwardSearch(near, self.goal, self.attempt, closed, owed, floor)
+        case.search = BackwardSearch(near, self.goal, self.attempt, closed, case.paid, floor)
         heapq.heappush(self._open, case)
+
+    def _label_to_split_on(self, graph: Graph, bound: float) -> int:
+        """FREE where only cheap labels are in doubt and the goal is small, since A* is quicker with those."""
+        operator = graph.relaxation.labels[label := graph.most_used_label()]
+        is_cheap = operator is None or operator.cost < CHEAP * bound
+        return FREE if is_cheap and len(self.goal.parts) <= FEW_PARTS else label
 
     def _shrunk(self, graph: Graph, rules: list[int]) -> Working[Graph]:
         yield len(graph) // 10 + len(rules) // 5

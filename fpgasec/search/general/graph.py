@@ -1,6 +1,7 @@
 """Some of a relaxation's rules, numbered afresh and laid out for the kernels."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from itertools import accumulate, chain
 from typing import Any
@@ -18,6 +19,7 @@ PYTHON_STEPS_IN_A_MICROSECOND = 8
 EARLY_STEPS = 2_000_000
 LONGEST_SLICE = 300_000
 BYTES_A_RULE = 700
+_LAST = 99
 
 
 def _runs(lists: Sequence[Sequence[int]]) -> tuple[list[int], list[int]]:
@@ -62,7 +64,13 @@ class Graph:
             layer: [local[atom] for atom in sorted(atoms) if atom in local]
             for layer, atoms in relaxation.arrivals.items()
         }
-        self._goal = lmcut.Parts([0], [])
+        self._take_counts = Counter[int | None](
+            relaxation.layer_of[copy]
+            for copy, takes in relaxation.takes.items()
+            for label in takes
+            if label in self.local_label
+        )
+        self._goal = lmcut.Parts([], [0], [])
         self._changed: Collection[int] = ()
         self._charged = 0
 
@@ -91,13 +99,15 @@ class Graph:
         """LM-cut for the goal, with other costs for some labels. The methods below tell more of a final one.
 
         With several copies to send, each one's first move is cut first. A cut nearer the goal would use up
-        the costs of all senders for one copy.
+        the costs of all senders for one copy. Likewise a secret with few takes goes before one with many.
         """
-        parts = [self._part(part) for part in goal.parts]
+        parts = sorted(map(self._part, goal.parts), key=lambda part: self._take_counts[part[1]])
         layers = [layer for _, layer in parts if layer is not None]
-        urgent = [self._arrivals[layer] for layer in layers] if len(layers) > 1 else []
+        urgent = layers if len(layers) > 1 else []
         self._choose_tier(30 * len(self) * (1 + len(layers)))
-        self._goal = self._packed(lmcut.Parts(*_runs([*urgent, *(atoms for atoms, _ in parts)])))
+        ranks = [self._take_counts[layer].bit_length() for layer in urgent] + [_LAST] * len(parts)
+        options = [*(self._arrivals[layer] for layer in urgent), *(atoms for atoms, _ in parts)]
+        self._goal = self._packed(lmcut.Parts(ranks, *_runs(options)))
         self._own_goal = [atoms for atoms, _ in parts]
         for label in self._changed:
             self._space.cost[label] = self.full_costs[label]
@@ -108,7 +118,7 @@ class Graph:
             self._space.cost[label] = cost
         self._changed, self._space.counters[lmcut.BEGUN] = changed, 0
         while not self._kernels.lm_cut(
-            self._rules, self._space, self._goal, len(urgent), enough, self._steps + self._slice
+            self._rules, self._space, self._goal, enough, self._steps + self._slice
         ):
             # Pauses count as no work, so that the turns are the same plain or compiled.
             yield 0
@@ -159,9 +169,15 @@ class Graph:
         given = [cost - residual if cost < math.inf else 0.0 for cost, residual in pairs]
         return self.labels[given.index(max(given))]
 
-    def relaxed_plan(self, slack: float = 0.0) -> tuple[list[int], Callable[[int], int]]:
-        """A cheap derivation within the slack: an atom for each part of the goal, and each atom's rule."""
-        self._kernels.choose_makers(self._rules, self._space, slack)
+    def relaxed_plan(
+        self, slack: float = 0.0, sharing: bool = False
+    ) -> tuple[list[int], Callable[[int], int]]:
+        """A cheap derivation within the slack: an atom for each part of the goal, and each atom's rule.
+
+        With `sharing`, each part builds on those before it. That is slower, and often cheaper.
+        """
+        first = self._packed(lmcut.Parts([], *_runs(self._own_goal[:-1] if sharing else [])))
+        self._kernels.choose_makers(self._rules, self._space, first, slack)
         distance, made_by = self._space.distance, list(_listed(self._space.made_by))
         ends = (min(atoms, key=distance.__getitem__) for atoms in self._own_goal)
         rules, numbers = self.relaxation.rules, self.rule_numbers
@@ -187,7 +203,7 @@ class Graph:
 
     def relevant_rules(self, slack: float, with_guards: bool = False) -> list[int]:
         """Those that an attack can use to some purpose, if it costs less than the bound and the slack."""
-        goal = self._packed(lmcut.Parts(*_runs(self._own_goal)))
+        goal = self._packed(lmcut.Parts([], *_runs(self._own_goal)))
         count = self._kernels.list_relevant(self._rules, self._space, goal, slack, with_guards)
         return sorted(self.rule_numbers[rule] for rule in _listed(self._space.missing[:count]))
 

@@ -34,8 +34,9 @@ class Rules(NamedTuple):
 
 
 class Parts(NamedTuple):
-    """A goal, each part of which needs one of its atoms."""
+    """A goal, each part of which needs one of its atoms. A part is cut only after those of a lower `rank`."""
 
+    rank: list[int]
     first_option: list[int]
     options: list[int]
 
@@ -211,11 +212,10 @@ def _begin(rules: Rules, space: Workspace) -> None:
     space.counters[WORK] += 2 * len(space.supporter)
 
 
-def lm_cut(rules: Rules, space: Workspace, goal: Parts, urgent: int, enough: float, until: int) -> bool:
+def lm_cut(rules: Rules, space: Workspace, goal: Parts, enough: float, until: int) -> bool:
     """Raise `bound` until it is final or `enough`. Returns False if the work reached `until` first.
 
-    The first `urgent` parts are cut before the others. A final bound leaves each rule's `excess`: what any
-    derivation that fires it has paid by then on top of the bound.
+    A final bound leaves each rule's `excess`: what a derivation that fires it has by then paid beyond it.
     """
     if not space.counters[BEGUN]:
         _begin(rules, space)
@@ -224,7 +224,7 @@ def lm_cut(rules: Rules, space: Workspace, goal: Parts, urgent: int, enough: flo
             return False
         dearest, level = 0, 0.0
         for part in range(len(goal.first_option) - 1):
-            if part == urgent and level:
+            if level and goal.rank[part] > goal.rank[dearest]:
                 break
             least = math.inf
             for option in range(goal.first_option[part], goal.first_option[part + 1]):
@@ -244,21 +244,23 @@ def lm_cut(rules: Rules, space: Workspace, goal: Parts, urgent: int, enough: flo
     return True
 
 
-def choose_makers(rules: Rules, space: Workspace, slack: float) -> None:
-    """Set `made_by` to each atom's cheapest rule with at most `slack` of excess, adding up over premises."""
+def _choose_makers(rules: Rules, space: Workspace, slack: float, settled: int) -> None:
+    """The atoms in the queue, up to `settled`, are had for nothing, as are the labels marked in `is_cut`."""
     distance = space.distance
     for atom in range(len(distance)):
         distance[atom] = math.inf
     for rule in range(len(space.missing)):
         space.missing[rule] = rules.first_premise[rule + 1] - rules.first_premise[rule]
-    _lower(space, distance, 0, 0.0)
+    for place in range(settled):
+        _lower(space, distance, space.queue[place], 0.0)
     while space.counters[HEAP_SIZE]:
         atom = _pop(space, distance)
         for user in range(rules.first_user[atom], rules.first_user[atom + 1]):
             rule = rules.users[user]
             space.missing[rule] -= 1
             if space.missing[rule] == 0 and space.excess[rule] <= slack:
-                total = space.residual[rules.label[rule]] + TIE_BREAK * space.cost[rules.label[rule]]
+                label = rules.label[rule]
+                total = 0.0 if space.is_cut[label] else space.residual[label] + TIE_BREAK * space.cost[label]
                 for premise in range(rules.first_premise[rule], rules.first_premise[rule + 1]):
                     total += distance[rules.premises[premise]]
                 total = min(total, 1e308)
@@ -266,6 +268,36 @@ def choose_makers(rules: Rules, space: Workspace, slack: float) -> None:
                     space.made_by[rules.conclusion[rule]] = rule
                     _lower(space, distance, rules.conclusion[rule], total)
     space.counters[WORK] += 4 * len(rules.users)
+
+
+def choose_makers(rules: Rules, space: Workspace, goal: Parts, slack: float) -> None:
+    """Set `made_by` to each atom's cheapest rule with at most `slack` of excess, adding up over premises.
+
+    The derivation of each part of `goal` in turn is settled, so that what follows can share it.
+    """
+    queue, side, settled = space.queue, space.side, 1
+    queue[0], side[0] = 0, IN_ZONE
+    for part in range(len(goal.first_option) - 1):
+        _choose_makers(rules, space, slack, settled)
+        end, place = goal.options[goal.first_option[part]], settled
+        for option in range(goal.first_option[part], goal.first_option[part + 1]):
+            if space.distance[goal.options[option]] < space.distance[end]:
+                end = goal.options[option]
+        if side[end] == UNKNOWN:
+            queue[settled], side[end] = end, IN_ZONE
+            settled += 1
+        while place < settled:
+            rule = space.made_by[queue[place]]
+            space.is_cut[rules.label[rule]] = 1
+            place += 1
+            for premise in range(rules.first_premise[rule], rules.first_premise[rule + 1]):
+                if side[rules.premises[premise]] == UNKNOWN:
+                    queue[settled], side[rules.premises[premise]] = rules.premises[premise], IN_ZONE
+                    settled += 1
+    _choose_makers(rules, space, slack, settled)
+    for place in range(settled):
+        side[queue[place]] = UNKNOWN
+        space.is_cut[rules.label[space.made_by[queue[place]]]] = 0
 
 
 def list_relevant(rules: Rules, space: Workspace, goal: Parts, slack: float, with_guards: bool) -> int:

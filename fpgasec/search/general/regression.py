@@ -6,11 +6,13 @@ from fpgasec.search.general.conditions import Condition, Literal, Literals, Voca
 from fpgasec.search.general.operators import Operator
 
 
-def regress(vocabulary: Vocabulary, subgoal: Condition, operator: Operator) -> Condition | None:
-    """None if the operator spoils the subgoal, or does nothing for it.
+def regress(
+    vocabulary: Vocabulary, subgoal: Condition, operator: Operator, if_useful: bool = True
+) -> Condition | None:
+    """None if the operator spoils the subgoal, or is to be useful and does nothing for it.
 
-    In a cheapest attack each step makes some part of the subgoal true that was false. So unless the operator
-    surely meets a part, the result also says that one of the new ways to meet a part is the case.
+    In a cheapest attack each step makes some part of the subgoal true that was false. So `if_useful`, and unless
+    the operator surely meets a part, the result also says that one of the new ways to meet a part is the case.
     """
     assigns, copies = operator.assigns, vocabulary.copies if operator.moves else ()
     literals: Literals = {}
@@ -46,7 +48,7 @@ def regress(vocabulary: Vocabulary, subgoal: Condition, operator: Operator) -> C
             is_surely_useful = True
         else:
             new_ways += ((variable, values & ~options.get(variable, 0)) for variable, values in before)
-    if not is_surely_useful:
+    if if_useful and not is_surely_useful:
         require(new_ways)
     for variable, values in operator.guard.literals:
         if values != vocabulary.domains[variable]:

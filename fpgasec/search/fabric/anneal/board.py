@@ -22,6 +22,7 @@ class Stay:
     slot: int
     module: int
     firing: int
+    relays: bool
     first: int = NONE
     """Its first phase, or NONE while its firing is unused."""
     last: int = NONE
@@ -164,7 +165,7 @@ class Board(NamedTuple):
 def set_up(problem: Problem, order: Sequence[Load], spare: int, seed: int) -> Board:
     """Start from the events in `order`, with room to fire each event `spare` more times."""
     slot_of = problem.slot_of
-    stays = [Stay(slot, module, 0) for slot, module in enumerate(problem.initial)]
+    stays = [Stay(slot, module, 0, module in problem.relays) for slot, module in enumerate(problem.initial)]
     firings = [Firing(0, len(stays), 0, 1, 0.0, NONE)]
     takes = [take for options in problem.targets for take in options]
     ends = list(accumulate(map(len, problem.targets), initial=0))
@@ -179,7 +180,9 @@ def set_up(problem: Problem, order: Sequence[Load], spare: int, seed: int) -> Bo
             loaders[module].append(twins.start)
         for firing in twins:
             begin = len(stays)
-            stays += (Stay(slot_of[module], module, firing) for module in load.modules)
+            stays += (
+                Stay(slot_of[module], module, firing, module in problem.relays) for module in load.modules
+            )
             firings.append(Firing(begin, len(stays), twins.start, twins.stop, load.cost, load.action))
             if load.only_by:
                 targets.append(Target(len(takes) - len(load.only_by), len(takes), firing))

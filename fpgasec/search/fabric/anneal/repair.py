@@ -184,9 +184,9 @@ def _find_send(board: Board, start: int, arrival: int, best: float) -> float:
                         best, status.found, status.found_by, status.found_from = distance, index, by, below
                         break
                     further = distance
-                    if receiver.held_at == NEVER:
+                    if receiver.held_at == NEVER and not receiver.relays:
                         further += _hold_estimate(board, receiver, stay.slot)
-                    else:
+                    elif not receiver.relays:
                         phase = max(phase, receiver.held_at)
                     if further < best and _label(board, below, further, phase):
                         receiver.sender, receiver.sender_link = index, by
@@ -206,7 +206,7 @@ def _send(board: Board, start: int, arrival: int) -> bool:
         length += 1
         index = NONE if index == start else stays[index].sender
     for place in range(length - 1, -1, -1):
-        if not _hold(board, path[place], board.deadlines[place]):
+        if not stays[path[place]].relays and not _hold(board, path[place], board.deadlines[place]):
             return False
     for place in range(length):
         stay = stays[path[place]]

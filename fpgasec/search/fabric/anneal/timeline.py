@@ -72,11 +72,12 @@ def earliest_hold(board: Board, stay: Stay) -> int:
 
 def latest_send(board: Board, stay: Stay) -> int:
     """When the stay must send at the latest, given when its receiver does."""
+    able_at = stay.first if stay.relays else stay.held_at
     if stay.receiver == NONE:
-        return stay.last if stay.held_at != NEVER else NONE
+        return stay.last if able_at != NEVER else NONE
     receiver = board.stays[stay.receiver]
     phase = min(stay.last, receiver.sent_at)
-    return phase if receiver.first != NONE and phase >= max(stay.held_at, receiver.first) else NONE
+    return phase if receiver.first != NONE and phase >= max(able_at, receiver.first) else NONE
 
 
 def time_forests(board: Board) -> None:
@@ -127,7 +128,7 @@ def is_met(board: Board, target: Target) -> bool:
         return False
     return take.kind == EMANATE or (
         holder.held_at <= hold_deadline(board, target, take, source, holder)
-        and (take.kind == KEEP or holder.sent_at >= source.first)
+        and (take.kind == KEEP or holder.sent_at >= max(source.first, holder.held_at))
     )
 
 
@@ -157,12 +158,13 @@ def charge(board: Board) -> float:
             continue
         take, index = board.takes[target.take], target.holder
         cost += take.cost
-        if take.kind == KEEP:
+        if take.kind != EMANATE:
             cost += _charge_hold(board, index)
-        elif take.kind != EMANATE:
+        if take.kind != EMANATE and take.kind != KEEP:
             while index != NONE and stays[index].send_mark != status.mark:
                 stays[index].send_mark = status.mark
-                cost += board.links[stays[index].link].cost + _charge_hold(board, index)
+                cost += board.links[stays[index].link].cost
+                cost += 0.0 if stays[index].relays else _charge_hold(board, index)
                 index = stays[index].receiver
     for index in range(status.live):
         stay = stays[board.live[index]]

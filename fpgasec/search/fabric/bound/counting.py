@@ -1,7 +1,32 @@
 """An integer program that counts the moves in each stretch of a case, and ignores their order there.
 
-The state between two stretches is exact. Every constraint holds of a real attack's values, which is all
-that a lower bound needs.
+Every constraint holds of some cheapest attack's values, which is all that a lower bound needs. In a stretch,
+a module has up to two stays: the one that it starts with, and one that stands for all that begin there.
+
+Variables, each 0 or 1 unless it is a count:
+
+    use[move]           how often the move is made in the stretch; these alone have costs
+    present[stay]       for a new stay, the sum of use over the events that load its module
+    given[stay]         held from before, or through the bitstream
+    broken_into[stay]   so held = given + broken_into, and able = held, or present if the module relays
+    extracted, transfers, leaks, remains, ends_held, ends_carrying      for each stay; see `Stays`
+
+Inequalities, for each stretch:
+
+    held <= present                                 given <= tampered, for a new stay
+    sum of broken_into = use of the break-ins       for each module
+    transfers + leaks <= able                       sum of transfers = use of the links, for each slot
+    extracted <= held                               use of an eavesdrop <= present of its source
+    carrying, extracted <= transfers + leaks + ends_carrying
+    sum of remains <= 1, for each slot              remains of the old stay + use of a reload <= 1
+    ends_held <= held, remains                      ends_carrying <= remains
+
+The next stretch's old stays are those that remain, and those that the named event loads. Overall, each target
+is taken once, or held at the end; a module has no more takes or break-ins than stays; and the last move is a
+leak or an emanation by a stay that remains.
+
+Connection is stated as flows, each of which must fit alone within the variables on its arcs: control from the
+attacker to each held stay, a way out for each copy, and a trigger for each event with an `only by`.
 """
 
 from collections import defaultdict
@@ -257,17 +282,18 @@ class CountingProgram:
         sending: dict[int, Sum] = {link.origin: ZERO for link in links if link.io == NONE}
         for stays in stretch.stays():
             slot, transfers = self.problem.slot_of[stays.module], ZERO
+            able = program.flag(stays.present) if stays.module in self.problem.relays else stays.held
             if slot in sending:
-                transfers = program.count(bool(stays.held))
+                stays.transfers = transfers = program.count(bool(able))
                 sending[slot] += transfers
             if stays.module in exits:
-                stays.leaks = self.use(stretch, exits[stays.module], bool(stays.held), Rank.OUTLINE)
-            program.at_most(transfers + stays.leaks, stays.held)
+                stays.leaks = self.use(stretch, exits[stays.module], bool(able), Rank.OUTLINE)
+            program.at_most(transfers + stays.leaks, able)
             if not stretch.is_last and slot not in stretch.wiped:
                 stays.ends_carrying = program.flag(stays.remains)
             copies.arc(("sent", slot, now), stays.node, transfers)
             copies.arc(ROOT, stays.node, stays.leaks)
-            copies.arc(stays.node, ("slot", slot, now), stays.held)
+            copies.arc(stays.node, ("slot", slot, now), able)
             for own in (stays.carrying, stays.extracted):
                 program.at_most(own, transfers + stays.leaks + stays.ends_carrying)
             copies.demand(stays.node, stays.extracted)
@@ -290,7 +316,9 @@ class CountingProgram:
             if not stretch.is_last or stays.leaks or not self.problem.is_leak:
                 stays.ends_held = stays.held if is_certain else program.flag(stays.held, stays.remains)
             if stretch.is_last:
-                self.last_moves += program.flag(stays.leaks, stays.ends_held)
+                self.last_moves += program.flag(
+                    stays.leaks, stays.remains if module in self.problem.relays else stays.ends_held
+                )
             if named and module in named.only_by:
                 self.spread(stays.node, ("guard", 0, now), stays.ends_held)
             if stays.remains and slot_of[module] not in stretch.wiped:

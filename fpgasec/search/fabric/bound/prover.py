@@ -196,7 +196,10 @@ class Prover:
         return children if children[0].bound > parent.bound else None
 
     def _try_events(self, parent: _Open, nodes: int, fired: list[tuple[int, Load]]) -> Working[list[_Open]]:
-        """Unnamed restarts flatter the bound most. Failing those, start with events that have paid off."""
+        """Split on a restart if the solution has one, since the program overlooks most of what that undoes.
+
+        Otherwise try first the events whose splits have raised bounds before.
+        """
         restarts = [firing for firing in fired if self.problem.is_restart(firing[1])]
         best_gain, best = -1.0, []
         for stretch, load in restarts[:1] or sorted(fired, key=lambda firing: -self._promise(firing[1])):

@@ -24,6 +24,7 @@ class Stays:
     carrying: Sum = ZERO
     """It starts the stretch with copies."""
     broken_into: Sum = ZERO
+    transfers: Sum = ZERO
     leaks: Sum = ZERO
     remains: Sum = ZERO
     """One of them lasts to the end of the stretch."""

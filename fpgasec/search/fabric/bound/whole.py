@@ -29,11 +29,13 @@ def _cross_slots(counting: CountingProgram) -> None:
     """With time left out, each copy passes slots that are held in full, not a share of each module."""
     program, problem, network = counting.program, counting.problem, counting.program.network()
     sends = grouped((link.origin, _overall(counting, link)) for link in problem.links)
+    relaying = {problem.slot_of[module] for module in problem.relays}
     passed = [
-        program.flag(holds, sends[slot], rank=Rank.OUTLINE) for slot, holds in enumerate(counting.holds)
+        program.flag(ONE if slot in relaying else holds, sends[slot], rank=Rank.OUTLINE)
+        for slot, holds in enumerate(counting.holds)
     ]
     for slot, sending in enumerate(passed):
-        counting.need_control(("ever", slot, ANY_TIME), sending)
+        counting.need_control(("ever", slot, ANY_TIME), ZERO if slot in relaying else sending)
         network.arc(("sent", slot, ANY_TIME), ("slot", slot, ANY_TIME), sending)
     for link in problem.links:
         destination = ROOT if link.destination == OUTSIDE else ("slot", link.destination, ANY_TIME)
@@ -94,7 +96,7 @@ def _need_gain(counting: CountingProgram, begin: int, end: int | None, otherwise
 
 
 def _need_use(counting: CountingProgram, begin: int, load: Load) -> None:
-    """A stay that the event begins is held or overheard. If none were, the attack could do without it."""
+    """A stay that the event begins is held, is overheard or relays. Otherwise the event is needless."""
     program, problem = counting.program, counting.problem
     audible = [t for takes in problem.targets for t in takes if t.method in (Method.LISTEN, Method.EMANATE)]
     served = ZERO
@@ -103,6 +105,7 @@ def _need_use(counting: CountingProgram, begin: int, load: Load) -> None:
         for stretch in counting.stretches[begin:]:
             stays = stretch.old[module]
             use = stays.held + total(stretch.uses.get(take, ZERO) for take in takes)
+            use += stays.transfers + stays.leaks if module in problem.relays else ZERO
             served += use if lasting == ONE else program.flag(lasting, use)
             if stretch.is_last or problem.slot_of[module] in stretch.wiped:
                 break
