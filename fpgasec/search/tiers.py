@@ -24,7 +24,7 @@ Columns = TypeVar("Columns", bound=NamedTuple)
 Group = Literal["general", "anneal", "cuts"]
 
 # In microseconds of plain Python: about as long as loading takes.
-PATIENCE = 400_000
+PATIENCE = 500_000
 LEAST_SECONDS_LEFT = 1.5
 COMPILER_BYTES = 300 << 20
 
@@ -76,7 +76,13 @@ class _Tiers:
                 answer.add_done_callback(lambda _: worker.end())
 
 
-compiled: Callable[[Group, int], Any] = _Tiers().compiled
+_tiers = _Tiers()
+compiled: Callable[[Group, int], Any] = _tiers.compiled
+
+
+def spend(microseconds: int) -> None:
+    """Count work that has been done already."""
+    _tiers.spent += microseconds
 
 
 def pack(columns: Columns) -> Columns:

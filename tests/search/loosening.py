@@ -1,4 +1,4 @@
-"""Each reduction of the search, with an edit that loosens its condition and the method that it then misleads."""
+"""Each reduction of the search, an edit that loosens its condition, and the method that this misleads."""
 
 import inspect
 import math
@@ -169,10 +169,7 @@ LOOSENINGS = {
         "general",
     ),
     "horizon": Loosening(
-        "general.branching:LabelSearch._search",
-        "search.passed_over, case.horizon)",
-        "search.passed_over)",
-        "general",
+        "general.branching:LabelSearch._refine", "near is not case.graph", "False", "general"
     ),
     "first_move": Loosening(
         "general.graph:Graph._part", " and relaxation.arrivals[layer].issuperset(atoms)", "", "general"

@@ -104,7 +104,7 @@ def general_outcome(task, most=math.inf, known_cost=math.inf):
 
 
 def check_general(task, truth, most=300_000):
-    """Did it reach the optimum? Told of a dearer attack, it shrinks its graphs, which may lose the true one."""
+    """Did it reach the optimum? Told of a dearer attack, it shrinks its graphs and may lose the true one."""
     reached = True
     for margin in (math.inf, 1.3, 1 + 1e-6):
         incumbent = general_outcome(task, most, truth * margin if truth else math.inf)

@@ -104,7 +104,8 @@ class Graph:
         parts = sorted(map(self._part, goal.parts), key=lambda part: self._take_counts[part[1]])
         layers = [layer for _, layer in parts if layer is not None]
         urgent = layers if len(layers) > 1 else []
-        self._choose_tier(30 * len(self) * (1 + len(layers)))
+        likely = 30 * len(self) * (1 + len(layers))
+        self._choose_tier(likely if likely > EARLY_STEPS else 0)
         ranks = [self._take_counts[layer].bit_length() for layer in urgent] + [_LAST] * len(parts)
         options = [*(self._arrivals[layer] for layer in urgent), *(atoms for atoms, _ in parts)]
         self._goal = self._packed(lmcut.Parts(ranks, *_runs(options)))
@@ -126,6 +127,7 @@ class Graph:
             self._goal = self._packed(self._goal)
         steps, self._charged = self._steps - self._charged, self._steps
         self.relaxation.steps += steps
+        tiers.spend(steps % LONGEST_SLICE // PYTHON_STEPS_IN_A_MICROSECOND)
         rate = (
             PYTHON_STEPS_IN_A_MICROSECOND if self.relaxation.steps < EARLY_STEPS else STEPS_IN_A_MICROSECOND
         )

@@ -11,8 +11,8 @@ def regress(
 ) -> Condition | None:
     """None if the operator spoils the subgoal, or is to be useful and does nothing for it.
 
-    In a cheapest attack each step makes some part of the subgoal true that was false. So `if_useful`, and unless
-    the operator surely meets a part, the result also says that one of the new ways to meet a part is the case.
+    In a cheapest attack each step makes some part of the subgoal true that was false. With `if_useful` the
+    result says so: unless the operator surely meets a part, one of the new ways to meet one was the case.
     """
     assigns, copies = operator.assigns, vocabulary.copies if operator.moves else ()
     literals: Literals = {}
