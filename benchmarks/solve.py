@@ -42,7 +42,7 @@ def show(what: str, seconds: float, target: str) -> None:
 
 
 def main() -> None:
-    for name in ("paper", "cloud", "sat", "sdr"):
+    for name in ("paper", "cloud", "sat", "sdr", "card", "redblack"):
         show(f"Prove {name}.fsml", seconds_to_prove(shipped("models") / f"{name}.fsml"), "under 2 s")
     with tempfile.TemporaryDirectory() as folder:
         sealed = Path(folder) / "sealed.fsml"
