@@ -28,6 +28,7 @@ _Step = tuple[Operator, int]
 class _Node(NamedTuple):
     subgoal: Condition
     owed: frozenset[int]
+    """The labels that the steps before the subgoal must still use."""
     cost: float
     weakest: Condition
     """The subgoal without the demand that each step be useful. Nodes that agree on either are duplicates."""
@@ -40,7 +41,6 @@ class _Way(NamedTuple):
 
     lateness: float
     step: _Step
-    labels: frozenset[int]
     rules: list[int]
 
 
@@ -90,9 +90,10 @@ class BackwardSearch:
             if (subgoal := regress(self.vocabulary, node.subgoal, operator)) is None:
                 return
             weakest = regress(self.vocabulary, node.weakest, operator, if_useful=False) or subgoal
-            node = _Node(
-                subgoal, node.owed - way.labels, node.cost + operator.cost, weakest, operator.action, node
-            )
+            # A send has a label for each module, and the step may be any of theirs, whichever part it is for.
+            labels = self.graph.relaxation.labels
+            owed = frozenset(label for label in node.owed if labels[label] is not way.step[0])
+            node = _Node(subgoal, owed, node.cost + operator.cost, weakest, operator.action, node)
         keys = (node.subgoal, node.owed), (node.weakest, node.owed)
         if any(self._least_cost.get(key, math.inf) <= node.cost for key in keys):
             return
@@ -132,20 +133,18 @@ class BackwardSearch:
     def _ways_to(self, part: Part) -> list[_Way]:
         if part not in self._ways:
             graph, relaxation = self.graph, self.graph.relaxation
-            found: dict[_Step, dict[int, int]] = {}
+            found: dict[_Step, dict[int, None]] = {}
             for atom in graph.local_atoms_of(part):
                 for maker in graph.local_makers[atom]:
                     last = relaxation.rules[graph.rule_numbers[maker]]
                     through_hub = last.label == FREE
                     for rule in graph.local_makers[graph.local_atom[last.copy]] if through_hub else [maker]:
-                        label = relaxation.rules[graph.rule_numbers[rule]].label
-                        operator = relaxation.labels[label]
+                        operator = relaxation.labels[relaxation.rules[graph.rule_numbers[rule]].label]
                         if operator and (not operator.fan or last.place in operator.fan):
                             step = operator, last.place if operator.fan else NO_PLACE
-                            found.setdefault(step, {})[rule] = label
+                            found.setdefault(step, {})[rule] = None
             self._ways[part] = [
-                _Way(min(map(graph.lateness, rules)), step, frozenset(rules.values()), list(rules))
-                for step, rules in found.items()
+                _Way(min(map(graph.lateness, rules)), step, list(rules)) for step, rules in found.items()
             ]
         return self._ways[part]
 

@@ -1,0 +1,53 @@
+"""Corners of the general search that random designs rarely reach."""
+
+import math
+
+from fpgasec.search.general.astar import BackwardSearch
+from fpgasec.search.general.graph import Graph
+from fpgasec.search.general.operators import list_operators
+from fpgasec.search.general.planner import choose_layers
+from fpgasec.search.general.relaxation import Relaxation
+from fpgasec.search.incumbent import CostUnit, Incumbent, finish
+from fpgasec.search.referee import Referee
+from tests.search.changed_tables import dijkstra
+from tests.search.soundness import tasks_of
+
+
+def graph_and_goal(task):
+    """The graph has only the rules that lie on some chain to the goal."""
+    operators = finish(list_operators(task))
+    goal = operators.vocabulary.condition(task.goal.clauses)
+    relaxation = Relaxation(operators, choose_layers(operators, goal)[0])
+    finish(relaxation.build())
+    whole = Graph(relaxation, range(len(relaxation.rules)))
+    finish(whole.bound(goal, {}, math.inf))
+    return Graph(relaxation, whole.relevant_rules(math.inf)), goal
+
+
+def cost_by_astar(task, graph, goal, owed=frozenset(), aim=math.inf):
+    referee = Referee(task, Incumbent(CostUnit(0.0)))
+    search = BackwardSearch(graph, goal, referee.attempt, {}, owed)
+    while search.bound < min(aim, referee.incumbent.aim):
+        finish(search.advance(aim))
+    return referee.incumbent.cost
+
+
+def test_a_send_settles_what_is_owed_for_it_whichever_copy_it_serves():
+    [task] = tasks_of("""
+        slot Edge, Core
+        io Port in Edge stateless
+        module First, Second in Core
+        network Bus { Core -> Edge }
+        event evInit { Port, First }
+        event Swap { Second }
+        scenario S {
+          assume tampered Port, First, Second
+          deny reconfigure(evInit)
+          cost transfer = 100
+          goal leak all
+        }""")
+    graph, goal = graph_and_goal(task)
+    truth = dijkstra(task)
+    sends = [label for label in graph.labels if (each := graph.relaxation.labels[label]) and each.fan]
+    costs = [cost_by_astar(task, graph, goal, frozenset([label]), truth + 1) for label in sends]
+    assert costs == [truth] * 3
