@@ -130,8 +130,8 @@ class LabelSearch:
             heapq.heappush(self._open, replace(case, age=next(self._ages), paid=case.paid | {label}))
             return
         # A* is far quicker on the few rules that it needs to raise the bound a little.
-        case.horizon = case.bound + max(3 * (case.bound - bound), FIRST_HORIZON * bound)
-        near = yield from self._shrunk(case.graph, graph.relevant_rules(min(case.horizon, self._aim) - bound))
+        case.horizon = min(self._aim, case.bound + max(3 * (case.bound - bound), FIRST_HORIZON * bound))
+        near = yield from self._shrunk(case.graph, graph.relevant_rules(case.horizon - bound))
         case.horizon = case.horizon if near is not case.graph else math.inf
         floor = case.bound if near.local_label.keys() >= case.paid else math.inf
         closed = dict.fromkeys(case.closed, math.inf)
