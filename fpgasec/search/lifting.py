@@ -123,7 +123,7 @@ class _Worlds:
         return sum(1 << target for target, atoms in goals if any(self.atoms[a] >> target & 1 for a in atoms))
 
     def lift_where_harmless(self, restriction: int, among: int) -> int:
-        """Return the targets for which the restriction has to stay."""
+        """Lift the restriction for those of the targets that stay out of reach, and return the others."""
         self.allowed[label := self.lifting[restriction]] = among
         before = self.derive(self.labelled[label])
         freed = self.reached() & among

@@ -91,7 +91,7 @@ def _attempt_with_capabilities(referee: Referee, actions: Sequence[int]) -> None
 
 
 def _search_fabric(problem: Problem, fit: Fit, referee: Referee, memory: int) -> Working[None]:
-    """Its bounds count as they are, and its attacks if they replay."""
+    """Run the fabric search. Its bounds count as they are, and its attacks if they replay."""
     incumbent = referee.incumbent
     yield 4 * len(problem.routes)
     problem = reduced(problem)

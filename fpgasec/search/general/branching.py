@@ -139,7 +139,10 @@ class LabelSearch:
         heapq.heappush(self._open, case)
 
     def _label_to_split_on(self, graph: Graph, bound: float) -> int:
-        """FREE where only cheap labels are in doubt and the goal is small, since A* is quicker with those."""
+        """The label that gave most to the bound, or FREE to leave the case to A*.
+
+        A* is quicker where only cheap labels are in doubt and the goal is small.
+        """
         operator = graph.relaxation.labels[label := graph.most_used_label()]
         is_cheap = operator is None or operator.cost < CHEAP * bound
         return FREE if is_cheap and len(self.goal.parts) <= FEW_PARTS else label

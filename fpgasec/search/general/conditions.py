@@ -90,7 +90,7 @@ class Vocabulary:
         return known
 
     def condition(self, clauses: Iterable[Clause]) -> Condition | None:
-        """None if it can never hold."""
+        """The condition that all the clauses hold, or None if they never can."""
         literals: Literals = {}
         disjunctions = set()
         for clause in clauses:

@@ -27,7 +27,7 @@ class _Survey(NamedTuple):
 
 
 class Planner:
-    """It keeps what it has read of the task, so that a search for one more secret costs little."""
+    """Runs the general search, and keeps its graphs so that a search for one more secret costs little."""
 
     def __init__(self, task: Task) -> None:
         self.task = task
@@ -39,7 +39,7 @@ class Planner:
         self._surveys: dict[Condition, _Survey] = {}
 
     def search(self, goal: Guard, incumbent: Incumbent, attempt: Attempt, memory: int) -> Working[None]:
-        """`goal` is the task's own, or that one secret is leaked."""
+        """Raise the bound and attempt attacks. `goal` is the task's own, or that one secret is leaked."""
         operators = yield from self._read()
         if (wanted := operators.vocabulary.condition(operators.vocabulary.clauses_of(goal))) is None:
             incumbent.prove(math.inf)
@@ -95,7 +95,7 @@ class Planner:
         return self._operators
 
     def _graph(self, layer_of: dict[int, int], memory: int) -> Working[Graph | None]:
-        """None if it does not fit the memory."""
+        """The graph of the whole relaxation with these layers, or None if it does not fit the memory."""
         if (key := frozenset(layer_of.items())) not in self._graphs:
             relaxation = Relaxation((yield from self._read()), layer_of)
             for work in relaxation.build():

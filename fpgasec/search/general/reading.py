@@ -40,7 +40,7 @@ _latest: list["Reading"] = []
 
 
 def read(task: Task) -> Working["Reading"]:
-    """Its pauses count as no work, since it may have been done before."""
+    """Read the task, or reuse the latest reading. Pauses count as no work, so reuse changes no turns."""
     source = task.start, task.mdp.layout, task.guards, task.mdp.effects
     for reading in _latest:
         if reading.source == source:

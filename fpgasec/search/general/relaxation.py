@@ -200,7 +200,7 @@ class Relaxation:
         return self._either(("sent by", layer, place, module), atoms)
 
     def _hub(self, layer: int, places: list[int]) -> int:
-        """The places include the sender's own, so that all slots of a mesh have the same."""
+        """An atom that leads to each place. They include the sender's own, so a mesh shares one hub."""
         if (key := ("hub", layer, frozenset(places))) not in self._atoms:
             hub = self._atom(key)
             self.rules += [Rule((hub,), self._at(layer, place), FREE, hub, place) for place in sorted(key[2])]

@@ -37,7 +37,7 @@ class _Product:
 
 
 def schedule(relaxation: Relaxation, rules: Sequence[Rule], ends: Iterable[int]) -> list[Operator]:
-    """`rules` has each after those for its premises."""
+    """The steps that derive the atoms in `ends`. In `rules`, each comes after those for its premises."""
     operators: dict[_Step, Operator] = {}
     products, sources = _products(relaxation, rules, operators)
     goals = [product for end in ends for product in sources[end]]
