@@ -67,6 +67,7 @@ class BackwardSearch:
             (floor, 0, _Node(goal, owed, 0.0, goal), None)
         ]
         self._least_cost: dict[tuple[Condition, frozenset[int]], float] = {}
+        self._cheapest_step = min(graph.full_costs[1:], default=0.0)
         self._ways: dict[Part, list[_Way]] = {}
         self.passed_over = math.inf
         """The least bound of what was left out for reaching the aim."""
@@ -94,7 +95,9 @@ class BackwardSearch:
             labels = self.graph.relaxation.labels
             owed = frozenset(label for label in node.owed if labels[label] is not way.step[0])
             node = _Node(subgoal, owed, node.cost + operator.cost, weakest, operator.action, node)
-        keys = (node.subgoal, node.owed), (node.weakest, node.owed)
+        # The weakest subgoal is a key only while a needless step shows in the cost.
+        is_precise = self._cheapest_step > 1e-12 * node.cost
+        keys = (node.subgoal, node.owed), (node.weakest if is_precise else node.subgoal, node.owed)
         if any(self._least_cost.get(key, math.inf) <= node.cost for key in keys):
             return
         self._least_cost.update(dict.fromkeys(keys, node.cost))
