@@ -121,11 +121,15 @@ async def running_editor(name, folder, *, shuts_down=True):
     try:
         yield editor
     finally:
-        if shuts_down:
-            await client.shutdown_async(None)
-        client.exit(None)
-        async with asyncio.timeout(60):
-            editor.exit_status = await client._server.wait()
+        try:
+            async with asyncio.timeout(60):
+                if shuts_down:
+                    await client.shutdown_async(None)
+                client.exit(None)
+                editor.exit_status = await client._server.wait()
+        except TimeoutError:
+            client._server.kill()
+            raise
         await client.stop()
     assert editor.exit_status == (0 if shuts_down else 1)
     # pygls reports a handler's exception as a message.
