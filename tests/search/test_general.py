@@ -2,10 +2,12 @@
 
 import math
 
+from benchmarks.generate import generate
+from fpgasec.search.general import schedule
 from fpgasec.search.general.astar import BackwardSearch
 from fpgasec.search.general.graph import Graph
 from fpgasec.search.general.operators import list_operators
-from fpgasec.search.general.planner import choose_layers
+from fpgasec.search.general.planner import Planner, choose_layers
 from fpgasec.search.general.relaxation import Relaxation
 from fpgasec.search.incumbent import CostUnit, Incumbent, finish
 from fpgasec.search.referee import Referee
@@ -51,3 +53,19 @@ def test_a_send_settles_what_is_owed_for_it_whichever_copy_it_serves():
     sends = [label for label in graph.labels if (each := graph.relaxation.labels[label]) and each.fan]
     costs = [cost_by_astar(task, graph, goal, frozenset([label]), truth + 1) for label in sends]
     assert costs == [truth] * 3
+
+
+def test_ordering_a_long_plan_can_be_cut_short(monkeypatch):
+    """Without pauses, a plan of some hundred reloads held the search for minutes past its time limit."""
+    checks = []
+    monkeypatch.setattr(schedule._Product, "is_undone_by", lambda *_: checks.append(1) or True)
+    task = tasks_of(generate("ring", 16, 4))[0]
+    planner = Planner(task)
+    referee, most = Referee(task, Incumbent(planner.unit)), []
+    for _ in planner.search(task.goal, referee.incumbent, referee.attempt, 1 << 30):
+        most += [len(checks)] if checks else []
+        checks.clear()
+        if len(most) > 30:
+            break
+    assert len(most) > 30
+    assert max(most) < 2000

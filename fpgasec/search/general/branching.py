@@ -32,6 +32,8 @@ FIRST_HORIZON = 0.02
 CHEAP = 0.03
 FEW_PARTS = 4
 SLICE = 3000
+# In rules times parts, since the kernel that shares a plan's steps between its parts cannot pause.
+MOST_SHARING = 1_500_000
 # LM-cut's sums are not exact.
 SAFE = 1 - 1e-12
 
@@ -106,7 +108,10 @@ class LabelSearch:
         if case.bound < self.incumbent.aim:
             self._report(case.bound)
             plan = RelaxedPlan(graph, *graph.relaxed_plan())
-            if len(self.goal.parts) > 1 and (paid + plan.cost(case.paid)) * SAFE**2 > case.bound:
+            if (
+                0 < (len(self.goal.parts) - 1) * len(graph) < MOST_SHARING
+                and (paid + plan.cost(case.paid)) * SAFE**2 > case.bound
+            ):
                 plan = min(
                     plan,
                     RelaxedPlan(graph, *graph.relaxed_plan(sharing=True)),
@@ -161,14 +166,13 @@ class LabelSearch:
         if cost >= incumbent.aim or labels in self._tried:
             return
         self._tried.add(labels)
-        steps = plan.steps()
-        yield 20 + 10 * len(steps) + 5 * len(plan.rules)
+        steps = yield from plan.steps()
+        yield 20 + 10 * len(steps)
         attack = self.attempt([step.action for step in steps])
         if attack and attack.cost * SAFE > cost:
             by_action = {step.action: step for step in steps}
             made = [by_action[action] for action in attack.actions]
-            yield (30 + 2 * len(self.goal.parts)) * len(made)
-            needed = needed_steps(plan.relaxation.vocabulary, self.goal, made, attack.states)
+            needed = yield from needed_steps(plan.relaxation.vocabulary, self.goal, made, attack.states)
             self.attempt([step.action for step in needed])
         if incumbent.cost * SAFE > cost and self._may_repair:
             for work in self._repair(plan):

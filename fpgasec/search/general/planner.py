@@ -46,7 +46,8 @@ class Planner:
             return
         if survey := self._surveys.get(wanted):
             incumbent.prove(survey.bound)
-            attempt([step.action for step in survey.plan().steps()] if survey.plan else ())
+            steps = (yield from survey.plan().steps()) if survey.plan else []
+            attempt([step.action for step in steps])
             yield 100
         layer_of, unwanted = choose_layers(operators, wanted)
         if (graph := (yield from self._graph(layer_of, memory))) is not None:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from fpgasec.search.general.conditions import Condition, Literal, Literals, Vocabulary
 from fpgasec.search.general.operators import Operator
+from fpgasec.search.incumbent import Working
 
 
 def regress(
@@ -78,10 +79,11 @@ def _before(options: Literals, operator: Operator, copies: Iterable[int]) -> lis
 
 def needed_steps(
     vocabulary: Vocabulary, goal: Condition, steps: Sequence[Operator], states: Sequence[int]
-) -> list[Operator]:
+) -> Working[list[Operator]]:
     """The steps of an attack without those that the rest can do without. `states` has the one before each."""
     kept: list[Operator] = []
     for step, state in zip(reversed(steps), reversed(states[: len(steps)]), strict=True):
+        yield 30 + 2 * len(goal.literals)
         if not vocabulary.holds(goal, state):
             if (earlier := regress(vocabulary, goal, step)) is None:
                 return list(steps)

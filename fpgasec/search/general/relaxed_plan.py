@@ -7,6 +7,7 @@ from fpgasec.search.general.graph import Graph
 from fpgasec.search.general.operators import Operator
 from fpgasec.search.general.relaxation import FREE, TRUE, Rule
 from fpgasec.search.general.schedule import schedule
+from fpgasec.search.incumbent import Working
 
 
 class RelaxedPlan:
@@ -21,7 +22,7 @@ class RelaxedPlan:
     def cost(self, paid: frozenset[int] = frozenset()) -> float:
         return math.fsum(operator.cost for label, operator in self.operators.items() if label not in paid)
 
-    def steps(self) -> list[Operator]:
+    def steps(self) -> Working[list[Operator]]:
         return schedule(self.relaxation, self.rules, self._ends)
 
     def neighbourhood(self) -> list[int]:

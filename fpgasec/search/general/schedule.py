@@ -12,6 +12,7 @@ from fpgasec.mdp.layout import NOWHERE
 from fpgasec.search.general.conditions import Literal
 from fpgasec.search.general.operators import Operator
 from fpgasec.search.general.relaxation import FREE, NO_PLACE, TRUE, Relaxation, Rule
+from fpgasec.search.incumbent import Working
 
 _MOST_REPEATS = 4
 _Step = tuple[int, int]
@@ -36,13 +37,14 @@ class _Product:
         return any(not result & values for result, _ in cases)
 
 
-def schedule(relaxation: Relaxation, rules: Sequence[Rule], ends: Iterable[int]) -> list[Operator]:
+def schedule(relaxation: Relaxation, rules: Sequence[Rule], ends: Iterable[int]) -> Working[list[Operator]]:
     """The steps that derive the atoms in `ends`. In `rules`, each comes after those for its premises."""
     operators: dict[_Step, Operator] = {}
     products, sources = _products(relaxation, rules, operators)
     goals = [product for end in ends for product in sources[end]]
     order: list[Operator] = []
     while len(order) < _MOST_REPEATS * len(products):
+        yield len(products)
         wanted = _wanted(goals)
         by_step: defaultdict[_Step, list[_Product]] = defaultdict(list)
         for product in products:
@@ -57,15 +59,14 @@ def schedule(relaxation: Relaxation, rules: Sequence[Rule], ends: Iterable[int])
         if len(order) > count:
             continue
         in_use = [product for product in products if product.is_there and product in wanted]
-        harm = {
-            step: (
-                sum(product.is_undone_by(operators[step]) for product in in_use)
-                if _is_reload(operators[step])
-                else 0.5
-            )
-            for step, group in by_step.items()
-            if any(map(_is_ready, group))
-        }
+        harm: dict[_Step, float] = {}
+        for step, group in by_step.items():
+            if any(map(_is_ready, group)):
+                operator = operators[step]
+                harm[step] = (
+                    sum(each.is_undone_by(operator) for each in in_use) if _is_reload(operator) else 0.5
+                )
+                yield len(in_use) // 2
         if not harm:
             break
         step = min(harm, key=lambda step: harm[step] + 0.7 * (not all(map(_is_ready, by_step[step]))))
