@@ -1,6 +1,6 @@
 """How every Numba kernel is compiled.
 
-Mark what Python calls with `@kernel`, and what only kernels call with `@helper` or `@inlined`. All run
+Mark what Python calls with `@lean_kernel`, and what only kernels call with `@helper` or `@inlined`. All run
 without the GIL, and check neither bounds nor division. A kernel is compiled at its first call, and cached.
 
 Numba would optimise each helper and make machine code of it, and then do so again in each of its callers.
@@ -30,14 +30,14 @@ _PASS = "numba:run_pass"
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
-def kernel(function: Function) -> Function:
-    """A cached entry point. Call it with fixed dtypes, since each set of types is compiled anew."""
-    return _cached(function)
-
-
 def lean_kernel(function: Function) -> Function:
-    """A kernel that makes no arrays, so that it and its helpers can do without reference counts."""
-    return _cached(function, _nrt=False)
+    """A cached entry point. Call it with fixed dtypes, since each set of types is compiled anew.
+
+    It must make no arrays, so that it and its helpers can do without reference counts.
+    """
+    dispatcher = numba.njit(function, pipeline_class=_KernelCompiler, _nrt=False, **_OPTIONS)
+    dispatcher._cache = Cache(cast(FunctionType, function))
+    return cast(Function, dispatcher)
 
 
 def helper(function: Function) -> Function:
@@ -179,9 +179,3 @@ class _HelperCompiler(_KernelCompiler):
 
 
 _HELPER_OPTIONS = _OPTIONS | {"no_cpython_wrapper": True, "pipeline_class": _HelperCompiler}
-
-
-def _cached(function: Function, **options: bool) -> Function:
-    dispatcher = numba.njit(function, pipeline_class=_KernelCompiler, **_OPTIONS, **options)
-    dispatcher._cache = Cache(cast(FunctionType, function))
-    return cast(Function, dispatcher)
