@@ -22,7 +22,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("paths", nargs="+", type=Path, help="models, and folders to search for them")
     parser.add_argument("--seconds", type=float, default=0.2, help="the time limit of each search")
-    parser.add_argument("--slow", type=float, default=20, help="also list commands that take so long")
+    parser.add_argument("--slow", type=float, default=20, help="also list commands that take so much CPU")
     parser.add_argument("--only", nargs="+", metavar="COMMAND", help="leave out the other commands")
     options = parser.parse_args()
     models = [each for path in options.paths for each in sorted(path.rglob("*.fsml")) or [path]]
@@ -32,7 +32,7 @@ def main() -> int:
             for words in command_lines(model, Path(folder), options.seconds):
                 if options.only and words[0] not in options.only:
                     continue
-                began, errors = time.monotonic(), io.StringIO()
+                began, errors = time.process_time(), io.StringIO()
                 with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(errors):
                     status = int(run(list(map(str, words))))
                 if status == ExitStatus.INTERRUPTED:
@@ -40,8 +40,8 @@ def main() -> int:
                 statuses[status] += 1
                 if status == ExitStatus.FAULT:
                     print(f"{model}: exit 70: fpgasec {shlex.join(map(str, words))}\n{errors.getvalue()}")
-                elif (seconds := time.monotonic() - began) > options.slow:
-                    print(f"{model}: {words[0]} took {seconds:.0f} s")
+                elif (seconds := time.process_time() - began) > options.slow:
+                    print(f"{model}: {words[0]} took {seconds:.0f} s of CPU")
                 sys.stdout.flush()
     print(f"{len(models)} models; commands by exit status: {dict(sorted(statuses.items()))}")
     return 1 if statuses[ExitStatus.FAULT] else 0
