@@ -29,7 +29,7 @@ def test_every_exported_name_exists():
     ("command", "unused"),
     [
         ("--help", "lark msgspec rich"),
-        ("check", "msgspec rich subprocess"),
+        ("check", "rich subprocess"),
         ("solve --json", "rich"),
         ("solve", ""),
     ],

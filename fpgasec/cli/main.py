@@ -1,9 +1,8 @@
-"""The `fpgasec` command. Each subcommand is `command` in the module of its name, imported only when run."""
+"""The `fpgasec` command. A subcommand's module is imported on use, and each function imports its own work."""
 
 import glob
 import importlib
 import itertools
-import keyword
 import os
 import sys
 
@@ -12,45 +11,29 @@ import click
 from fpgasec.errors import ExitStatus, InputError
 from fpgasec.version import VERSION
 
-COMMANDS_BY_TASK = {
-    "Write a model": {
-        "init": "Write a starter, a shipped example, or a threat file for a draft.",
-        "import": "Draft a model from Vivado hand-off files.",
-        "check": "Report every mistake in models.",
-        "fmt": "Lay models out in the one standard way.",
-        "show": "Print what the tool understood of a model.",
-        "lsp": "Run the language server for an editor.",
-    },
-    "Find attacks": {
-        "solve": "Prove each scenario's cheapest attack.",
-        "analyse": "Prove it, and run Q-learning beside the proof.",
-    },
-    "Decide what to fix": {
-        "review": "Write one dossier for a review board.",
-        "harden": "Find the cheapest mitigations that meet every requirement.",
-        "sensitivity": "Show how the result depends on each number.",
-        "sweep": "Solve many draws of the uncertain numbers.",
-        "diff": "Say which attacks got cheaper between two models.",
-        "calibrate": "Learn success rates from records of attempts.",
-    },
-    "Hand over": {
-        "report": "Render saved results again.",
-        "compile": "Write the decision process as a Python module.",
-        "export": "Write the model for PRISM, a PDDL planner or Graphviz.",
-    },
+# For each heading of the help, its modules and their commands.
+_TASKS = {
+    "Write a model": {"drafting": ["init", "import"], "authoring": ["check", "fmt", "show", "lsp"]},
+    "Find attacks": {"attacks": ["solve", "analyse"]},
+    "Decide what to fix": {"decisions": ["review", "harden", "sensitivity", "sweep", "diff", "calibrate"]},
+    "Hand over": {"handover": ["report", "compile", "export"]},
 }
+_HOMES = {name: module for modules in _TASKS.values() for module, names in modules.items() for name in names}
+
+
+def _command(name: str) -> click.Command:
+    command: click.Command = getattr(
+        importlib.import_module(f"fpgasec.cli.{_HOMES[name]}"), f"{name}_command"
+    )
+    return command
 
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [name for commands in COMMANDS_BY_TASK.values() for name in commands]
+        return list(_HOMES)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in self.list_commands(ctx):
-            return None
-        module = f"{cmd_name}_" if keyword.iskeyword(cmd_name) else cmd_name
-        command: click.Command = importlib.import_module(f"fpgasec.cli.{module}").command
-        return command
+        return _command(cmd_name) if cmd_name in _HOMES else None
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
@@ -59,10 +42,13 @@ class _Commands(click.Group):
         return name, command, expand_wildcards(command, words) if command and os.name == "nt" else words
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        width = max(map(len, self.list_commands(ctx)))
-        for task, commands in COMMANDS_BY_TASK.items():
+        width = max(map(len, _HOMES))
+        for task, modules in _TASKS.items():
+            names = itertools.chain(*modules.values())
             with formatter.section(task):
-                formatter.write_dl([(name.ljust(width), summary) for name, summary in commands.items()])
+                formatter.write_dl(
+                    [(name.ljust(width), _command(name).get_short_help_str(80)) for name in names]
+                )
 
 
 def expand_wildcards(command: click.Command, words: list[str]) -> list[str]:

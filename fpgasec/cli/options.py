@@ -1,21 +1,21 @@
 """The arguments and options that commands share, so that they agree in name and meaning."""
 
+import functools
 import math
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from fpgasec.errors import InputError
-from fpgasec.results.wording import printable
-from fpgasec.syntax.diagnostics import listed
-
-if TYPE_CHECKING:
-    from fpgasec.model.design import Design
+import fpgasec
+from fpgasec.errors import refusal
 
 Command = Callable[..., Any]
+
+PATH = click.Path(path_type=Path, readable=False)
+"""Whoever opens it says what is wrong with it, in our own words."""
 
 
 def _seconds(text: str) -> float:
@@ -33,63 +33,62 @@ def _size(text: str) -> int:
     return size
 
 
-model_argument = click.argument("file", required=False, type=click.Path(path_type=Path, readable=False))
-scenario_option = click.option(
-    "--scenario", "scenarios", metavar="NAME", multiple=True, help="Only this scenario. Repeatable."
-)
-time_limit_option = click.option(
-    "--time-limit",
-    type=_seconds,
-    metavar="SECONDS",
-    default=60,
-    show_default=True,
-    help="For all the searches of one scenario.",
-)
-jobs_option = click.option(
-    "--jobs", type=click.IntRange(min=1), metavar="N", help="How much runs at once.  [default: all cores]"
-)
-alternatives_option = click.option(
-    "--alternatives",
-    type=click.IntRange(min=0),
-    default=0,
-    metavar="K",
-    help="Also find the K next-cheapest attacks that really differ.",
-)
-each_secret_option = click.option(
-    "--each-secret", is_flag=True, help="Give the table of single secrets the full time limit."
-)
-verdict_only_option = click.option(
-    "--verdict-only", is_flag=True, help="Stop as soon as each requirement is decided."
-)
+def only_model() -> Path:
+    """The one model in the current folder."""
+    from fpgasec.syntax.diagnostics import listed
 
-
-def memory_option(purpose: str) -> Callable[[Command], Command]:
-    """`--memory`, in bytes. `purpose` is its help: what the limit applies to."""
-    return click.option(
-        "--memory", type=_size, metavar="SIZE", default="2GB", show_default=True, help=purpose
-    )
-
-
-def find_model(file: Path | None) -> Path:
-    """The file that was named or, failing that, the one model in the current folder."""
-    if file:
-        return file
     found = sorted(path for path in Path().glob("*.fsml") if path.is_file() and not path.name.startswith("."))
     if len(found) == 1:
         return found[0]
     if not found:
-        raise InputError("error: this folder has no .fsml file; name one, or start one with 'fpgasec init'")
-    names = listed([path.name for path in found], "or", most=20)
-    raise InputError(printable(f"error: this folder has several models; name one: {names}"))
+        raise refusal("this folder has no .fsml file; name one, or start one with 'fpgasec init'")
+    raise refusal(f"this folder has several models; name one: {listed(list(map(str, found)), 'or', most=20)}")
 
 
-def open_model(file: Path | None) -> "Design":
-    """Load the model of `model_argument`, with its warnings on standard error."""
-    from fpgasec.loading import load
+def open_model(file: Path) -> "fpgasec.Design":
+    """Load a model, with its warnings on standard error."""
     from fpgasec.syntax.diagnostics import render
 
-    return load(find_model(file), on_warning=lambda warning: click.echo(f"{render(warning)}\n", err=True))
+    return fpgasec.load(file, on_warning=lambda warning: click.echo(f"{render(warning)}\n", err=True))
 
 
-def source_paths(*designs: "Design") -> list[Path]:
-    return [source.path for design in designs for source in design.sources]
+def source_paths(design: "fpgasec.Design") -> list[Path]:
+    return [source.path for source in design.sources]
+
+
+def together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    """Several options as one decorator, in the order of the help."""
+    return lambda command: functools.reduce(lambda inner, add: add(inner), reversed(options), command)
+
+
+def limits(
+    memory: str = "For all searches together.", time: str = "For all the searches of one scenario."
+) -> Callable[[Command], Command]:
+    """`--time-limit`, `--memory` in bytes, and `--jobs`. The help says what the first two apply to."""
+    jobs = "How much runs at once.  [default: all cores]"
+    return together(
+        click.option(
+            "--time-limit", type=_seconds, metavar="SECONDS", default=60, show_default=True, help=time
+        ),
+        click.option("--memory", type=_size, metavar="SIZE", default="2GB", show_default=True, help=memory),
+        click.option("--jobs", type=click.IntRange(min=1), metavar="N", help=jobs),
+    )
+
+
+path_option = functools.partial(click.option, type=PATH, metavar="OUT")
+model = click.argument("file", required=False, type=PATH, callback=lambda _, __, file: file or only_model())
+scenarios = click.option(
+    "--scenario", "scenarios", metavar="NAME", multiple=True, help="Only this scenario. Repeatable."
+)
+long_work = together(
+    click.option(
+        "--scheduler",
+        metavar="ADDRESS",
+        help="Run on the Dask cluster at this address, such as tcp://HOST:8786.",
+    ),
+    path_option(
+        "--resume",
+        metavar="DIR",
+        help="Save each finished piece here, and carry on from those that are there.",
+    ),
+)

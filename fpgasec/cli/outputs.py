@@ -1,84 +1,127 @@
 """The options that say where results go. Paths are checked before the work, and written after it."""
 
 import functools
-import importlib
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
-from fpgasec.cli.options import Command
+import fpgasec
+from fpgasec.cli.options import Command, open_model, path_option, source_paths, together
 from fpgasec.errors import InputError
-from fpgasec.files import check_outputs, write_whole
+from fpgasec.files import check_outputs, make_folder, write_whole
+from fpgasec.results.wording import printable
 
 if TYPE_CHECKING:
     from fpgasec.report.outline import Document
-    from fpgasec.results.report import Report
 
-_FILE_FORMS = {
-    "save": "Write the results as JSON to this file.",
-    "html": "Write a self-contained page.",
-    "markdown": "Write Markdown, as for a pull request.",
-    "csv": "Write the table of costs.",
-    "sarif": "Write SARIF 2.1.0, for code scanning.",
+_OPTIONS = {
+    "json": click.option("--json", is_flag=True, help="Print the results as JSON, and nothing else."),
+    "save": path_option("--save", help="Write the results as JSON to this file."),
+    "html": path_option("--html", help="Write a self-contained page."),
+    "markdown": path_option("--markdown", help="Write Markdown, as for a pull request."),
+    "csv": path_option("--csv", help="Write the table of costs."),
+    "sarif": path_option("--sarif", help="Write SARIF 2.1.0, for code scanning."),
+    "plots": path_option("--plots", metavar="DIR", help="Write the pictures as SVG and PNG."),
+    "policy": path_option("--policy", help="Write each run's final greedy policy as CSV."),
 }
-REPORT_FORMS = ("json", "html", "markdown", "csv", "sarif", "plots")
+STUDY_FORMS = ("json", "save", "html", "markdown")
+REPORT_FORMS = (*STUDY_FORMS, "csv", "sarif", "plots")
 
 
-@dataclass(frozen=True, slots=True)
-class Outputs:
+def _report_document(report: "fpgasec.Report") -> "Document":
+    from fpgasec.report.documents import as_document
+
+    return as_document(report)
+
+
+class Outputs(NamedTuple):
     """What was asked for. `files` has a path for each form, such as "html"."""
 
     json: bool
-    files: Mapping[str, Path]
     plots: Path | None
+    files: Mapping[str, Path]
 
-    def check(self, inputs: Iterable[Path], other_outputs: Iterable[Path] = ()) -> None:
+    def check(self, *inputs: Path) -> None:
         """Refuse what cannot be written. The folder for plots is made now, so other outputs may go in it."""
-        paths = [*self.files.values(), *other_outputs]
+        paths = list(self.files.values())
         if self.plots:
-            try:
-                self.plots.mkdir(parents=True, exist_ok=True)
-            except OSError as error:
-                cause = "it is not a folder" if isinstance(error, FileExistsError) else error.strerror
-                raise InputError(f"error: cannot write plots to {self.plots}: {cause}") from None
+            make_folder(self.plots, "write plots to")
             paths.append(self.plots / "plot.svg")
         check_outputs(paths, inputs)
 
+    def open_model(self, file: Path, *other_inputs: Path) -> "fpgasec.Design":
+        """Load the model, and `check` the outputs against all its files."""
+        design = open_model(file)
+        self.check(file, *other_inputs, *source_paths(design))
+        return design
+
     def deliver(
         self,
-        result: object,
-        outline: Callable[[], "Document"],
-        more_forms: Mapping[str, Callable[[], str]] | None = None,
-        plots: Callable[[], Mapping[str, bytes]] = dict,
+        result: Any,
+        folder: Path,
+        document_of: Callable[[Any], "Document"] = _report_document,
         shown: int = 0,
     ) -> None:
-        """Write the files, then print `result` as JSON, or its `outline` but for the parts already `shown`.
+        """Write the files, then print the result as JSON, or its document but for the parts already `shown`.
 
-        A file that fails does not lose the printed result.
+        `folder` is the model's, to which SARIF points. A file that fails loses no other output.
         """
-        outline = functools.cache(outline)
-        forms = {
-            "save": lambda: _renderer("json")(result),
-            "html": lambda: _renderer("html")(outline()),
-            "markdown": lambda: _renderer("markdown")(outline()),
-            **(more_forms or {}),
+        document = functools.cache(lambda: document_of(result))
+        renderers: dict[str, Callable[[], str]] = {
+            "save": lambda: fpgasec.render_json(result),
+            "html": lambda: fpgasec.render_html(document()),
+            "markdown": lambda: fpgasec.render_markdown(document()),
+            "csv": lambda: fpgasec.render_csv(result),
+            "sarif": lambda: fpgasec.render_sarif(result, folder),
+            "policy": lambda: _render_policy(result),
         }
+        failures = []
         try:
             for form, path in self.files.items():
-                write_whole(path, forms[form]())
+                try:
+                    write_whole(path, renderers[form]())
+                except InputError as failure:
+                    failures.append(str(failure))
             if self.plots:
-                pictures = {self.plots / name: content for name, content in plots().items()}
-                check_outputs([*self.files.values(), *pictures])
-                for path, content in pictures.items():
-                    write_whole(path, content)
+                self._write_plots(result, self.plots)
         finally:
             if self.json:
-                click.echo(_renderer("json")(result), nl=False)
+                click.echo(fpgasec.render_json(result), nl=False)
             else:
-                print_outline(outline(), slice(shown, None))
+                print_outline(document(), slice(shown, None))
+        if failures:
+            raise InputError("\n".join(failures))
+
+    def _write_plots(self, report: "fpgasec.Report", folder: Path) -> None:
+        from fpgasec.report.plots import render_plots
+
+        pictures = {folder / name: content for name, content in render_plots(report).items()}
+        check_outputs([*self.files.values(), *pictures])
+        for path, content in pictures.items():
+            write_whole(path, content)
+
+
+def _render_policy(report: "fpgasec.Report") -> str:
+    from fpgasec.report.csv import render_policy
+
+    return render_policy(report)
+
+
+def output_options(*forms: str) -> Callable[[Command], Command]:
+    """Add an option for each of these forms. The command gets them as one argument, `outputs`."""
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def gather(**arguments: Any) -> Any:
+            given = {form: value for form in forms if (value := arguments.pop(form))}
+            outputs = Outputs(given.pop("json", False), given.pop("plots", None), files=given)
+            return command(outputs=outputs, **arguments)
+
+        return together(*(_OPTIONS[form] for form in forms))(gather)
+
+    return decorate
 
 
 def print_outline(document: "Document", parts: slice = slice(None)) -> None:
@@ -88,55 +131,6 @@ def print_outline(document: "Document", parts: slice = slice(None)) -> None:
     print_document(make_console(), document, parts)
 
 
-def _renderer(form: str) -> Any:
-    """Each form's libraries are loaded only when it is asked for."""
-    return getattr(importlib.import_module(f"fpgasec.report.{form}"), f"render_{form}")
-
-
-def output_options(*forms: str) -> Callable[[Command], Command]:
-    """Add an option for each of these `REPORT_FORMS`, and `--save` with `--json`.
-
-    The command gets them as one argument, `outputs`.
-    """
-    forms = tuple(each for form in forms for each in (("json", "save") if form == "json" else (form,)))
-
-    def decorate(command: Command) -> Command:
-        @functools.wraps(command)
-        def gather(**arguments: Any) -> Any:
-            given = {form: arguments.pop(form) for form in forms}
-            files = {form: path for form, path in given.items() if path and form in _FILE_FORMS}
-            return command(outputs=Outputs(given.get("json", False), files, given.get("plots")), **arguments)
-
-        return functools.reduce(lambda inner, form: _option(form)(inner), reversed(forms), gather)
-
-    return decorate
-
-
-def _option(form: str) -> Callable[[Any], Any]:
-    path = click.Path(path_type=Path, readable=False)
-    if form == "json":
-        return click.option("--json", is_flag=True, help="Print the results as JSON, and nothing else.")
-    if form == "plots":
-        return click.option("--plots", type=path, metavar="DIR", help="Write the pictures as SVG and PNG.")
-    return click.option(f"--{form}", type=path, metavar="OUT", help=_FILE_FORMS[form])
-
-
-def show_proofs(outputs: Outputs, report: "Report") -> None:
-    """Print each scenario's attack ahead of the rest of the report."""
-    from fpgasec.report.solved import solved_document
-
-    if not outputs.json:
-        print_outline(solved_document(report), slice(len(report.scenarios)))
-
-
-def deliver_report(outputs: Outputs, report: "Report", folder: Path, proofs_shown: bool = False) -> None:
-    """Deliver the results of `solve` or `analyse`. `folder` is the model's, to which SARIF points."""
-
-    def outline() -> "Document":
-        from fpgasec.report.documents import as_document
-
-        return as_document(report)
-
-    forms = {"csv": lambda: _renderer("csv")(report), "sarif": lambda: _renderer("sarif")(report, folder)}
-    shown = len(report.scenarios) if proofs_shown else 0
-    outputs.deliver(report, outline, forms, lambda: _renderer("plots")(report), shown)
+def say(line: str) -> None:
+    """Print a line that may hold users' text."""
+    click.echo(printable(line))

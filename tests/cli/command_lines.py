@@ -39,7 +39,9 @@ def command_lines(model: Path, folder: Path, seconds: float):
         "calibrate": [["calibrate", model, *_records(model, folder), "-o", folder / "calibrated.fsml"]],
         "report": [with_every_file("report", folder / "solve.save"), ["report", folder / "analyse.save"]],
     }
-    for name in sorted(set(cli.list_commands(context)) - WITHOUT_A_MODEL, key=lambda name: name == "report"):
+    for name in sorted(
+        set(cli.list_commands(context)) - WITHOUT_A_MODEL, key=lambda name: (name == "report", name)
+    ):
         yield from special.get(name) or [with_every_file(name, model)]
         if has_option(name, "--budget"):
             yield with_every_file(name, model, "--budget", 50, label=f"{name}-budget")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from fpgasec.cli import check
+from fpgasec.cli.authoring import check_command
 from fpgasec.cli.main import expand_wildcards
 from fpgasec.resources import shipped
 
@@ -111,5 +111,5 @@ def test_wildcards_are_expanded_in_arguments_only(tmp_path, monkeypatch, fpgasec
         shutil.copy(GATEWAY, name)
     words = ["--sarif", "*.fsml", "?.fsml", "a[1]*", "none*", "a*.fsml"]
     expanded = ["--sarif", "*.fsml", "b.fsml", "a[1].fsml", "none*", "a1.fsml", "a[1].fsml"]
-    assert expand_wildcards(check.command, words) == expanded
+    assert expand_wildcards(check_command, words) == expanded
     assert fpgasec("check", "*.fsml").out.count(": ok") == (3 if os.name == "nt" else 0)
