@@ -81,11 +81,9 @@ def analyse_command(file: Path, outputs: Outputs, prior: Path | None, **settings
         nonlocal shown
         # A run can still improve on an attack that is not proved.
         if not outputs.json and not solved.interrupted and all(each.proved for each in solved.scenarios):
-            from fpgasec.report.solved import solved_document
-
             shown = len(solved.scenarios)
             with watch.hidden():
-                print_outline(solved_document(solved), slice(shown))
+                print_outline(solved, slice(shown))
 
     with Watch("searches") as watch:
         report = fpgasec.analyse(design, prior=prior, on_solved=show_proofs, **settings, **watch.hooks)

@@ -25,14 +25,12 @@ def _price(text: str) -> float:
     return parse_number(text, "--budget")
 
 
-def _run_study(
-    study: Callable[..., Any], document: Callable[[Any], Any], file: Path, outputs: Outputs, **settings: Any
-) -> int:
+def _run_study(study: Callable[..., Any], file: Path, outputs: Outputs, **settings: Any) -> int:
     """Run a study on the model, deliver its result, and return its exit status."""
     design = outputs.open_model(file)
     with Watch("study") as watch:
         result = study(design, **settings, **watch.hooks)
-    outputs.deliver(result, file.parent, document)
+    outputs.deliver(result, file.parent)
     return int(result.exit_status)
 
 
@@ -53,9 +51,7 @@ def review_command(**arguments: Any) -> int:
     Runs solve, harden, sensitivity and, where a number is uncertain, sweep. Exits as solve does: with 0 when
     every requirement is met, 1 when one is violated, and 3 when one is undecided within the limits.
     """
-    from fpgasec.report.documents import as_document
-
-    return _run_study(fpgasec.review, as_document, **arguments)
+    return _run_study(fpgasec.review, **arguments)
 
 
 @click.command()
@@ -74,9 +70,7 @@ def harden_command(**arguments: Any) -> int:
     undecided within the limits. With --budget, 1 means that the best set leaves a requirement violated.
     Where one stays violated, it also shows the affordable set that meets the most, if that is another.
     """
-    from fpgasec.report.studies.harden import document
-
-    return _run_study(fpgasec.harden, document, **arguments)
+    return _run_study(fpgasec.harden, **arguments)
 
 
 @click.command()
@@ -87,9 +81,7 @@ def sensitivity_command(**arguments: Any) -> int:
     For each numeric rule: the derivatives of the cheapest cost, the range over which the attack stays the
     cheapest, and the value at which the verdict flips. Exits as 'solve' does.
     """
-    from fpgasec.report.studies.sensitivity import document
-
-    return _run_study(fpgasec.sensitivity, document, **arguments)
+    return _run_study(fpgasec.sensitivity, **arguments)
 
 
 @click.command()
@@ -109,13 +101,11 @@ def sweep_command(samples: int | None, seed: int | None, **arguments: Any) -> in
     Draws once for each '~' rule and sample. Exits with 1 when a requirement is violated in some draw, and
     otherwise with 3 when one is undecided within the limits.
     """
-    from fpgasec.report.studies.sweep import document
-
     given = {name: value for name, value in (("samples", samples), ("seed", seed)) if value is not None}
     if given and arguments["vary"]:
         click.echo("warning: --vary runs a grid, so --samples and --seed have no effect", err=True)
     arguments.update(given)
-    return _run_study(fpgasec.sweep, document, **arguments)
+    return _run_study(fpgasec.sweep, **arguments)
 
 
 @click.command(short_help="Say which attacks got cheaper between two models.")
@@ -132,8 +122,6 @@ def diff_command(old: Path, new: Path, outputs: Outputs, **settings: Any) -> int
     goal that does not cover the old one. Otherwise it exits with 3 if it cannot tell, since bounds overlap,
     a scenario was removed or the unit changed.
     """
-    from fpgasec.report.diff import document
-
     before, after = (
         fpgasec.read_report(path) if path.suffix.lower() == ".json" else options.open_model(path)
         for path in (old, new)
@@ -142,7 +130,7 @@ def diff_command(old: Path, new: Path, outputs: Outputs, **settings: Any) -> int
     outputs.check(old, new, *(path for design in designs for path in options.source_paths(design)))
     with Watch("searches") as watch:
         result = fpgasec.diff(before, after, **settings, **watch.hooks)
-    outputs.deliver(result, new.parent, document)
+    outputs.deliver(result, new.parent)
     return result.exit_status
 
 

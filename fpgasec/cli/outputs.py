@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import click
 
@@ -12,9 +12,6 @@ from fpgasec.cli.options import Command, open_model, path_option, source_paths, 
 from fpgasec.errors import InputError
 from fpgasec.files import check_outputs, make_folder, write_whole
 from fpgasec.results.wording import printable
-
-if TYPE_CHECKING:
-    from fpgasec.report.outline import Document
 
 _OPTIONS = {
     "json": click.option("--json", is_flag=True, help="Print the results as JSON, and nothing else."),
@@ -28,12 +25,6 @@ _OPTIONS = {
 }
 STUDY_FORMS = ("json", "save", "html", "markdown")
 REPORT_FORMS = (*STUDY_FORMS, "csv", "sarif", "plots")
-
-
-def _report_document(report: "fpgasec.Report") -> "Document":
-    from fpgasec.report.documents import as_document
-
-    return as_document(report)
 
 
 class Outputs(NamedTuple):
@@ -57,22 +48,15 @@ class Outputs(NamedTuple):
         self.check(file, *other_inputs, *source_paths(design))
         return design
 
-    def deliver(
-        self,
-        result: Any,
-        folder: Path,
-        document_of: Callable[[Any], "Document"] = _report_document,
-        shown: int = 0,
-    ) -> None:
+    def deliver(self, result: Any, folder: Path, shown: int = 0) -> None:
         """Write the files, then print the result as JSON, or its document but for the parts already `shown`.
 
         `folder` is the model's, to which SARIF points. A file that fails loses no other output.
         """
-        document = functools.cache(lambda: document_of(result))
         renderers: dict[str, Callable[[], str]] = {
             "save": lambda: fpgasec.render_json(result),
-            "html": lambda: fpgasec.render_html(document()),
-            "markdown": lambda: fpgasec.render_markdown(document()),
+            "html": lambda: fpgasec.render_html(result),
+            "markdown": lambda: fpgasec.render_markdown(result),
             "csv": lambda: fpgasec.render_csv(result),
             "sarif": lambda: fpgasec.render_sarif(result, folder),
             "policy": lambda: _render_policy(result),
@@ -90,7 +74,7 @@ class Outputs(NamedTuple):
             if self.json:
                 click.echo(fpgasec.render_json(result), nl=False)
             else:
-                print_outline(document(), slice(shown, None))
+                print_outline(result, slice(shown, None))
         if failures:
             raise InputError("\n".join(failures))
 
@@ -124,11 +108,10 @@ def output_options(*forms: str) -> Callable[[Command], Command]:
     return decorate
 
 
-def print_outline(document: "Document", parts: slice = slice(None)) -> None:
-    from fpgasec.report.console import make_console
+def print_outline(result: object, parts: slice = slice(None)) -> None:
     from fpgasec.report.terminal import print_document
 
-    print_document(make_console(), document, parts)
+    print_document(result, parts)
 
 
 def say(line: str) -> None:

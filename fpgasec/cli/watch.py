@@ -43,11 +43,10 @@ class Watch(ExitStack):
 
     def _show(self) -> None:
         if self._board:
+            from rich.console import Console
             from rich.live import Live
-
-            from fpgasec.report.console import make_console
 
             # A new display each time, since one that starts again erases as many lines as it had.
             self._display.enter_context(
-                Live(self._board, console=make_console(stderr=True), transient=True, redirect_stdout=False)
+                Live(self._board, console=Console(stderr=True), transient=True, redirect_stdout=False)
             )

@@ -10,7 +10,7 @@ from fpgasec.evidence.writing import CalibratedModel
 from fpgasec.files import as_typed
 from fpgasec.model.design import Design
 from fpgasec.model.scenario import conditions_in_force
-from fpgasec.report.outline import Bullets, Cell, Document, Listing, Part, Section, Table, Words
+from fpgasec.report.outline import Bullets, Document, Listing, Part, Row, Section, Table, Words
 from fpgasec.report.phrases import quoted
 from fpgasec.results.structure import quote_rule
 from fpgasec.results.wording import counted, percent
@@ -40,14 +40,18 @@ def _rates(design: Design, calibration: Calibration) -> Iterator[Part]:
     """The actions that were tried, and then the untried ones that changed."""
     records, changed = calibration.records, {each.action: each for each in calibration.estimates}
     actions = [*dict.fromkeys([*records, *changed])]
-    rows: list[list[Cell]] = []
+    rows: list[Row] = []
     for action in actions[:_MOST_ROWS]:
-        assumed, estimate = calibration.assumed[action], changed.get(action)
+        name, assumed, estimate = (
+            design.actions[action].name,
+            calibration.assumed[action],
+            changed.get(action),
+        )
         seen = "{:,} of {:,}".format(*records[action]) if action in records else "untried"
         after = percent(estimate.unmitigated * assumed.factor) if estimate else "kept"
         before = percent(assumed.success) if assumed.success else "closed"
-        rows.append([design.actions[action].name, seen, before, after])
-    yield Table(["<Action", ">Succeeded", ">Assumed", ">Calibrated"], rows)
+        rows.append({"Action": name, ">Succeeded": seen, ">Assumed": before, ">Calibrated": after})
+    yield Table(rows)
     if len(actions) > _MOST_ROWS:
         yield Words(f"… and {len(actions) - _MOST_ROWS:,} more. Each change is in the model.", "note")
     yield f"Kept as the model has them: {counted(len(design.actions) - len(changed), 'action')}."

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from fpgasec.mdp.ground import ground, guards_under
 from fpgasec.model.design import Design
-from fpgasec.model.pricing import Prices, price, rules_in_force
+from fpgasec.model.pricing import price, rules_in_force
 from fpgasec.model.scenario import Cut, Mitigation, Need, Rule, Scenario, conditions_in_force
-from fpgasec.report.outline import Bullets, Cell, Document, Part, Phrase, Section, Table, Words
+from fpgasec.report.outline import Bullets, Document, Part, Phrase, Row, Section, Table, Words
 from fpgasec.report.phrases import headed
 from fpgasec.results.describe import rules_that_set
 from fpgasec.results.explain import describe_require
@@ -38,7 +38,7 @@ def design_document(design: Design, scenarios: Iterable[Scenario]) -> Document:
             for each in scenarios
         ),
     ]
-    return Document("Model", design.name, design.title, parts, unit=design.unit)
+    return Document("Model", design.name, design.title, parts)
 
 
 def _named(name: str, text: str) -> Phrase:
@@ -47,20 +47,20 @@ def _named(name: str, text: str) -> Phrase:
 
 def _slots(design: Design, structure: Structure) -> Table:
     at_start = set(structure.events[design.start_event].modules)
-    rows: dict[str, list[list[Cell]]] = {slot: [] for slot in structure.slots}
+    rows: dict[str, list[Row]] = {slot: [] for slot in structure.slots}
     for module in structure.modules:
         tags = ", ".join(structure.slot_tags.get(module.slot, ()))
         slot = "" if rows[module.slot] else _named(module.slot, tags and f"tags {tags}")
-        rows[module.slot].append([slot, module.name, _traits(module, module.name in at_start)])
-    return Table(["<Slot", "<Module", "<"], [row for group in rows.values() for row in group])
+        rows[module.slot].append({"Slot": slot, "Module": module.name, "": _traits(module, at_start)})
+    return Table([row for group in rows.values() for row in group])
 
 
-def _traits(module: Module, at_start: bool) -> str:
+def _traits(module: Module, at_start: set[str]) -> str:
     traits = (
         module.io and "io",
         "has a secret" if module.secret else "stateless",
         module.relays and "relays",
-        at_start and "loaded at the start",
+        module.name in at_start and "loaded at the start",
         module.configures and f"configures {', '.join(module.configures)}",
         module.tags and f"tags {', '.join(module.tags)}",
     )
@@ -134,13 +134,24 @@ def _actions(design: Design, rules: Sequence[Rule], needs: Sequence[Need], cuts:
     setters = rules_that_set(rules, set(range(len(design.actions))))
     switches = {action: [rule] for rule in rules if rule.verb in ("deny", "allow") for action in rule.actions}
     conditions, impossible = _conditions(design, needs, cuts)
-    rows: list[list[Cell]] = []
+    rows: list[Row] = []
     for index, action in enumerate(design.actions):
         causes = (*setters["cost", index], *setters["success", index], *switches.get(index, ()))
         set_by = ", ".join(f"{rule.verb} {places[rule]}" for rule in causes) or "default"
-        lines = Words(", ".join([set_by, *conditions[index]]), "note")
-        rows.append([Words(action.name, "code"), *_figures(prices, index, index in impossible), lines])
-    return Table(["<Action", headed(">Cost", design.unit), ">Success", ">Expected", "<Set by"], rows)
+        cost, success = prices.cost[index], prices.success[index]
+        closed = (
+            "denied" if prices.denied[index] else "cut" if index in impossible else "never" * (not success)
+        )
+        rows.append(
+            {
+                "Action": Words(action.name, "code"),
+                headed(">Cost", design.unit): number(cost, _DIGITS),
+                ">Success": percent(success) if success else "0%",
+                ">Expected": Words(closed, "bad") if closed else number(cost / success),
+                "Set by": Words(", ".join([set_by, *conditions[index]]), "note"),
+            }
+        )
+    return Table(rows)
 
 
 def _conditions(
@@ -158,13 +169,3 @@ def _conditions(
         for action, guard in enumerate(guards_under(mdp, (), [cut])):
             lines[action] += [f"cut {_place(cut)}"] * (guard != mdp.guards[action])
     return lines, {action for action, guard in enumerate(guards_under(mdp, (), cuts)) if () in guard.clauses}
-
-
-def _figures(prices: Prices, action: int, is_cut: bool) -> list[Cell]:
-    cost, success = prices.cost[action], prices.success[action]
-    expected: Cell
-    if prices.denied[action] or is_cut or not success:
-        expected = Words("denied" if prices.denied[action] else "cut" if is_cut else "never", "bad")
-    else:
-        expected = number(cost / success)
-    return [number(cost, _DIGITS), percent(success) if success else "0%", expected]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from textwrap import shorten
 
 from fpgasec.errors import ExitStatus
-from fpgasec.report.outline import Cell, Document, Part, Section, Steps, Table, Tone, Words
+from fpgasec.report.outline import Document, Part, Phrase, Row, Section, Steps, Table, Tone, Words
 from fpgasec.report.phrases import cost_words, headed
 from fpgasec.studies.diff import Comparison, Diff, ScenarioComparison, Trend
 from fpgasec.syntax.diagnostics import listed
@@ -26,65 +26,65 @@ _TRENDS: dict[Trend, Words] = {
 
 
 def document(diff: Diff) -> Document:
-    costs = [f">{headed(side, diff.unit if not diff.unit_changed else None)}" for side in ("Old", "New")]
-    table = Table(["<Scenario", "<Attack on", *costs, "<Change", "<Note"], [*_rows(diff)])
     parts = [
-        Section("Changes in the cheapest attacks", [table, _conclusion(diff)], "conclusion"),
+        Section("Changes in the cheapest attacks", [Table([*_rows(diff)]), _conclusion(diff)], "conclusion"),
         Section("Changes in the model", [*_edits(diff)]),
-        *(section for scenario in diff.scenarios for section in _new_attacks(scenario)),
+        *(section for scenario in diff.scenarios for section in _new_attacks(scenario, diff.unit)),
     ]
-    return Document("Comparison", diff.design, None, parts, [diff.old, diff.new], diff.unit)
+    return Document("Comparison", diff.design, None, parts, [diff.old, diff.new])
 
 
 def _edits(diff: Diff) -> Iterator[Part]:
-    rows: list[list[Cell]] = []
+    rows: list[Row] = []
     for edit in diff.edits:
         text = Words(shorten(edit.text, _LONGEST_EDIT, placeholder=" …"), "code")
         statement = (text, " ", Words(edit.because, "quote")) if edit.because else text
         where = listed(edit.scenarios, most=3) if edit.scenarios else "the design"
-        rows.append([edit.change, statement, where, Words(edit.place or "", "note")])
+        place = Words(edit.place or "", "note")
+        rows.append({"Change": edit.change, "Statement": statement, "In": where, "Place": place})
     if rows:
-        yield Table(["<Change", "<Statement", "<In", "<Place"], rows, _MOST_EDITS, "change")
+        yield Table(rows, _MOST_EDITS, "change")
     if not diff.edits_complete:
         yield Words(_NO_RULES, "warn")
     elif not rows:
         yield "Nothing changed that the verdict of a scenario on both sides rests on."
 
 
-def _new_attacks(scenario: ScenarioComparison) -> Iterator[Section]:
+def _new_attacks(scenario: ScenarioComparison, unit: str | None) -> Iterator[Section]:
     if scenario.actions and (scenario.change != "same" or scenario.setback == "newly violated"):
         title = f"{scenario.name}: the new attack ({_TRENDS[scenario.change].text})"
-        yield Section(title, [Steps(scenario.actions)])
+        yield Section(title, [Steps(scenario.actions, unit)])
     for secret in scenario.secrets:
         if secret.actions and secret.change != "same":
             title = f"{scenario.name}: the new attack on {secret.name} alone ({_TRENDS[secret.change].text})"
             yield Section(title, [Words(", ".join(secret.actions), "code")], "detail")
 
 
-def _rows(diff: Diff) -> Iterator[list[Cell]]:
+def _rows(diff: Diff) -> Iterator[Row]:
     """Secrets that did not change share a row."""
+
+    def row(scenario: str, target: str, costs: Comparison | None, note: Phrase = "") -> Row:
+        old, new, change = (costs.old, costs.new, costs.change) if costs else (None, None, "same")
+        figures = {
+            headed(heading, None if diff.unit_changed else diff.unit): (
+                cost_words(side, beside=other.cost if other and change != "same" else None) if side else ""
+            )
+            for heading, side, other in ((">Old", old, new), (">New", new, old))
+        }
+        return {"Scenario": scenario, "Attack on": target, **figures, "Change": _TRENDS[change], "Note": note}
+
     for scenario in diff.scenarios:
         notes = ["the goal changed"] * scenario.goal_changed
         if scenario.setback == "goal changed":
             notes = ["requirement removed: it now guards another goal"]
         elif scenario.setback or scenario.requirement in ("violated", "undecided"):
             notes.append(f"requirement {scenario.setback or scenario.requirement}")
-        note = Words("; ".join(notes), "bad" if scenario.setback else "")
-        yield [scenario.name, "the goal", *_figures(scenario), note]
-        for secret in scenario.secrets:
-            if secret.change != "same":
-                yield ["", secret.name, *_figures(secret), ""]
+        yield row(
+            scenario.name, "the goal", scenario, Words("; ".join(notes), "bad" if scenario.setback else "")
+        )
+        yield from (row("", each.name, each) for each in scenario.secrets if each.change != "same")
         if same := [each.name for each in scenario.secrets if each.change == "same"]:
-            yield ["", listed(same, most=3), "", "", _TRENDS["same"], ""]
-
-
-def _figures(comparison: Comparison) -> list[Cell]:
-    old, new = comparison.old, comparison.new
-    costs = (
-        cost_words(side, beside=other.cost if other and comparison.change != "same" else None) if side else ""
-        for side, other in ((old, new), (new, old))
-    )
-    return [*costs, _TRENDS[comparison.change]]
+            yield row("", listed(same, most=3), None)
 
 
 def _conclusion(diff: Diff) -> Words:

@@ -1,19 +1,23 @@
-"""The document of any result that can be saved and rendered again."""
+"""The outline of any result."""
+
+import importlib
 
 from fpgasec.report.outline import Document
-from fpgasec.report.solved import solved_document
-from fpgasec.results.report import Report
 
-Reportable = Report | Document
+# By the name of the result's class, so that a command imports only the outline that it shows.
+_OUTLINES = {
+    "Report": "solved",
+    "Review": "review",
+    "Hardening": "studies.harden",
+    "Sensitivity": "studies.sensitivity",
+    "Sweep": "studies.sweep",
+    "Diff": "diff",
+}
 
 
-def as_document(result: Reportable) -> Document:
+def as_document(result: object) -> Document:
     if isinstance(result, Document):
         return result
-    if type(result) is Report:
-        return solved_document(result)
-    # Only a review loads the studies.
-    from fpgasec.report.review import review_document
-    from fpgasec.results.review import Review
-
-    return review_document(result) if isinstance(result, Review) else solved_document(result)
+    module = importlib.import_module(f"fpgasec.report.{_OUTLINES[type(result).__name__]}")
+    document: Document = module.document(result)
+    return document

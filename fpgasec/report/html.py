@@ -12,7 +12,7 @@ from markupsafe import Markup, escape
 from fpgasec.report import theme
 from fpgasec.report.diagram import shapes
 from fpgasec.report.diagram.paints import PAINTS
-from fpgasec.report.documents import Reportable, as_document
+from fpgasec.report.documents import as_document
 from fpgasec.report.outline import BarChart, Diagram, Part, Plot, walk, words_of
 from fpgasec.report.steps import full_steps
 from fpgasec.results.wording import counted, printable
@@ -20,7 +20,7 @@ from fpgasec.results.wording import counted, printable
 _MOST_CHARTS = 60
 
 
-def render_html(result: Reportable) -> str:
+def render_html(result: object) -> str:
     document = as_document(result)
     parts = document.ordered(conclusion_first=True)
     diagrams = [part for part in walk(parts) if isinstance(part, Diagram)]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from fpgasec.model.scenario import is_below
 from fpgasec.report.learning_charts import run_charts, run_name
-from fpgasec.report.outline import Cell, Part, Section, Table, Words
+from fpgasec.report.outline import Cell, Part, Row, Section, Table, Words
 from fpgasec.report.phrases import amount, headed, minimum_of
 from fpgasec.results.report import Report, ScenarioResult
 from fpgasec.results.runs import LEARNER_WORDS, POLICY_WORDS, STOPPED_WORDS, Run
@@ -25,15 +25,13 @@ _ADVICE = {
 }
 
 
-def learning_sections(report: Report) -> Iterator[Section]:
-    """None for the results of `solve`."""
+def learning_section(report: Report) -> Section:
     sections = [
         Section(each.name, [*_parts(each, report.structure.unit)], aside=LEARNER_WORDS[each.runs[0].learner])
         for each in report.scenarios
         if each.runs
     ]
-    if sections:
-        yield Section("Learning", [Words(_KEY, "note"), *sections], anchor="learning")
+    return Section("Learning", [Words(_KEY, "note"), *sections], anchor="learning")
 
 
 def _parts(scenario: ScenarioResult, unit: str | None) -> Iterator[Part]:
@@ -44,10 +42,7 @@ def _parts(scenario: ScenarioResult, unit: str | None) -> Iterator[Part]:
         f"γ {number(settings.gamma)}, learning rate {rate}, {settings.initial_q} start, seed {settings.seed}."
     )
     yield Words(" ".join([summary, *(methods if len(methods) == 1 else ())]), "note")
-    columns = ["<ε", ">Episodes", headed(">Best attack", unit), ">Gap", ">Found in", ">Shortest", ">Median"]
-    rows = [[*_row(scenario, run), run.method or ""] for run in scenario.runs]
-    table = Table([*columns, ">Greedy policy", "<Method"], rows)
-    yield table if len(methods) > 1 else table.keeping(range(len(columns) + 1))
+    yield Table([_row(scenario, run, unit, with_method=len(methods) > 1) for run in scenario.runs])
     notes: defaultdict[str, list[str]] = defaultdict(list)
     for run in scenario.runs:
         for note in _notes(scenario, run):
@@ -62,19 +57,25 @@ def _together(names: list[str]) -> str:
     return listed([names[0], *(name.removeprefix("ε ") for name in names[1:])])
 
 
-def _row(scenario: ScenarioResult, run: Run) -> list[Cell]:
-    policy, minimum = run.policy, minimum_of(scenario.require)
-    counts = (run.first_best_episode, run.shortest_length, run.median_length)
-    return [
-        number(run.epsilon),
-        f"{run.episodes:,}",
-        Words("none", "note") if run.cost is None else Words(amount(run.cost, beside=minimum), "strong"),
-        _gap(scenario, run),
-        *("" if count is None else number(count) for count in counts),
-        Words(policy.outcome.replace("_", " "), "warn")
-        if policy.cost is None
-        else amount(policy.cost, beside=minimum),
-    ]
+def _row(scenario: ScenarioResult, run: Run, unit: str | None, with_method: bool) -> Row:
+    best, greedy = (
+        None if cost is None else amount(cost, beside=minimum_of(scenario.require))
+        for cost in (run.cost, run.policy.cost)
+    )
+    counts = {
+        ">Found in": run.first_best_episode,
+        ">Shortest": run.shortest_length,
+        ">Median": run.median_length,
+    }
+    return {
+        "ε": number(run.epsilon),
+        ">Episodes": f"{run.episodes:,}",
+        headed(">Best attack", unit): Words(best, "strong") if best else Words("none", "note"),
+        ">Gap": _gap(scenario, run),
+        **{heading: "" if count is None else number(count) for heading, count in counts.items()},
+        ">Greedy policy": greedy or Words(run.policy.outcome.replace("_", " "), "warn"),
+        "Method": (with_method and run.method) or "",
+    }
 
 
 def _gap(scenario: ScenarioResult, run: Run) -> Cell:

@@ -40,7 +40,7 @@ def running_mean(curve: Sequence[tuple[int, float]]) -> list[float]:
 
 
 def run_name(run: Run, runs: Sequence[Run]) -> str:
-    is_ambiguous = sum(other.epsilon == run.epsilon for other in runs) > 1
+    is_ambiguous = sum(number(other.epsilon) == number(run.epsilon) for other in runs) > 1
     position = next(at for at, other in enumerate(runs, start=1) if other is run)
     return f"run {position}" if is_ambiguous else f"ε {number(run.epsilon)}"
 
@@ -86,14 +86,14 @@ def _histogram(scenario: str, finished: Sequence[Run], runs: Sequence[Run]) -> P
 def _histogram_table(runs: Sequence[Run], names: Sequence[str], longest: int) -> Table:
     starts, counts = _binned(runs, _TABLE_BINS)
     ends = [*(start - 1 for start in starts[1:-1]), longest]
-    rows: list[list[Cell]] = [
-        [
-            f"{start:,}" if start == end else f"{start:,}–{end:,}",
-            *(cell for each in counts for cell in (f"{each[at]:,}", Bar(0, 0.6 * each[at] / max(1, *each)))),
-        ]
-        for at, (start, end) in enumerate(zip(starts, ends, strict=False))
+    rows: list[dict[str, Cell]] = [
+        {">Attempts": f"{start:,}" if start == end else f"{start:,}–{end:,}"}
+        for start, end in zip(starts, ends, strict=False)
     ]
-    return Table([">Attempts", *(column for name in names for column in (f">Episodes, {name}", "<"))], rows)
+    for name, heights in zip(names, counts, strict=True):
+        for row, height in zip(rows, heights, strict=True):
+            row |= {f">Episodes, {name}": f"{height:,}", name: Bar(0, 0.6 * height / max(1, *heights))}
+    return Table(rows)
 
 
 def _binned(runs: Sequence[Run], bins: int) -> tuple[list[int], list[list[int]]]:

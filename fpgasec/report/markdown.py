@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeVar, assert_never
 
 from fpgasec.report import outline
-from fpgasec.report.documents import Reportable, as_document
-from fpgasec.report.outline import Cell, Part, Table, Words, words_of
+from fpgasec.report.documents import as_document
+from fpgasec.report.outline import Cell, Part, Row, Table, Words, words_of
 from fpgasec.report.steps import full_steps
 from fpgasec.results.report import Provenance
 from fpgasec.results.wording import counted, printable
@@ -23,9 +23,9 @@ _WORD_JOINER = "\u2060"
 _Item = TypeVar("_Item")
 
 
-def render_markdown(result: Reportable) -> str:
+def render_markdown(result: object) -> str:
     whole = as_document(result)
-    blocks = _blocks(whole.ordered(conclusion_first=True), 2, whole.unit)
+    blocks = _blocks(whole.ordered(conclusion_first=True), 2)
     made = ["---", *map(_provenance, whole.provenance)] if whole.provenance else []
     return "\n\n".join(filter(None, [_heading(1, whole.design, whole.title), *blocks, *made])) + "\n"
 
@@ -34,7 +34,7 @@ def _heading(level: int, title: str, aside: str | None) -> str:
     return f"{'#' * level} {plain(title)}{f': {plain(aside)}' if aside else ''}"
 
 
-def _blocks(parts: Iterable[Part], level: int, unit: str | None) -> Iterator[str]:
+def _blocks(parts: Iterable[Part], level: int) -> Iterator[str]:
     for part in parts:
         match part:
             case Words(text, "warn"):
@@ -42,14 +42,14 @@ def _blocks(parts: Iterable[Part], level: int, unit: str | None) -> Iterator[str
             case str() | Words() | tuple():
                 yield _cell(part)
             case outline.Section(role="detail" | "extra" | "background"):
-                yield _folded(part.title, _blocks(part.parts, level + 1, unit))
+                yield _folded(part.title, _blocks(part.parts, level + 1))
             case outline.Section():
                 yield _heading(level, part.title, part.aside)
-                yield from _blocks(part.parts, level + 1, unit)
+                yield from _blocks(part.parts, level + 1)
             case Table():
-                yield from _table(part.without_bars())
+                yield from _table(part)
             case outline.Steps():
-                yield from _table(full_steps(part, unit, _MOST_OPEN_STEPS))
+                yield from _table(full_steps(part, _MOST_OPEN_STEPS))
             case outline.Bullets(items, most, noun):
                 yield from _with_folded_tail(items, most, noun, _bullets)
             case outline.Listing(lines):
@@ -57,7 +57,7 @@ def _blocks(parts: Iterable[Part], level: int, unit: str | None) -> Iterator[str
                 fence = "``" + max(re.findall("`+", text), default="") + "`"
                 yield f"{fence}\n{text}\n{fence}"
             case outline.Plot():
-                yield from _blocks(part.instead, level, unit)
+                yield from _blocks(part.instead, level)
             case outline.BarChart() | outline.Diagram():
                 pass
             case _:
@@ -65,10 +65,11 @@ def _blocks(parts: Iterable[Part], level: int, unit: str | None) -> Iterator[str
 
 
 def _table(part: Table) -> Iterator[str]:
-    def write(rows: Sequence[Sequence[Cell]]) -> str:
-        cells = ([*map(_cell, row)] for row in (*rows, part.total) if row)
-        headings = [plain(each[1:]) for each in part.columns]
-        rules = ["--:" if each[0] == ">" else "---" for each in part.columns]
+    def write(rows: Sequence[Row]) -> str:
+        columns = part.columns()
+        cells = ([_cell(row.get(key, "")) for key in columns] for row in (*rows, part.total) if row)
+        headings = [plain(key.removeprefix(">")) for key in columns]
+        rules = ["--:" if key.startswith(">") else "---" for key in columns]
         return "\n".join(f"| {' | '.join(row)} |" for row in (headings, rules, *cells))
 
     if part.total and part.most and len(part.rows) > part.most:

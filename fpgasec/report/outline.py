@@ -3,7 +3,7 @@
 All text here is plain: the renderers escape it.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Literal
 
 from msgspec import Struct
@@ -35,7 +35,7 @@ class Lines(Struct, frozen=True):
 
 
 class Bar(Struct, frozen=True):
-    """A cell that only a terminal shows. The ends and the mark are shares of its width."""
+    """A cell that only a terminal shows, under no heading. The ends and the mark are shares of its width."""
 
     start: float
     end: float
@@ -43,29 +43,25 @@ class Bar(Struct, frozen=True):
 
 
 Cell = Phrase | Lines | Bar
+Row = Mapping[str, Cell]
+"""Cells by their headings. A ">" before a heading marks figures, which are aligned on the right."""
 
 
 class Table(Struct, frozen=True):
-    """`columns` has each heading after a "<" or ">" for its alignment.
+    """Rows after the `most` are folded away, or left out on a terminal, and counted by their `noun`."""
 
-    Rows after the `most` are folded away, or left out on a terminal, and counted by their `noun`.
-    """
-
-    columns: Sequence[str]
-    rows: Sequence[Sequence[Cell]]
+    rows: Sequence[Row]
     most: int | None = None
     noun: str = "row"
-    total: Sequence[Cell] = ()
+    total: Row = {}
 
-    def keeping(self, columns: Sequence[int]) -> "Table":
-        """The same table with only the columns at these positions."""
-        rows = [[row[at] for at in columns] for row in self.rows]
-        total = [self.total[at] for at in columns] if self.total else ()
-        return Table([self.columns[at] for at in columns], rows, self.most, self.noun, total)
+    def columns(self, with_bars: bool = False) -> list[str]:
+        """The headings of those that have something to show."""
 
-    def without_bars(self) -> "Table":
-        barred = {at for row in self.rows for at, cell in enumerate(row) if isinstance(cell, Bar)}
-        return self.keeping([at for at in range(len(self.columns)) if at not in barred])
+        def shows(cell: Cell) -> bool:
+            return with_bars if isinstance(cell, Bar) else isinstance(cell, Lines) or bool(words_of(cell))
+
+        return [key for row in self.rows[:1] for key in row if any(shows(each[key]) for each in self.rows)]
 
 
 class Bullets(Struct, frozen=True):
@@ -86,6 +82,7 @@ class Steps(Struct, frozen=True):
     """An attack as a table that adds up. Its total is never rounded across the required cost `beside` it."""
 
     steps: Sequence[Step]
+    unit: str | None
     beside: float | None = None
 
 
@@ -187,14 +184,13 @@ Part = Phrase | Section | Table | Bullets | Listing | Steps | Diagram | Plot | B
 
 
 class Document(Struct, frozen=True):
-    """`kind` names the sort of report, such as "Hardening", and `unit` is that of its costs."""
+    """`kind` names the sort of report, such as "Hardening"."""
 
     kind: str
     design: str
     title: str | None
     parts: Sequence[Part]
     provenance: Sequence[Provenance] = ()
-    unit: str | None = None
 
     def ordered(self, conclusion_first: bool) -> list[Part]:
         def is_conclusion(part: Part) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from fpgasec.report.outline import Bullets, Cell, Document, Lines, Part, Phrase, Section, Table, Words
+from fpgasec.report.outline import Bullets, Document, Lines, Part, Phrase, Row, Section, Table, Words
 from fpgasec.report.phrases import INTERRUPTED
 from fpgasec.report.solved import background_sections, report_document, scenario_section
 from fpgasec.report.studies import harden, sensitivity, sweep
@@ -17,7 +17,7 @@ _NOTHING_UNCERTAIN = (
 )
 
 
-def review_document(review: Review) -> Document:
+def document(review: Review) -> Document:
     return report_document("Security review", review, [*_sections(review)])
 
 
@@ -85,17 +85,19 @@ def _register(register: Register, scenarios: int) -> Iterator[Part]:
     def among(names: Sequence[str]) -> str:
         return "every scenario" if len(names) == scenarios else ", ".join(names)
 
-    rows: list[list[Cell]] = [
-        [
-            Words(rule.line.text, "code"),
-            Words(rule.line.because, "quote") if rule.line.because else Words("none given", "warn"),
-            Lines([among(rule.scenarios), f"with mitigation {rule.mitigation}" if rule.mitigation else ""]),
-            Words(rule.line.place, "note"),
-        ]
+    rows: list[Row] = [
+        {
+            "Rule": Words(rule.line.text, "code"),
+            "Reason": Words(rule.line.because, "quote") if rule.line.because else Words("none given", "warn"),
+            "In force in": Lines(
+                [among(rule.scenarios), f"with mitigation {rule.mitigation}" if rule.mitigation else ""]
+            ),
+            "Line": Words(rule.line.place, "note"),
+        }
         for rule in register.rules
     ]
-    table = Table(["<Rule", "<Reason", "<In force in", "<Line"], rows, _MOST_RULES, "rule")
-    yield Section("Priced rules", [table if rows else "No rule states a cost or a chance of success."])
+    table = Table(rows, _MOST_RULES, "rule") if rows else "No rule states a cost or a chance of success."
+    yield Section("Priced rules", [table])
     parts: list[Part] = []
     for group in register.unpriced:
         kinds = listed([*dict.fromkeys(action.partition("(")[0] for action in group.actions)], most=9)

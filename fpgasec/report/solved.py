@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from fpgasec.model.actions import Kind
-from fpgasec.report.learning import learning_sections
 from fpgasec.report.outline import Bullets, Diagram, Document, Listing, Part, Phrase, Section, Steps, Words
 from fpgasec.report.phrases import amount, minimum_of, outcome_sentence, quoted, verdict_badge, with_unit
 from fpgasec.report.verdicts import anchor_of, secrets_sections, verdicts_section
@@ -18,20 +17,19 @@ from fpgasec.syntax.diagnostics import listed
 _MOST_LINES = 20
 
 
-def solved_document(report: Report) -> Document:
+def document(report: Report) -> Document:
     """The scenarios' sections come first, so that `analyse` can show them while it learns."""
-    parts = [
-        *(scenario_section(report, position) for position in range(len(report.scenarios))),
-        *learning_sections(report),
-        *secrets_sections(report),
-        *background_sections(report),
-        verdicts_section(report),
-    ]
+    parts = [scenario_section(report, position) for position in range(len(report.scenarios))]
+    if any(scenario.runs for scenario in report.scenarios):
+        from fpgasec.report.learning import learning_section
+
+        parts.append(learning_section(report))
+    parts += *secrets_sections(report), *background_sections(report), verdicts_section(report)
     return report_document("Security analysis", report, parts)
 
 
 def report_document(kind: str, report: Report, parts: Sequence[Part]) -> Document:
-    return Document(kind, report.design, report.title, parts, [report.provenance], report.structure.unit)
+    return Document(kind, report.design, report.title, parts, [report.provenance])
 
 
 def scenario_section(report: Report, position: int, more: Iterable[Part] = ()) -> Section:
@@ -58,7 +56,7 @@ def _attack(structure: Structure, scenario: ScenarioResult) -> Iterator[Part]:
         yield Bullets([cause.removesuffix(" ()") for cause in causes], most=0, noun="cause")
     yield Diagram(structure, scenario)
     if scenario.actions and scenario.spread:
-        yield Steps(scenario.actions, minimum)
+        yield Steps(scenario.actions, unit, minimum)
         yield _luck(scenario.spread, minimum, unit)
         yield from _repeated_break_ins(structure, scenario.actions)
     if scenario.weak_secrets:
@@ -101,7 +99,7 @@ def _alternatives(scenario: ScenarioResult, unit: str | None) -> Iterator[Part]:
     for position, each in enumerate(scenario.alternatives, start=1):
         cost = with_unit(amount(each.cost, beside=minimum), unit)
         proof = "proved" if each.proved else "not proved"
-        parts: list[Part] = [Steps(each.actions, minimum), _luck(each.spread, minimum, unit)]
+        parts: list[Part] = [Steps(each.actions, unit, minimum), _luck(each.spread, minimum, unit)]
         yield Section(f"Alternative {position} costs {cost} ({proof} next cheapest)", parts, "extra")
     if scenario.no_more_alternatives and scenario.cost is not None:
         yield "No other attack really differs (proved)."

@@ -1,17 +1,23 @@
-"""A document on a terminal."""
+"""A document on a terminal, where it is coloured and fitted to the width, or as plain text in a pipe."""
 
 import math
+import os
+import shutil
+import sys
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import zip_longest
 from typing import assert_never
 
-from rich.console import Console
-from rich.text import Text
+from rich.cells import cell_len
 
 from fpgasec.report import outline
-from fpgasec.report.console import aligned, print_lines, styled
-from fpgasec.report.outline import Bar, Cell, Document, Part, Table, Tone, Words, words_of
+from fpgasec.report.documents import as_document
+from fpgasec.report.outline import Bar, Cell, Part, Table, Tone, Words, words_of
 from fpgasec.report.steps import brief_steps
-from fpgasec.results.wording import counted
+from fpgasec.results.wording import counted, printable
+
+Line = list[tuple[str, str]]
+"""Pieces of printable text, each with its style."""
 
 _STYLES: dict[Tone, str] = {
     "": "",
@@ -25,63 +31,35 @@ _STYLES: dict[Tone, str] = {
 }
 _INDENT = 2
 _BAR = 20
-_NARROWEST_WRAPPED = 24
+_NARROWEST_TEXT, _NARROWEST_COLUMN = 20, 24
 
 
-def print_document(console: Console, document: Document, parts: slice = slice(None)) -> None:
+def print_document(result: object, parts: slice = slice(None)) -> None:
     """Printing consecutive slices of the `parts` gives the same as printing them all."""
-    if not parts.start:
-        print_lines(console, [_heading(document.design, document.title, "bold")])
-    _Printer(console, document.unit).print(document.ordered(conclusion_first=False)[parts], depth=0)
+    document, is_watched = as_document(result), sys.stdout.isatty()
+    room = shutil.get_terminal_size().columns if is_watched else math.inf
+    lines = [] if parts.start else _wrapped(_heading(document.design, document.title, "bold"), room)
+    lines += _flow(document.ordered(conclusion_first=False)[parts], room, "bold cyan")
+    if is_watched and not os.environ.get("NO_COLOR"):
+        from rich.console import Console
+        from rich.text import Text
+
+        text = Text.assemble(*(piece for line in lines for piece in (*line, ("\n", ""))))
+        Console().print(text, soft_wrap=True, end="")
+    else:
+        sys.stdout.writelines("".join(text for text, _ in line).rstrip() + "\n" for line in lines)
+        sys.stdout.flush()
 
 
-def _heading(title: str, aside: str | None, style: str) -> Text:
-    return Text.assemble(styled(title, style), styled(f"  {aside}" if aside else ""))
-
-
-class _Printer:
-    def __init__(self, console: Console, unit: str | None) -> None:
-        self.console, self.unit = console, unit
-
-    def print(self, parts: Iterable[Part], depth: int) -> None:
-        """Blank lines separate the parts, but a list stays with the sentence that leads to it."""
-        for at, part in enumerate(_shown(parts)):
-            if isinstance(part, outline.Section) or (at and not isinstance(part, outline.Bullets)):
-                print_lines(self.console, [""])
-            self._print_part(part, depth, indent=_INDENT * depth, is_first=not at)
-
-    def _print_part(self, part: Part, depth: int, indent: int, is_first: bool = False) -> None:
-        console = self.console
-        match part:
-            case str() | Words() | tuple():
-                print_lines(console, [_text(part)], indent)
-            case outline.Section():
-                heading = _heading(part.title, part.aside, "bold" if depth else "bold cyan")
-                print_lines(console, [heading], indent)
-                self.print(part.parts, depth + 1)
-            case Table():
-                self._print_table(part, indent)
-            case outline.Bullets(items, most, noun):
-                lines = [*map(_text, items[:most]), *_unshown(len(items), most, noun)]
-                print_lines(console, lines, indent if is_first else indent + _INDENT)
-            case outline.Listing(lines):
-                for line in lines:
-                    console.print(styled(" " * indent + line), soft_wrap=True)
-            case outline.Steps():
-                for each in brief_steps(part, self.unit):
-                    self._print_part(each, depth, indent)
-            case outline.Plot() | outline.BarChart() | outline.Diagram():
-                pass
-            case _:
-                assert_never(part)
-
-    def _print_table(self, table: Table, indent: int) -> None:
-        rows = [[styled(column[1:], "dim") for column in table.columns]]
-        rows += ([*map(_text, row)] for row in (*table.rows[: table.most], table.total) if row)
-        alignment = "".join(column[0] for column in table.columns)
-        room = self.console.width - indent if self.console.is_terminal else math.inf
-        lines = (line for row in _fitted(self.console, rows, alignment, room) for line in row)
-        print_lines(self.console, [*lines, *_unshown(len(table.rows), table.most, table.noun)], indent)
+def _flow(parts: Iterable[Part], room: float, heading_style: str = "bold") -> Iterator[Line]:
+    """Blank lines separate the parts, but a list stays with the sentence that leads to it."""
+    for at, part in enumerate(_shown(parts)):
+        if at and isinstance(part, outline.Bullets):
+            yield from _indented(_lines(part, room - _INDENT))
+            continue
+        if at or isinstance(part, outline.Section):
+            yield []
+        yield from _lines(part, room, heading_style)
 
 
 def _shown(parts: Iterable[Part]) -> Iterator[Part]:
@@ -95,67 +73,133 @@ def _shown(parts: Iterable[Part]) -> Iterator[Part]:
                 yield part
 
 
-def _unshown(count: int, most: int | None, noun: str) -> list[Text]:
-    if most is None or count <= most:
-        return []
-    return [styled(f"{counted(count - most, f'more {noun}')}; --json has them all.", "dim")]
+def _lines(part: Part, room: float, heading_style: str = "bold") -> Iterator[Line]:
+    match part:
+        case str() | Words() | tuple():
+            yield from _wrapped(_line(part), room)
+        case outline.Section():
+            yield from _wrapped(_heading(part.title, part.aside, heading_style), room)
+            yield from _indented(_flow(part.parts, room - _INDENT))
+        case Table():
+            yield from _table(part, room)
+        case outline.Bullets(items, most, noun):
+            yield from (line for item in items[:most] for line in _lines(item, room))
+            yield from _unshown(len(items), most, noun, room)
+        case outline.Listing(lines):
+            yield from map(_line, lines)
+        case outline.Steps():
+            yield from (line for each in brief_steps(part) for line in _lines(each, room))
+        case outline.Plot() | outline.BarChart() | outline.Diagram():
+            pass
+        case _:
+            assert_never(part)
 
 
-def _fitted(
-    console: Console, rows: Sequence[Sequence[Text]], alignment: str, room: float
-) -> list[list[Text]]:
+def _table(table: Table, room: float) -> Iterator[Line]:
+    columns, headed = table.columns(with_bars=True), table.columns()
+    rows = [[_line(Words(key.removeprefix(">"), "note")) if key in headed else [] for key in columns]]
+    rows += (
+        [_line(row.get(key, "")) for key in columns]
+        for row in (*table.rows[: table.most], table.total)
+        if row
+    )
+    for lines in _fitted(rows, [key.startswith(">") for key in columns], room):
+        yield from (piece for line in lines for piece in _wrapped(line, room))
+    yield from _unshown(len(table.rows), table.most, table.noun, room)
+
+
+def _unshown(count: int, most: int | None, noun: str, room: float) -> Iterator[Line]:
+    if most is not None and count > most:
+        yield from _lines(
+            Words(f"{counted(count - most, f'more {noun}')}; --json has them all.", "note"), room
+        )
+
+
+def _fitted(rows: Sequence[list[Line]], are_figures: list[bool], room: float) -> list[list[Line]]:
     """The lines of each row, the headings first.
 
     Where a table is too wide, its widest column of text wraps, or else gets lines of its own. A table of
     figures is split in two, one under the other.
     """
-    lines = aligned(rows, alignment)
-    overflow = int(max(0, max(line.cell_len for line in lines) - room))
-    if not overflow or len(alignment) == 1:
-        return [[line] if line else [] for line in lines]
-    widths = [max(cell.cell_len for cell in column) for column in zip(*rows, strict=True)]
-    at = max(range(len(widths)), key=lambda at: widths[at] * (alignment[at] == "<"))
-    if alignment[at] == "<" and widths[at] - overflow >= _NARROWEST_WRAPPED:
-        return _wrapped(console, rows, alignment, at, widths[at] - overflow)
-    if (alignment[at] == "<" and widths[at] > _NARROWEST_WRAPPED) or len(alignment) == 2:
-        others = [[*row[:at], *row[at + 1 :]] for row in rows]
-        heading, *rests = _fitted(console, others, alignment[:at] + alignment[at + 1 :], room - _INDENT)
-        margin, pairs = Text(" " * _INDENT), zip(rows[1:], rests, strict=True)
-        if at:
-            return [heading, *(rest + [margin + margin + row[at]] * bool(row[at]) for row, rest in pairs)]
-        under_first = ([row[0], *(margin + line for line in rest)] for row, rest in pairs)
-        return [[margin + line for line in heading], *under_first]
-    half = (len(alignment) + 1) // 2
-    first = _fitted(console, [row[:half] for row in rows], alignment[:half], room)
-    second = _fitted(console, [[row[0], *row[half:]] for row in rows], alignment[0] + alignment[half:], room)
-    return [*first[:-1], [*first[-1], Text(), *(line for row in second for line in row)]]
 
+    def only(columns: Sequence[int], room: float) -> list[list[Line]]:
+        return _fitted(
+            [[row[at] for at in columns] for row in rows], [are_figures[at] for at in columns], room
+        )
 
-def _wrapped(
-    console: Console, rows: Sequence[Sequence[Text]], alignment: str, column: int, width: int
-) -> list[list[Text]]:
-    blanks = [Text()] * len(alignment)
-    pieces = [row[column].wrap(console, width) for row in rows]
-    split = [
-        [*(blanks if at else row)[:column], piece, *(blanks if at else row)[column + 1 :]]
-        for row, wrapped in zip(rows, pieces, strict=True)
-        for at, piece in enumerate(wrapped)
-    ]
-    lines = iter(aligned(split, alignment))
-    return [[next(lines) for _ in wrapped] for wrapped in pieces]
-
-
-def _text(cell: Cell) -> Text:
-    if isinstance(cell, outline.Lines):
-        return _text(cell.lines[0]) if cell.lines else Text()
-    if not isinstance(cell, Bar):
-        pieces = [
-            styled(f'"{each.text}"' if each.tone == "quote" else each.text, _STYLES[each.tone])
-            for each in words_of(cell)
+    widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
+    count, overflow = len(widths), sum(widths) + _INDENT * (len(widths) - 1) - room
+    of_text = [0 if is_figure else width for width, is_figure in zip(widths, are_figures, strict=True)]
+    at = of_text.index(text_width := max(of_text))
+    if overflow <= 0 or count == 1:
+        return [[_aligned(row, widths, are_figures)] for row in rows]
+    if text_width - overflow >= _NARROWEST_COLUMN:
+        widths[at] = int(text_width - overflow)
+        return [
+            [_aligned(cells, widths, are_figures) for cells in zip_longest(*stacks, fillvalue=Line())]
+            for stacks in ([*map(_wrapped, row, widths)] for row in rows)
         ]
-        return pieces[0] if len(pieces) == 1 else Text.assemble(*pieces)
-    start, end = (round(min(1, max(0, share)) * _BAR) for share in (cell.start, cell.end))
-    marks = [" "] * start + ["█"] * (end - start) + [" "] * (_BAR - end) * (cell.mark is not None)
-    if cell.mark is not None:
-        marks.insert(round(cell.mark * _BAR), "│")
-    return Text("".join(marks), "blue")
+    if text_width > _NARROWEST_COLUMN or count == 2:
+        heading, *rests = only([column for column in range(count) if column != at], room - _INDENT)
+        pairs = zip((row[at] for row in rows[1:]), rests, strict=True)
+        if at:
+            return [heading, *(rest + _indented(_indented([own] if own else [])) for own, rest in pairs)]
+        return [_indented(heading), *([own, *_indented(rest)] for own, rest in pairs)]
+    half = (count + 1) // 2
+    *upper, last = only(range(half), room)
+    return [*upper, [*last, [], *(line for row in only([0, *range(half, count)], room) for line in row)]]
+
+
+def _aligned(row: Sequence[Line], widths: Sequence[int], are_figures: Sequence[bool]) -> Line:
+    line: Line = []
+    spaces = 0
+    for cell, width, is_figure in zip(row, widths, are_figures, strict=True):
+        spare = width - _width(cell)
+        if cell:
+            line += [(" " * (spaces + spare * is_figure), ""), *cell]
+            spaces = 0 if is_figure else spare
+        else:
+            spaces += width
+        spaces += _INDENT
+    return line
+
+
+def _wrapped(line: Line, room: float) -> list[Line]:
+    if room == math.inf or _width(line) <= room:
+        return [line]
+    from rich.console import Console
+    from rich.text import Text
+
+    console = Console()
+    wrapped = Text.assemble(*line).wrap(console, max(_NARROWEST_TEXT, int(room)))
+    return [[(each.text, str(each.style or "")) for each in text.render(console)] for text in wrapped]
+
+
+def _indented(lines: Iterable[Line]) -> list[Line]:
+    return [line and [(" " * _INDENT, ""), *line] for line in lines]
+
+
+def _width(line: Line) -> int:
+    return sum(cell_len(text) for text, _ in line)
+
+
+def _heading(title: str, aside: str | None, style: str) -> Line:
+    return [(printable(title), style), *_line(f"  {aside}" if aside else "")]
+
+
+def _line(cell: Cell) -> Line:
+    match cell:
+        case outline.Lines(lines):
+            return _line(lines[0]) if lines else []
+        case Bar(start, end, mark):
+            first, last = (round(min(1, max(0, share)) * _BAR) for share in (start, end))
+            bar = " " * first + "█" * (last - first)
+            if mark is not None:
+                bar = bar.ljust(_BAR)
+                bar = f"{bar[: round(mark * _BAR)]}│{bar[round(mark * _BAR) :]}"
+            return [(bar, "blue")]
+        case _:
+            return [
+                (printable(f'"{each.text}"' if each.tone == "quote" else each.text), _STYLES[each.tone])
+                for each in words_of(cell)
+            ]

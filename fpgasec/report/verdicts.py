@@ -1,9 +1,9 @@
 """The verdicts of a report, the notices that qualify them, and the table of secrets."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from fpgasec.report.outline import Bullets, Cell, Lines, Part, Section, Table, Words
+from fpgasec.report.outline import Bullets, Lines, Part, Row, Section, Table, Words
 from fpgasec.report.phrases import (
     INTERRUPTED,
     amount,
@@ -21,12 +21,7 @@ from fpgasec.syntax.diagnostics import listed
 NOTHING_CHECKED = (
     "Nothing was checked: no scenario here has a requirement. Add one, such as 'require cost >= 100'."
 )
-_PROOF_WORDS = {
-    "optimal": "proved",
-    "unreachable": "proved",
-    "bounded": "not proved",
-    "unknown": "no attack found",
-}
+_UNPROVED = {"bounded": "not proved", "unknown": "no attack found"}
 _MOST_SHORTFALLS = 5
 _MOST_SECRETS = 12
 _SCENARIOS_ABREAST = 6
@@ -80,20 +75,21 @@ def verdicts_section(report: Report) -> Section:
 
 
 def verdicts_table(report: Report) -> Table:
-    rows: list[list[Cell]] = [
-        [
-            Lines([Words(each.name, link=f"#{anchor_of(position)}"), Words(each.goal.text, "note")]),
-            Words(cost_words(each, beside=minimum_of(each.require)), "strong"),
-            Words(_PROOF_WORDS[each.status], "" if each.proved else "warn"),
-            Words(required(each.require), "code"),
-            _margin(each),
-            verdict_badge(each.requirement, each.at_medians),
-        ]
+    cost = headed(">Cheapest attack", report.structure.unit)
+    rows: list[Row] = [
+        {
+            "Scenario": Lines(
+                [Words(each.name, link=f"#{anchor_of(position)}"), Words(each.goal.text, "note")]
+            ),
+            cost: Words(cost_words(each, beside=minimum_of(each.require)), "strong"),
+            "Proof": Words("proved") if each.proved else Words(_UNPROVED[each.status], "warn"),
+            "Requirement": Words(required(each.require), "code"),
+            ">Margin": _margin(each),
+            "Verdict": verdict_badge(each.requirement, each.at_medians),
+        }
         for position, each in enumerate(report.scenarios)
     ]
-    cost = headed(">Cheapest attack", report.structure.unit)
-    table = Table(["<Scenario", cost, "<Proof", "<Requirement", ">Margin", "<Verdict"], rows)
-    return table if report.requirements_checked else table.keeping(range(3))
+    return Table(rows)
 
 
 def _margin(scenario: ScenarioResult) -> str:
@@ -148,11 +144,15 @@ def secrets_sections(report: Report) -> Iterator[Section]:
     weakness = {name: min(_weakness(each.get(name)) for each in columns) for name in report.structure.secrets}
     secrets, unit = sorted(weakness, key=weakness.__getitem__), report.structure.unit
     lead = f"The cheapest way to leak each secret{f', in {unit}' if unit else ''}, the weakest first."
-    rows = list(zip(secrets, *(_cells(each, secrets) for each in report.scenarios), strict=True))
-    table = Table(["<Secret", *(f">{each.name}" for each in report.scenarios)], rows, _MOST_SECRETS, "secret")
     parts: list[Part] = [Words(lead, "note")]
-    for first in range(1, len(table.columns), _SCENARIOS_ABREAST):
-        parts.append(table.keeping([0, *range(first, min(first + _SCENARIOS_ABREAST, len(table.columns)))]))
+    costs = [(f">{scenario.name}", _cells(scenario)) for scenario in report.scenarios]
+    for first in range(0, len(costs), _SCENARIOS_ABREAST):
+        abreast = costs[first : first + _SCENARIOS_ABREAST]
+        rows: list[Row] = [
+            {"Secret": secret, **{heading: cells.get(secret, "unknown") for heading, cells in abreast}}
+            for secret in secrets
+        ]
+        parts.append(Table(rows, _MOST_SECRETS, "secret"))
     if unproved := sum(not cell.proved for column in columns for cell in column.values()):
         count = f"{counted(unproved, 'cell')} {'are' if unproved > 1 else 'is'} only bounds"
         parts.append(Words(f"{count}; --each-secret or a longer --time-limit may prove them.", "note"))
@@ -166,7 +166,9 @@ def _weakness(cell: SecretResult | None) -> tuple[int, float]:
     return (1, cell.lower_bound) if cell.cost is None else (0, cell.cost)
 
 
-def _cells(scenario: ScenarioResult, secrets: Sequence[str]) -> list[Words]:
-    costs = {cell.secret: cost_words(cell, beside=minimum_of(scenario.require)) for cell in scenario.secrets}
-    weak = set(scenario.weak_secrets)
-    return [Words(costs.get(secret, "unknown"), "warn" if secret in weak else "") for secret in secrets]
+def _cells(scenario: ScenarioResult) -> dict[str, Words]:
+    weak, minimum = set(scenario.weak_secrets), minimum_of(scenario.require)
+    return {
+        cell.secret: Words(cost_words(cell, beside=minimum), "warn" if cell.secret in weak else "")
+        for cell in scenario.secrets
+    }

@@ -1,4 +1,4 @@
-import io
+import subprocess
 import sys
 from collections import Counter
 
@@ -6,7 +6,6 @@ import pytest
 from rich.console import Console
 
 from fpgasec.mdp.replay import Attack
-from fpgasec.report.console import make_console
 from fpgasec.report.outline import Document, Table
 from fpgasec.report.progress import SearchBoard
 from fpgasec.report.terminal import print_document
@@ -50,25 +49,34 @@ def test_the_bar_fills_as_the_bound_closes_in(capsys):
     board = SearchBoard()
     board.update(Progress("Open", Outcome(None, 3.0), "searching"))
     board.update(Progress("Half", Outcome(Attack((), (), 10.0), 5.0), "searching"))
-    make_console().print(board)
+    Console().print(board)
     nothing, half, _ = capsys.readouterr().out.splitlines()
     assert (nothing.count("━"), "bound 3  no attack yet" in nothing) == (0, True)
     assert (half.count("━"), half.count("╌"), "bound 5  attack 10" in half) == (8, 8, True)
 
 
 @pytest.mark.parametrize("width", [34, 50, 80])
-def test_a_wide_table_fits_a_terminal_and_loses_no_cell(width):
+def test_a_wide_table_fits_a_terminal_and_loses_no_cell(width, capsys, monkeypatch):
     names = [f"scenario_{at}" for at in range(9)]
     figures = [[f"row{row}", *(f"{row}{at}.5" for at in range(9))] for row in (1, 2)]
     rules = [[f"first{row} " * 5, f"{row}77", f"last{row} " * 9] for row in (1, 2)]
     tables = [
-        Table(["<Secret", *(f">{name}" for name in names)], figures),
-        Table(["<Rule", ">Cost", "<Why"], rules),
+        Table([dict(zip(["Secret", *(f">{name}" for name in names)], row, strict=True)) for row in figures]),
+        Table([dict(zip(["Rule", ">Cost", "Why"], row, strict=True)) for row in rules]),
     ]
-    console = Console(file=io.StringIO(), force_terminal=True, width=width, color_system=None)
-    print_document(console, Document("", "Design", None, tables))
-    shown = console.file.getvalue()
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    monkeypatch.setenv("NO_COLOR", "1")
+    monkeypatch.setenv("COLUMNS", str(width))
+    print_document(Document("", "Design", None, tables))
+    shown = capsys.readouterr().out
     assert max(map(len, shown.splitlines())) <= width
     assert Counter(shown.split()) >= Counter(
         " ".join([*names, *(cell for row in figures + rules for cell in row)]).split()
     )
+
+
+def test_a_report_in_a_pipe_loads_no_terminal_library():
+    arguments = [sys.executable, "-X", "importtime", "-m", "fpgasec", "solve", GATEWAY]
+    imports = subprocess.run(arguments, capture_output=True, text=True, check=False).stderr
+    assert "fpgasec.report.terminal" in imports
+    assert "rich.console" not in imports

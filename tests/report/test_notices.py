@@ -7,8 +7,6 @@ import pytest
 from msgspec.structs import replace
 
 import fpgasec
-from fpgasec.report.console import make_console
-from fpgasec.report.solved import solved_document
 from fpgasec.report.terminal import print_document
 from fpgasec.report.verdicts import weak_secrets_sentence
 from fpgasec.results.report import SecretResult
@@ -24,7 +22,7 @@ def solved(text):
 @pytest.fixture
 def forms(capsys):
     def render(report):
-        print_document(make_console(), solved_document(report))
+        print_document(report)
         texts = {"terminal": capsys.readouterr().out, "html": unescape(fpgasec.render_html(report))}
         return texts | {
             form: getattr(fpgasec, f"render_{form}")(report) for form in ("markdown", "csv", "sarif")

@@ -12,13 +12,11 @@ from msgspec.structs import replace
 
 from fpgasec import solve
 from fpgasec.model.load import check_file, design_from_text
-from fpgasec.report.console import make_console
 from fpgasec.report.csv import render_csv
 from fpgasec.report.html import render_html
 from fpgasec.report.markdown import code, plain, render_markdown
 from fpgasec.report.phrases import amount, cost_words
 from fpgasec.report.sarif import render_diagnostics_sarif, render_sarif
-from fpgasec.report.solved import solved_document
 from fpgasec.report.terminal import print_document
 from fpgasec.resources import shipped
 from fpgasec.results.report import Bounds
@@ -96,7 +94,7 @@ def test_markdown_pieces_render_as_their_text(text, write):
 
 
 def test_users_text_stays_text_on_the_terminal(hostile, capsys):
-    print_document(make_console(), solved_document(replace(hostile, design="\x1b[2J\u202e")))
+    print_document(replace(hostile, design="\x1b[2J\u202e"))
     shown = capsys.readouterr().out
     assert shown.count(HOSTILE) == 4
     assert shown.startswith("\\x1b[2J\\u202e")

@@ -45,30 +45,29 @@ def _cost_span(name: str, cost: Bounds, top: float, colour: str = "series-0") ->
     return Span(name, 0, min(cost.floor, top * _BEYOND), colour, cost.proved)
 
 
-def before_and_after(result: Hardening, after: str, unit: str | None) -> BarChart:
-    """`after` names the state that `result.scenarios` is in, such as "Hardened"."""
+def before_and_after(result: Hardening, after: str) -> BarChart:
+    """`after` names the state that `result.scenarios` is in, such as "Hardened", unless nothing changed."""
     pairs = list(zip(result.before, result.scenarios, strict=True))[: 2 * MOST_BARS]
     minimums = (minimum_of(each.require) or 0 for each, _ in pairs)
     top = max(largest(each for pair in pairs for each in pair), *minimums)
-    is_changed = bool(result.offers) and result.mitigations != ()
     rows = []
     for old, new in pairs:
         minimum = minimum_of(new.require)
         label = f"{old.name}: {cost_words(old, beside=minimum)} now"
         spans = [_cost_span("Now", old, top, "faint")]
-        if is_changed:
+        if after:
             label += f", {cost_words(new, beside=minimum)} {after.lower()}"
             spans.insert(0, _cost_span(after, new, top))
         rows.append(BarRow(label, spans, _required(minimum)))
     return BarChart(
         "The cheapest attack in each scenario",
         f"What the cheapest attack costs. {_LONGER} It meets its requirement when it reaches the red mark.",
-        Axis(headed("Cost of the attack", unit)),
+        Axis(headed("Cost of the attack", result.unit)),
         rows,
     )
 
 
-def front(result: Hardening, unit: str | None) -> Plot:
+def front(result: Hardening) -> Plot:
     top = largest(result.front) * _BEYOND
     kinds: list[tuple[str, Style, str, Callable[[FrontPoint], bool]]] = [
         ("Best for the price", "steps", "series-0", lambda _: True),
@@ -87,13 +86,13 @@ def front(result: Hardening, unit: str | None) -> Plot:
         "The cheapest attack in the weakest scenario, with the best mitigations for each price. Higher is "
         "safer.",
         Axis("Price of the mitigations"),
-        Axis(headed("Attack cost", unit)),
+        Axis(headed("Attack cost", result.unit)),
         series,
         [] if budget is None or budget > most else [Mark("Budget", budget, "muted")],
     )
 
 
-def closures(result: Hardening, unit: str | None) -> BarChart:
+def closures(result: Hardening) -> BarChart:
     shown = result.ranking[:MOST_BARS]
     weakest = [min(each.costs.values(), key=lambda cost: cost.floor) for each in shown]
     top, now = largest([*weakest, *result.before]), min(each.ceiling for each in result.before)
@@ -101,7 +100,7 @@ def closures(result: Hardening, unit: str | None) -> BarChart:
     return BarChart(
         "What closing one thing would do",
         f"The cheapest attack in the weakest scenario, once that one thing is closed. {_LONGER}",
-        Axis(headed("Cost of the attack", unit)),
+        Axis(headed("Cost of the attack", result.unit)),
         [
             BarRow(f"{each.statement}: {cost_words(cost)}", [_cost_span("With it closed", cost, top)], marks)
             for each, cost in zip(shown, weakest, strict=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from fpgasec.report.outline import Bar, Cell, Document, Listing, Part, Section, Steps, Table, Tone, Words
+from fpgasec.report.outline import Bar, Document, Listing, Part, Row, Section, Steps, Table, Tone, Words
 from fpgasec.report.phrases import cost_words, headed, minimum_of, required, verdict_badge, with_unit
 from fpgasec.report.studies import charts
 from fpgasec.report.studies.phrases import caveats, proof, scenario_cost, study_document, with_verb
@@ -111,17 +111,26 @@ def details(result: Hardening) -> Iterator[Part]:
         yield Section("What each price buys", [*_front(result)])
     if not result.offers:
         yield Section("What closing one thing would do", [*_ranking(result)])
-    after = "With all" if result.mitigations is None else "Hardened"
-    chart = charts.before_and_after(result, after, result.unit)
-    yield Section("Cheapest attacks", [chart, _scenarios(result, after)])
+    after = (
+        "Hardened"
+        if result.mitigations
+        else "With all"
+        if result.offers and result.mitigations is None
+        else ""
+    )
+    yield Section("Cheapest attacks", [charts.before_and_after(result, after), _scenarios(result, after)])
     named = {*(result.mitigations or ()), *(result.most_met.mitigations if result.most_met else ())}
-    rows: list[list[Cell]] = [
-        [Words(each.name, "code"), number(each.price, 12), each.title or ""]
+    rows: list[Row] = [
+        {
+            "Mitigation": Words(each.name, "code"),
+            ">Price": number(each.price, 12),
+            "Description": each.title or "",
+        }
         for each in result.offers
         if each.name in named
     ]
     if rows:
-        yield Section("Prices", [Table(["<Mitigation", ">Price", "<Description"], rows)])
+        yield Section("Prices", [Table(rows)])
     yield from _attacks(result)
 
 
@@ -133,46 +142,45 @@ def _attacks(result: Hardening) -> Iterator[Part]:
     what = "survives every mitigation" if result.status == "none" and result.offers else "remains"
     for each in shown:
         if each.cost is not None:
-            steps = Steps(each.actions, minimum_of(each.require))
+            steps = Steps(each.actions, result.unit, minimum_of(each.require))
             title = f"{each.name}: an attack that {what}, at {with_unit(scenario_cost(each), result.unit)}"
             yield Section(title, [steps if each.actions else "The goal holds at the start."], "detail")
 
 
 def _scenarios(result: Hardening, after: str) -> Table:
-    rows: list[list[Cell]] = [
-        [
-            new.name,
-            scenario_cost(old),
-            scenario_cost(new),
-            required(new.require),
-            verdict_badge(new.requirement, new.at_medians),
-            proof(old.proved and new.proved),
-        ]
+    rows: list[Row] = [
+        {
+            "Scenario": new.name,
+            headed(">Now", result.unit): scenario_cost(old),
+            headed(f">{after}", result.unit): scenario_cost(new) if after else "",
+            "Requirement": required(new.require),
+            "Verdict": verdict_badge(new.requirement, new.at_medians),
+            "Proof": proof(old.proved and new.proved),
+        }
         for old, new in zip(result.before, result.scenarios, strict=True)
     ]
-    now, then = (f">{headed(heading, result.unit)}" for heading in ("Now", after))
-    table = Table(["<Scenario", now, then, "<Requirement", "<Verdict", "<Proof"], rows)
-    return table if result.offers and result.mitigations != () else table.keeping([0, 1, 3, 4, 5])
+    return Table(rows)
 
 
 def _front(result: Hardening) -> Iterator[Part]:
     top = charts.largest(result.front)
-    rows: list[list[Cell]] = [
-        [
-            Words(_change(earlier, point), "code"),
-            number(point.price, 12),
-            cost_words(point, beside=earlier.cost if earlier else None),
-            proof(point.proved),
-            Bar(0.0, min(1.0, point.floor / top)),
-            point.weakest if point.status != "unreachable" else "",
-            Words("chosen", "good") if point.mitigations == result.mitigations else "",
-        ]
+    rows: list[Row] = [
+        {
+            "Mitigations": Words(_change(earlier, point), "code"),
+            ">Price": number(point.price, 12),
+            headed(">Cheapest attack", result.unit): cost_words(
+                point, beside=earlier.cost if earlier else None
+            ),
+            "Proof": proof(point.proved),
+            "bar": Bar(0.0, point.floor / top),
+            "Weakest scenario": point.weakest if point.status != "unreachable" else "",
+            "": Words("chosen", "good") if point.mitigations == result.mitigations else "",
+        }
         for earlier, point in zip((None, *result.front), result.front, strict=False)
     ]
     if len(result.front) > 1:
-        yield charts.front(result, result.unit)
-    attack = headed("Cheapest attack", result.unit)
-    yield Table(["<Mitigations", ">Price", f">{attack}", "<Proof", "<", "<Weakest scenario", "<"], rows)
+        yield charts.front(result)
+    yield Table(rows)
     if not result.front_complete:
         yield Words("This list is not proved complete.", "warn")
 
@@ -191,17 +199,20 @@ def _ranking(result: Hardening) -> Iterator[Part]:
         yield f"Closing no single link, route, bitstream, side channel or residue {known} a cheapest attack."
         return
     shown = result.ranking[:_MOST_CLOSURES]
-    rows: list[list[Cell]] = []
-    for closure in shown:
-        what: Cell = Words(closure.statement, "code")
-        for old, new in zip(result.before, closure.costs.values(), strict=True):
-            if new.cost != old.cost:
-                then = cost_words(new, beside=minimum_of(old.require))
-                rows.append([what, old.name, scenario_cost(old), then, proof(new.proved)])
-                what = ""
-    costs = [f">{headed(each, result.unit)}" for each in ("Now", "Then")]
-    yield charts.closures(result, result.unit)
-    yield Table(["<Close", "<Scenario", *costs, "<Proof"], rows)
+    rows: list[Row] = [
+        {
+            "Close": "" if later else Words(closure.statement, "code"),
+            "Scenario": old.name,
+            headed(">Now", result.unit): scenario_cost(old),
+            headed(">Then", result.unit): cost_words(closure.costs[old.name], beside=minimum_of(old.require)),
+            "Proof": proof(closure.costs[old.name].proved),
+        }
+        for closure in shown
+        for later, old in enumerate(
+            each for each in result.before if closure.costs[each.name].cost != each.cost
+        )
+    ]
+    yield from (charts.closures(result), Table(rows))
     if unshown := len(result.ranking) - len(shown):
         yield Words(f"{counted(unshown, 'more closure')}; --json has them all.", "note")
     yield "Paste those that you could build into the model, give each its real price, and run this again:"

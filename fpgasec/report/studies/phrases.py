@@ -13,7 +13,7 @@ def study_document(
 ) -> Document:
     """`title` and `summary` make the conclusion."""
     parts = [Section(title, [*summary], "conclusion"), *body]
-    return Document(kind, study.design, study.title, parts, [study.provenance], study.unit)
+    return Document(kind, study.design, study.title, parts, [study.provenance])
 
 
 def with_verb(names: Sequence[str], verb: str) -> str:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from textwrap import shorten
 
-from fpgasec.report.outline import Bar, Cell, Document, Part, Phrase, Section, Table, Words
+from fpgasec.report.outline import Bar, Cell, Document, Part, Phrase, Row, Section, Table, Words
 from fpgasec.report.phrases import amount, cost_words, headed, minimum_of, required, verdict_badge, with_unit
 from fpgasec.report.studies import charts
 from fpgasec.report.studies.phrases import caveats, proof, scenario_cost, study_document, with_verb
@@ -92,7 +92,10 @@ def scenario_parts(result: Sensitivity, scenario: ScenarioSensitivity) -> Iterat
     yield from charts.tornado(scenario, result.unit)
     if moving := [rule for rule in scenario.rules if rule.swing]:
         yield _swings(scenario, moving, result.unit)
-    yield _figures(scenario)
+    nearest_flip_first = sorted(
+        scenario.rules, key=lambda rule: (rule.break_even is None, _error_needed(rule))
+    )
+    yield Table([_figures(scenario, rule) for rule in nearest_flip_first], _MOST_RULES, "rule")
 
 
 def _is_proved(rule: RuleSensitivity) -> bool:
@@ -108,38 +111,36 @@ def _swings(scenario: ScenarioSensitivity, rules: Sequence[RuleSensitivity], uni
     def share(cost: float) -> float:
         return min(1.0, (cost - bottom) / (top - bottom)) if top > bottom else float(cost > top)
 
-    rows: list[list[Cell]] = [
-        [
-            Words(rule.rule.text, "code"),
-            f"{amount(rule.low.value)} to {amount(rule.high.value)}",
-            cost_words(rule.low, beside=minimum),
-            cost_words(rule.high, beside=minimum),
-            proof(rule.low.proved and rule.high.proved),
-            Bar(
+    rows: list[Row] = [
+        {
+            "Rule": Words(rule.rule.text, "code"),
+            "Tried at": f"{amount(rule.low.value)} to {amount(rule.high.value)}",
+            headed(">Cost from", unit): cost_words(rule.low, beside=minimum),
+            ">Cost to": cost_words(rule.high, beside=minimum),
+            "Proof": proof(rule.low.proved and rule.high.proved),
+            "bar": Bar(
                 share(min(rule.low.floor, rule.high.floor)),
                 share(max(rule.low.ceiling, rule.high.ceiling)),
                 share(scenario.ceiling),
             ),
-        ]
+        }
         for rule in rules
     ]
-    columns = ["<Rule", "<Tried at", f">{headed('Cost from', unit)}", ">Cost to", "<Proof", "<"]
-    return Table(columns, rows, _MOST_RULES, "rule")
+    return Table(rows, _MOST_RULES, "rule")
 
 
-def _figures(scenario: ScenarioSensitivity) -> Table:
-    """The rules that can flip the verdict come first, the nearest to it at the top."""
-    rows: list[list[Cell]] = []
-    for rule in sorted(scenario.rules, key=lambda rule: (rule.break_even is None, _error_needed(rule))):
-        median = Words(f" (median {amount(rule.value)})" if rule.rule.uncertain else "", "note")
-        flip = "never" if rule.break_even is None else amount(rule.break_even, beside=rule.value)
-        proofs = rule.break_even_proved, rule.range_proved, rule.derivatives_proved
-        figures = map(_marked, (flip, _range(rule), _slope(rule)), proofs)
-        rows.append([(Words(rule.rule.text, "code"), median), *figures, proof(all(proofs)), rule.rule.place])
-    same = "<Stays unreachable" if scenario.status == "unreachable" else "<Same attack"
-    columns = ["<Rule", ">Verdict flips at", same, ">Slope", "<Proof", "<Line"]
-    table = Table(columns, rows, _MOST_RULES, "rule")
-    return table if scenario.require else table.keeping([0, 2, 3, 4, 5])
+def _figures(scenario: ScenarioSensitivity, rule: RuleSensitivity) -> Row:
+    median = Words(f" (median {amount(rule.value)})" if rule.rule.uncertain else "", "note")
+    flip = "never" if rule.break_even is None else amount(rule.break_even, beside=rule.value)
+    same = "Stays unreachable" if scenario.status == "unreachable" else "Same attack"
+    return {
+        "Rule": (Words(rule.rule.text, "code"), median),
+        ">Verdict flips at": _marked(flip, rule.break_even_proved) if scenario.require else "",
+        same: _marked(_range(rule), rule.range_proved),
+        ">Slope": _marked(_slope(rule), rule.derivatives_proved),
+        "Proof": proof(rule.break_even_proved and rule.range_proved and rule.derivatives_proved),
+        "Line": rule.rule.place,
+    }
 
 
 def _marked(text: str, is_proved: bool) -> Cell:

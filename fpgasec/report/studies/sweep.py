@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import pairwise
 
-from fpgasec.report.outline import Bar, Cell, Document, Part, Section, Table, Tone, Words
+from fpgasec.report.outline import Bar, Document, Part, Row, Section, Table, Tone, Words
 from fpgasec.report.phrases import cost_words, headed, minimum_of, required, verdict_badge, with_unit
 from fpgasec.report.studies import charts
 from fpgasec.report.studies.phrases import caveats, proof, study_document, with_verb
@@ -67,9 +68,7 @@ def _noun(result: Sweep) -> str:
     return "cell" if result.seed is None else "draw"
 
 
-def _failure(result: Sweep, failure: Failure | None) -> Words:
-    if failure is None:
-        return Words("")
+def _failure(result: Sweep, failure: Failure) -> Words:
     if failure.interval:
         chance, low, high = (percent(each) if each else "0%" for each in (failure.chance, *failure.interval))
         text = f"{chance} ({low} to {high})"
@@ -82,21 +81,27 @@ def _failure(result: Sweep, failure: Failure | None) -> Words:
 
 
 def _percentiles(result: Sweep) -> Table:
-    shown = {"50": headed("Median cost", result.unit), "0": "Least", "5": "5%", "95": "95%", "100": "Most"}
-    rows: list[list[Cell]] = [
-        [
-            each.name,
-            required(each.require),
-            _failure(result, each.failure),
-            *(cost_words(each.percentiles[name], beside=minimum_of(each.require)) for name in shown),
-            proof(each.proved),
-        ]
+    shown = {
+        "50": headed(">Median cost", result.unit),
+        "0": ">Least",
+        "5": ">5%",
+        "95": ">95%",
+        "100": ">Most",
+    }
+    is_random = any(each.failure and each.failure.interval for each in result.scenarios)
+    rows: list[Row] = [
+        {
+            "Scenario": each.name,
+            "Requirement": required(each.require),
+            "Fails (95% interval)" if is_random else "Fails": _failure(result, each.failure)
+            if each.failure
+            else "",
+            **{shown[at]: cost_words(each.percentiles[at], beside=minimum_of(each.require)) for at in shown},
+            "Proof": proof(each.proved),
+        }
         for each in result.scenarios
     ]
-    is_random = any(each.failure and each.failure.interval for each in result.scenarios)
-    fails = "<Fails (95% interval)" if is_random else "<Fails"
-    columns = ["<Scenario", "<Requirement", fails, *(f">{name}" for name in shown.values()), "<Proof"]
-    return Table(columns, rows)
+    return Table(rows)
 
 
 def scenario_parts(result: Sweep, scenario: ScenarioSweep) -> Iterator[Part]:
@@ -112,18 +117,20 @@ def scenario_parts(result: Sweep, scenario: ScenarioSweep) -> Iterator[Part]:
 
 
 def _grid(result: Sweep, scenario: ScenarioSweep) -> Table:
-    rows: list[list[Cell]] = [
-        [
-            *(number(each.values[index]) for each in result.inputs),
-            cost_words(draw, beside=minimum_of(scenario.require)),
-            verdict_badge(draw.requirement),
-            "" if draw.attack is None else str(draw.attack + 1),
-            proof(draw.proved),
-        ]
+    inputs = {f">{each.text}": each.values for each in result.inputs}
+    if len(inputs) < len(result.inputs):
+        inputs = {f">{each.text} ({at})": each.values for at, each in enumerate(result.inputs, start=1)}
+    rows: list[Row] = [
+        {
+            **{heading: number(values[index]) for heading, values in inputs.items()},
+            headed(">Cheapest attack", result.unit): cost_words(draw, beside=minimum_of(scenario.require)),
+            "Verdict": verdict_badge(draw.requirement),
+            ">Attack": "" if draw.attack is None else str(draw.attack + 1),
+            "Proof": proof(draw.proved),
+        }
         for index, draw in enumerate(scenario.draws)
     ]
-    columns = [*(f">{each.text}" for each in result.inputs), f">{headed('Cheapest attack', result.unit)}"]
-    return Table([*columns, "<Verdict", ">Attack", "<Proof"], rows, _MOST_CELLS, "cell")
+    return Table(rows, _MOST_CELLS, "cell")
 
 
 def _distribution(scenario: ScenarioSweep, unit: str | None) -> Iterator[Part]:
@@ -142,26 +149,26 @@ def _distribution(scenario: ScenarioSweep, unit: str | None) -> Iterator[Part]:
 def _histogram(costs: list[float], heading: str) -> Table:
     edges, counts = charts.binned(costs, _BINS)
     digits = next((each for each in (3, 4, 6) if len({number(edge, each) for edge in edges}) > _BINS), 9)
-    rows: list[list[Cell]] = [
-        [f"{number(low, digits)} to {number(high, digits)}", f"{count:,}", Bar(0.0, count / max(counts))]
-        for low, high, count in zip(edges, edges[1:], counts, strict=False)
+    spans = (f"{number(low, digits)} to {number(high, digits)}" for low, high in pairwise(edges))
+    rows: list[Row] = [
+        {heading: span, ">Draws": f"{count:,}", "bar": Bar(0.0, count / max(counts))}
+        for span, count in zip(spans, counts, strict=True)
     ]
-    return Table([f"<{heading}", ">Draws", "<"], rows)
+    return Table(rows)
 
 
 def _attacks(scenario: ScenarioSweep, noun: str) -> Table:
-    rows: list[list[Cell]] = [
-        [
-            str(place),
-            f"{winner.draws:,}",
-            percent(winner.share),
-            proof(winner.proved == winner.draws),
-            Words(_steps(winner, scenario.attacks[0]), "code"),
-        ]
+    rows: list[Row] = [
+        {
+            ">Attack": str(place),
+            f">{noun.title()}s won": f"{winner.draws:,}",
+            ">Share": percent(winner.share),
+            "Proof": proof(winner.proved == winner.draws),
+            "Steps": Words(_steps(winner, scenario.attacks[0]), "code"),
+        }
         for place, winner in enumerate(scenario.attacks, start=1)
     ]
-    columns = [">Attack", f">{noun.title()}s won", ">Share", "<Proof", "<Steps"]
-    return Table(columns, rows, _MOST_SHOWN, "attack")
+    return Table(rows, _MOST_SHOWN, "attack")
 
 
 def _steps(winner: Winner, first: Winner) -> str:
@@ -177,13 +184,13 @@ def _steps(winner: Winner, first: Winner) -> str:
 
 
 def _drivers(result: Sweep, scenario: ScenarioSweep) -> Table:
-    rows: list[list[Cell]] = [
-        [
-            Words(result.inputs[driver.input].text, "code"),
-            f"{driver.correlation:+.2f}",
-            Words("of proved costs") if scenario.proved else Words("of the attacks found", "warn"),
-            Bar(0.5 + min(0, driver.correlation) / 2, 0.5 + max(0, driver.correlation) / 2, 0.5),
-        ]
+    rows: list[Row] = [
+        {
+            "What drives the cost": Words(result.inputs[driver.input].text, "code"),
+            ">Rank correlation": f"{driver.correlation:+.2f}",
+            "Basis": "of proved costs" if scenario.proved else Words("of the attacks found", "warn"),
+            "bar": Bar(0.5 + min(0, driver.correlation) / 2, 0.5 + max(0, driver.correlation) / 2, 0.5),
+        }
         for driver in scenario.drivers
     ]
-    return Table(["<What drives the cost", ">Rank correlation", "<Basis", "<"], rows, _MOST_SHOWN, "number")
+    return Table(rows, _MOST_SHOWN, "number")
