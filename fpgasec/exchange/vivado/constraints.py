@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
@@ -39,9 +40,8 @@ def read_marks(path: Path) -> Iterator[Mark]:
     if b"\0" in content:
         raise HandoffError(path, "it is a binary file or UTF-16 text; save constraints as UTF-8")
     # Commands are ASCII, and comments come in every code page.
-    return marks_in(
-        "\n".join(line.decode("utf-8-sig", "replace") for line in content.splitlines()), path.name
-    )
+    lines = (line.decode("utf-8-sig", "replace") for line in content.splitlines())
+    return marks_in("\n".join(lines), path.name)
 
 
 def marks_in(text: str, file_name: str) -> Iterator[Mark]:
@@ -73,9 +73,8 @@ def _marked_cells(words: list[str]) -> list[str]:
             raise _NotLiteral
         case _:
             return []
-    values = dict(
-        zip((name and name.upper() for name in settings[::2]), [*settings[1::2], None], strict=False)
-    )
+    names = (name and name.upper() for name in settings[::2])
+    values = dict(zip_longest(names, settings[1::2]))
     value = (values.get(PROPERTY, "false") or "").lower()
     if None in values or value not in _TRUE + _FALSE:
         raise _NotLiteral

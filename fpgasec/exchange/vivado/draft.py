@@ -1,18 +1,18 @@
 """The model that stands for the hardware: its slots, networks, residue and names."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from fpgasec.exchange.vivado.catalogue import Trait, has, is_kept
+from fpgasec.exchange.vivado.catalogue import Trait
 from fpgasec.exchange.vivado.handoff import Block, Mode
 from fpgasec.exchange.vivado.hardware import Hardware
 from fpgasec.exchange.vivado.names import Claim, settle
 from fpgasec.exchange.vivado.partials import find_block
-from fpgasec.exchange.vivado.routes import Carrier, Medium, Route
+from fpgasec.exchange.vivado.routes import Carrier, Route
 from fpgasec.exchange.vivado.slots import Module, Slot, make_slots
 from fpgasec.exchange.vivado.tags import Tag
+from fpgasec.exchange.vivado.wiring import Medium
 
 MEMORY_READS = Claim("memory_reads", "residue", gives_way=True)
 _READ_DATA_PIN = re.compile(r"dout[ab]?|q?[sd]po", re.IGNORECASE)
@@ -22,9 +22,7 @@ _READ_DATA_PIN = re.compile(r"dout[ab]?|q?[sd]po", re.IGNORECASE)
 class Network:
     name: Claim
     carrier: Carrier
-    links: defaultdict[tuple[Slot, Slot], set[tuple[str, str]]] = field(
-        default_factory=lambda: defaultdict(set)
-    )
+    links: dict[tuple[Slot, Slot], set[tuple[str, str]]] = field(default_factory=dict)
     """The ports at the two ends of each route that a link stands for."""
     through: set[Block] = field(default_factory=set)
     tags: set[Tag] = field(default_factory=set)
@@ -49,7 +47,7 @@ class Draft:
 
 
 def make_draft(hardware: Hardware, *, group: bool, more_io: Sequence[str]) -> Draft:
-    kept = list(filter(is_kept, hardware.top.blocks))
+    kept = [block for block in hardware.top.blocks if block.is_kept]
     exposed = {find_block(name, kept, f"--io {name}", "block") for name in more_io}
     slots = make_slots(hardware, group=group, more_io=exposed)
     slot_of = {block: slot for slot in slots for block in slot.blocks}
@@ -90,7 +88,7 @@ def _networks(hardware: Hardware, slot_of: dict[Block, Slot]) -> tuple[Network, 
             name = Claim(origin, f"network {origin}", gives_way=carrier.medium >= Medium.UNSEEN)
             networks[carrier] = Network(name, carrier)
         network = networks[carrier]
-        network.links[source, sink].add((route.source.name, route.sink.name))
+        network.links.setdefault((source, sink), set()).add((route.source.name, route.sink.name))
         network.through.update(route.through)
         network.tags.add(_class_of(route))
     order = sorted(networks, key=lambda carrier: (not carrier.path, carrier.path, -carrier.medium))
@@ -100,7 +98,7 @@ def _networks(hardware: Hardware, slot_of: dict[Block, Slot]) -> tuple[Network, 
 def _is_debugging(route: Route) -> bool:
     """Whether it leads from a debug module to a processor's debug port. The oldest files name no protocol."""
     is_debug_port = route.sink.protocol == "mbdebug" or route.source.name.upper().startswith("MBDEBUG")
-    return is_debug_port and has(route.source.block, Trait.DEBUG_CORE)
+    return is_debug_port and route.source.block.has(Trait.DEBUG_CORE)
 
 
 def _class_of(route: Route) -> Tag:
@@ -118,10 +116,8 @@ def _is_memory_read(route: Route, hardware: Hardware) -> bool:
     """Whether it carries a memory's data to a master. A processing system's slave ports lead to its DRAM."""
     port, reader = route.source, route.sink
     if route.carrier.medium is Medium.UNSEEN:
-        masters = (
-            each for each in hardware.wiring.ports.get(reader.block, ()) if each.mode is Mode.INITIATOR
-        )
-        return any(master.is_addressed and master.receives for master in masters)
+        ports = hardware.wiring.ports.get(reader.block, ())
+        return any(each.mode is Mode.INITIATOR and each.is_addressed and each.receives for each in ports)
     parts = (port.block, *(part for file in hardware.files_in(port.block) for part in file.blocks))
     if port.is_interface:
         is_read_port = port.mode is not Mode.INITIATOR and port.is_addressed
@@ -131,6 +127,5 @@ def _is_memory_read(route: Route, hardware: Hardware) -> bool:
     is_master = reader.block is hardware.top.outside or reader.mode is not Mode.TARGET
     if not (is_read_port and is_master) or route.carrier.medium is Medium.INTERRUPTS:
         return False
-    return port.block in hardware.presumed_processors or any(
-        has(part, Trait.MEMORY | Trait.PROCESSING_SYSTEM) for part in parts
-    )
+    is_memory = any(part.has(Trait.MEMORY | Trait.PROCESSING_SYSTEM) for part in parts)
+    return is_memory or port.block in hardware.presumed_processors

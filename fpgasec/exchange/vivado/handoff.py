@@ -1,18 +1,15 @@
-"""What a hardware hand-off says, before anything is made of it."""
+"""What a hardware hand-off says of a block design and its blocks."""
 
-from collections import Counter
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from functools import cached_property
 from typing import NamedTuple
-from xml.etree.ElementTree import Element
 
 from fpgasec.errors import InputError
+from fpgasec.exchange.vivado.catalogue import Trait, traits_of
 from fpgasec.syntax.diagnostics import harmless
-
-MAX_BLOCKS = 10_000
-_TIMING_SIGNALS = {"clk", "clock", "gt_usrclk", "rst", "reset"}
-_NOT_CONNECTED = "__NOC__"
 
 
 class HandoffError(InputError):
@@ -60,7 +57,7 @@ class Interface:
     pins: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Block:
     instance: str
     path: str
@@ -74,11 +71,44 @@ class Block:
     interfaces: tuple[Interface, ...] = ()
     marked_cell: str = ""
     """The path of the block or hierarchy around it that a constraint or an option made a partition."""
+    marked_by: str = ""
+    """That constraint or option, if this is itself the cell."""
+
+    @cached_property
+    def traits(self) -> Trait:
+        has_icap = any(port.protocol == "icap" and port.mode is not Mode.MONITOR for port in self.interfaces)
+        return Trait.NONE if self.is_container else traits_of(self.ip, self.vlnv, self.parameters, has_icap)
+
+    def has(self, traits: Trait) -> bool:
+        """Whether it has one of these traits."""
+        return bool(self.traits & traits)
+
+    @cached_property
+    def is_kept(self) -> bool:
+        """Whether it is in a slot. Other logic can be loaded in place of a marked block, even of a FIFO."""
+        return bool(self.marked_cell) or not self.has(Trait.FOLDED | Trait.WIRING | Trait.DROPPED)
 
     @property
-    def is_marked(self) -> bool:
-        """Whether it is itself such a block or hierarchy."""
-        return bool(self.marked_cell) and self.marked_cell == self.path
+    def is_container(self) -> bool:
+        """Whether its inside is a block design of the user's, with a hand-off of its own."""
+        return self.inner_kind in ("RBD", "BLOCK_CONTAINER")
+
+    @property
+    def is_shown_partition(self) -> bool:
+        """Whether the hand-off itself calls it a partition."""
+        is_dfx = self.parameters.get("ENABLE_DFX", "").lower() in ("true", "1")
+        return self.inner_kind == "RBD" or (self.is_container and is_dfx)
+
+    @property
+    def is_reconfigurable(self) -> bool:
+        return self.is_shown_partition or bool(self.marked_cell)
+
+    @property
+    def declared_designs(self) -> list[str]:
+        """The designs that it can hold, the one that is loaded at the start first."""
+        active = self.parameters.get("ACTIVE_SYNTH_BD") or design_of(self.inner_design)
+        listed = re.split(r"[:,\s]+", self.parameters.get("LIST_SYNTH_BD", ""))
+        return list(dict.fromkeys(name.removesuffix(".bd") for name in (active, *listed) if name))
 
     @property
     def loose_pins(self) -> list[Pin]:
@@ -96,6 +126,16 @@ class Handoff:
     blocks: tuple[Block, ...]
     outside: Block
     """The external ports, as the pins of a block beyond the design: an input of the design drives."""
+    inner: tuple["Handoff", ...] = ()
+    """The designs inside its containers, which its archive holds too."""
+    unread: tuple[str, ...] = ()
+    """Block designs that lie beside it in its archive, joined to it by HDL that no hand-off shows."""
+
+    def has_in_stock_ip(self, design: str) -> bool:
+        """Whether Vivado made that block design itself, as it does for a SmartConnect or a NoC."""
+        return bool(re.match(r"bd_[0-9a-f]{4}_", design)) or any(
+            block.inner_design == design and not block.is_container for block in self.blocks
+        )
 
     def undescribed(self) -> dict[str, set[str]]:
         """The instances that connections name and the file does not describe, each with those pins."""
@@ -109,82 +149,6 @@ class Handoff:
         return found
 
 
-def parse_handoff(root: Element, place: str, file_name: str) -> Handoff:
-    system = root.find("SYSTEMINFO")
-    if system is None:
-        raise HandoffError(place, "the hand-off is incomplete: it has no SYSTEMINFO")
-    blocks = sorted(
-        (_block(module, place) for module in root.iterfind("MODULES/MODULE")), key=lambda b: b.path
-    )
-    if len(blocks) > MAX_BLOCKS:
-        raise HandoffError(place, f"it has {len(blocks):_} blocks, and the limit is {MAX_BLOCKS:_}")
-    for path, count in Counter(block.path for block in blocks).items():
-        if count > 1:
-            raise HandoffError(place, f"{count} blocks are called {path}")
-    outside = Block(
-        instance="External_Ports",
-        path="",
-        pins=tuple(_pin(port, driving="I", sensing="O") for port in root.iterfind("EXTERNALPORTS/PORT")),
-        interfaces=tuple(map(_interface, root.iterfind("EXTERNALINTERFACES/BUSINTERFACE"))),
-    )
-    return Handoff(
-        file_name=file_name,
-        name=system.get("NAME") or file_name.rpartition(".")[0],
-        vivado=root.get("VIVADOVERSION", "of unknown version"),
-        family=system.get("ARCH", "unknown family"),
-        device=system.get("DEVICE", "unknown device"),
-        blocks=tuple(blocks),
-        outside=outside,
-    )
-
-
-def _block(module: Element, place: str) -> Block:
-    instance = module.get("INSTANCE") or module.get("FULLNAME", "").strip("/").replace("/", "_")
-    if not instance:
-        raise HandoffError(place, "a MODULE has neither an INSTANCE nor a FULLNAME")
-    return Block(
-        instance=instance,
-        path=module.get("FULLNAME") or f"/{instance}",
-        ip=module.get("MODTYPE") or _catalogue_name(module),
-        vlnv=module.get("VLNV", ""),
-        inner_design=module.get("BD", ""),
-        inner_kind=module.get("BDTYPE", ""),
-        parameters=_parameters(module, "PARAMETERS/PARAMETER"),
-        pins=tuple(_pin(port, driving="O", sensing="I") for port in module.iterfind("PORTS/PORT")),
-        interfaces=tuple(map(_interface, module.iterfind("BUSINTERFACES/BUSINTERFACE"))),
-    )
-
-
-def _pin(port: Element, *, driving: str, sensing: str) -> Pin:
-    direction, purpose = port.get("DIR"), port.get("SIGIS", "").lower()
-    signal = port.get("SIGNAME", "")
-    return Pin(
-        name=port.get("NAME", ""),
-        drives=direction != sensing,
-        senses=direction != driving,
-        is_timing=purpose in _TIMING_SIGNALS,
-        is_interrupt=purpose == "interrupt",
-        signal="" if signal == _NOT_CONNECTED else signal,
-        connections=tuple((end.get("INSTANCE", ""), end.get("PORT", "")) for end in port.iter("CONNECTION")),
-    )
-
-
-def _interface(element: Element) -> Interface:
-    bus = element.get("BUSNAME", "")
-    return Interface(
-        name=element.get("NAME", ""),
-        protocol=_catalogue_name(element).removesuffix("_rtl"),
-        mode=Mode.__members__.get(element.get("TYPE", "")),
-        bus="" if bus == _NOT_CONNECTED else bus,
-        access=_parameters(element, ".//PARAMETER").get("READ_WRITE_MODE", ""),
-        pins=tuple(entry.get("PHYSICAL", "") for entry in element.iter("PORTMAP")),
-    )
-
-
-def _parameters(element: Element, query: str) -> dict[str, str]:
-    return {entry.get("NAME", "").upper(): entry.get("VALUE", "") for entry in element.iterfind(query)}
-
-
-def _catalogue_name(element: Element) -> str:
-    """The name in vendor:library:name:version."""
-    return "".join(element.get("VLNV", "").split(":")[2:3])
+def design_of(instance_name: str) -> str:
+    """The design that a container's hand-off shows. Vivado names each copy of it `design_inst_N`."""
+    return re.sub(r"_inst_\d+$", "", instance_name)

@@ -3,15 +3,10 @@
 import re
 from dataclasses import replace
 
-from fpgasec.exchange.vivado.catalogue import Trait, has
+from fpgasec.exchange.vivado.catalogue import Trait
 from fpgasec.exchange.vivado.handoff import Block, Handoff, Interface, Mode
-from fpgasec.exchange.vivado.names import spare
 
-_NOC_MEMORY = "memory controller of an axi_noc"
 _ZYNQ_PIN = re.compile(r"FCLK_|[MS]_AXI_(GP|HP|ACP)|IRQ_F2P|DDR_|MIO")
-_DEVICE_WITH_PROCESSOR = re.compile(
-    r"zynq|versal|^(x[acq]r?)?(7z|zu|k2[46]|2?v[cehmpnr]\d{4})", re.IGNORECASE
-)
 
 
 def with_implied_blocks(handoff: Handoff) -> Handoff:
@@ -25,28 +20,14 @@ def with_implied_blocks(handoff: Handoff) -> Handoff:
 
 def is_zynq_part(block: Block) -> bool:
     """Whether it is one of the blocks into which Vivado 2014 splits a processing system."""
-    return block.ip.startswith("ps7_") and has(block, Trait.PROCESSING_SYSTEM)
-
-
-def device_has_processor(top: Handoff) -> bool:
-    return any(map(_DEVICE_WITH_PROCESSOR.search, (top.family, top.device)))
-
-
-def unseen_processor(top: Handoff) -> Block:
-    """A block for the processing system of a device whose hand-offs do not show it."""
-    name = spare("processing_system", {block.path.strip("/").partition("/")[0] for block in top.blocks})
-    return Block(name, f"/{name}", "processing system")
-
-
-def _is_ddr(port: Interface) -> bool:
-    return "ddr" in port.protocol
+    return block.ip.startswith("ps7_") and block.has(Trait.PROCESSING_SYSTEM)
 
 
 def _split_noc(noc: Block) -> tuple[Block, ...]:
     """Split the memory controller off a NoC that has one: it stores data, and its pins leave the chip."""
-    if not noc.ip.startswith("axi_noc") or not has(noc, Trait.ROUTER):
+    if not noc.ip.startswith("axi_noc") or not noc.has(Trait.ROUTER):
         return (noc,)
-    ddr = tuple(filter(_is_ddr, noc.interfaces))
+    ddr = tuple(port for port in noc.interfaces if "ddr" in port.protocol)
     counts = (noc.parameters.get(name, "") for name in ("NUM_MC", "HBM_NUM_CHNL", "NUM_HBM_BLI"))
     if not ddr and all(count in ("", "0") for count in counts):
         return (noc,)
@@ -60,7 +41,7 @@ def _split_noc(noc: Block) -> tuple[Block, ...]:
     memory = Block(
         instance=noc.instance,
         path=f"{noc.path}/{'ddr' if ddr else 'memory'}",
-        ip=_NOC_MEMORY,
+        ip="memory controller of an axi_noc",
         parameters={"HAS_DDR": str(bool(ddr))},
         pins=tuple(pin for pin in noc.pins if pin.name in ddr_pins),
         interfaces=(*ddr, replace(inward, mode=Mode.TARGET)),

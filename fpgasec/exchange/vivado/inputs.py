@@ -1,9 +1,9 @@
 """The files of an import, sorted by what they are."""
 
-import os
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from os.path import realpath
 from pathlib import Path
+from typing import NamedTuple
 
 from fpgasec.exchange.vivado.handoff import HandoffError
 
@@ -12,38 +12,29 @@ _ARCHIVES = (".xsa", ".hdf")
 _HANDOFFS = (".hwh", *_ARCHIVES)
 
 
-@dataclass(frozen=True, slots=True)
-class Inputs:
-    """A project's folders hold much besides, so less is expected of what was only found in one."""
-
+class Inputs(NamedTuple):
     top: Path
     assigned: list[tuple[str, Path]]
     """Partial files, each with the partition that the user gave for it."""
     partials: list[Path]
-    archives_in_folders: list[Path]
     constraints: list[Path]
-    constraints_in_folders: list[Path]
+    optional: set[Path]
+    """The archives and constraints that were only found in a folder. They may be of no use."""
 
     def files(self) -> list[Path]:
-        partials = [*(file for _, file in self.assigned), *self.partials, *self.archives_in_folders]
-        return [self.top, *partials, *self.constraints, *self.constraints_in_folders]
+        return [self.top, *(file for _, file in self.assigned), *self.partials, *self.constraints]
 
 
 def find_inputs(top: Path, others: Sequence[Path], assigned: Iterable[tuple[str, Path]]) -> Inputs:
     if _is(top, _CONSTRAINTS):
         raise HandoffError(top, "it is a constraints file; give the hand-off of the top design first")
     placed = [(slot, file) for slot, path in assigned for file in _files_in(path, _HANDOFFS)]
-    settled = {os.path.realpath(path) for path in (top, *(file for _, file in placed))}
+    settled = {realpath(path) for path in (top, *(file for _, file in placed))}
     found = dict.fromkeys(file for path in others for file in _files_in(path, _HANDOFFS + _CONSTRAINTS))
-    inputs = Inputs(top, placed, [], [], [], [])
-    for file in (file for file in found if os.path.realpath(file) not in settled):
-        if _is(file, _CONSTRAINTS):
-            (inputs.constraints if file in others else inputs.constraints_in_folders).append(file)
-        elif _is(file, _ARCHIVES) and file not in others:
-            inputs.archives_in_folders.append(file)
-        else:
-            inputs.partials.append(file)
-    return inputs
+    optional = {file for file in found if _is(file, _ARCHIVES + _CONSTRAINTS)}.difference(others)
+    files = [file for file in sorted(found, key=optional.__contains__) if realpath(file) not in settled]
+    partials = [file for file in files if not _is(file, _CONSTRAINTS)]
+    return Inputs(top, placed, partials, [file for file in files if _is(file, _CONSTRAINTS)], optional)
 
 
 def _files_in(path: Path, suffixes: tuple[str, ...]) -> list[Path]:

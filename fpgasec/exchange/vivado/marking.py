@@ -4,22 +4,21 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
+from itertools import chain, islice
 
-from fpgasec.exchange.vivado.catalogue import Trait, has, is_shown_partition
+from fpgasec.exchange.vivado.catalogue import Trait
 from fpgasec.exchange.vivado.constraints import PROPERTY, Mark, read_marks
 from fpgasec.exchange.vivado.handoff import Block, Gap, Handoff, HandoffError
 from fpgasec.exchange.vivado.inputs import Inputs
-from fpgasec.exchange.vivado.partials import find_block
+from fpgasec.exchange.vivado.partials import find_block, leaf
 
 MAX_MARKS = 2_000
 _DEEPEST_CELL = 32
 HIERARCHY = "hierarchy"
 
 
-def mark_partitions(
-    top: Handoff, inputs: Inputs, by_hand: Sequence[str]
-) -> tuple[Handoff, dict[str, str], list[Gap]]:
-    """The design with its cells marked, what marked each, and the marks that could not be followed.
+def mark_partitions(top: Handoff, inputs: Inputs, by_hand: Sequence[str]) -> tuple[Handoff, list[Gap]]:
+    """The design with its cells marked, and the marks that could not be followed.
 
     A marked hierarchy gets a block without ports to stand for it.
     """
@@ -28,20 +27,15 @@ def mark_partitions(
         cell = find_block(name, list(marker.cells.values()), f"--partition {name}", "block or hierarchy")
         if not marker.mark(cell.path, "--partition"):
             raise HandoffError(f"--partition {name}", "a processing system cannot be in a partition")
-    marks = (
-        mark for path in (*inputs.constraints, *inputs.constraints_in_folders) for mark in read_marks(path)
-    )
-    count = 0
-    for count, mark in enumerate(marks, 1):
-        if count > MAX_MARKS:
-            raise HandoffError(mark.place, f"the constraints mark more cells than the limit of {MAX_MARKS:_}")
-        marker.follow(mark)
-    if inputs.constraints and not count:
-        names = ", ".join(path.name for path in inputs.constraints)
-        marker.gaps.append(
-            Gap("which cells are partitions", f"no command in {names} makes a cell {PROPERTY}")
-        )
-    return marker.marked_top(), marker.origins, list(dict.fromkeys(marker.gaps))
+    marks = list(islice(chain.from_iterable(map(read_marks, inputs.constraints)), MAX_MARKS + 1))
+    if len(marks) > MAX_MARKS:
+        cause = f"the constraints mark more cells than the limit of {MAX_MARKS:_}"
+        raise HandoffError(marks[-1].place, cause)
+    gaps = list(dict.fromkeys(filter(None, map(marker.follow, marks))))
+    named = ", ".join(path.name for path in inputs.constraints if path not in inputs.optional)
+    if named and not marks:
+        gaps.append(Gap("which cells are partitions", f"no command in {named} makes a cell {PROPERTY}"))
+    return marker.marked_top(), gaps
 
 
 def enclosing(path: str) -> list[str]:
@@ -54,15 +48,15 @@ class _Marker:
     def __init__(self, top: Handoff) -> None:
         self.top = top
         self.origins: dict[str, str] = {}
-        self.gaps: list[Gap] = []
+        """What marked each cell, by its path."""
         above = sorted({path for block in top.blocks for path in enclosing(block.path)})
         hierarchies = (Block(path.strip("/").replace("/", "_"), path, HIERARCHY) for path in above)
         self.cells = {cell.path: cell for cell in (*hierarchies, *top.blocks)}
         self.below: defaultdict[str, list[str]] = defaultdict(list)
         for path in above:
             self.below[path.rpartition("/")[0]].append(path)
-        self.hard = {p for b in top.blocks if has(b, Trait.PROCESSING_SYSTEM) for p in enclosing(b.path)}
-        self.shown = {block.path for block in top.blocks if is_shown_partition(block)}
+        self.hard = {p for b in top.blocks if b.has(Trait.PROCESSING_SYSTEM) for p in enclosing(b.path)}
+        self.shown = {block.path for block in top.blocks if block.is_shown_partition}
         # This is what Vivado's wrapper calls the block design, whose name ends in _imp in the oldest files.
         self.instance = f"{top.name.removesuffix('_imp')}_i"
 
@@ -71,11 +65,11 @@ class _Marker:
             self.origins.setdefault(path, origin)
         return path not in self.hard
 
-    def follow(self, mark: Mark) -> None:
+    def follow(self, mark: Mark) -> Gap | None:
+        """Mark the cells that a constraint names, and say what that leaves in doubt."""
         if not mark.is_resolved:
             statement = f"{mark.place}: {mark.text}; name any partition with --partition"
-            self.gaps.append(Gap("which cells a command makes partitions", statement))
-            return
+            return Gap("which cells a command makes partitions", statement)
         parts = mark.text.strip("/").split("/")[:_DEEPEST_CELL]
         starts = [index + 1 for index, part in enumerate(parts) if _matches(self.instance, part)]
         # The wrapper may be hand-written, and call the block design something else.
@@ -83,32 +77,26 @@ class _Marker:
         found = next(filter(None, (self.cells_at(parts[start:]) for start in starts or guesses)), [])
         paths = [path for path in found if self.mark(path, f"{mark.text} in {mark.place}")]
         about = f"{mark.place}: the partition {mark.text}"
-        if paths and not starts:
-            statement = f"{about} is not in {self.instance}, and is taken to be {', '.join(paths)}"
-            self.gaps.append(Gap("where a partition is", statement))
-        elif not paths:
+        if not paths:
             where = "matches no fabric block of" if starts and starts[0] < len(parts) else "is outside"
             statement = f"{about} {where} the block design, and is not drafted; external ports may lead to it"
-            self.gaps.append(Gap("what a partition is joined to", statement))
+            return Gap("what a partition is joined to", statement)
+        statement = f"{about} is not in {self.instance}, and is taken to be {', '.join(paths)}"
+        return None if starts else Gap("where a partition is", statement)
 
     def cells_at(self, parts: list[str]) -> list[str]:
         """The hierarchies that a cell's path names, and the blocks that it names or leads into."""
         paths = [""]
         blocks: list[str] = []
         for part in parts:
-            paths = [
-                path
-                for above in paths
-                for path in self.below[above]
-                if _matches(path[len(above) + 1 :], part)
-            ]
+            paths = [path for above in paths for path in self.below[above] if _matches(leaf(path), part)]
             blocks += (path for path in paths if self.cells[path].ip != HIERARCHY)
         return list(dict.fromkeys(filter(None, blocks + paths)))
 
     def marked_top(self) -> Handoff:
         blocks = {block.path: self.in_cell(block) for block in self.top.blocks}
-        for path in {block.marked_cell for block in blocks.values()} - {"", *blocks}:
-            blocks[path] = replace(self.cells[path], marked_cell=path)
+        for path in {block.marked_cell for block in blocks.values()} - {""}:
+            blocks[path] = replace(self.cells[path], marked_cell=path, marked_by=self.origins[path])
         return replace(self.top, blocks=tuple(blocks[path] for path in sorted(blocks)))
 
     def in_cell(self, block: Block) -> Block:

@@ -1,9 +1,10 @@
 """Hand-offs from .hwh files, and .xsa or .hdf archives. Nothing is unpacked, and no entity is expanded."""
 
 import zlib
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import replace
 from io import BufferedReader
 from pathlib import Path, PurePosixPath
 from typing import IO
@@ -13,28 +14,19 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import iterparse
 
-from fpgasec.exchange.vivado.catalogue import declared_designs, design_of, is_container, is_inside_stock_ip
-from fpgasec.exchange.vivado.handoff import Handoff, HandoffError, parse_handoff
+from fpgasec.exchange.vivado.handoff import Block, Handoff, HandoffError, Interface, Mode, Pin, design_of
 
 MAX_XML_BYTES = 64 << 20
 MAX_ELEMENTS = 1_000_000
+MAX_BLOCKS = 10_000
 _ROOT = "EDKSYSTEM"
 _INDEXES = ("sysdef.xml", "hwdef.xml")
+_TIMING_SIGNALS = {"clk", "clock", "gt_usrclk", "rst", "reset"}
+_NOT_CONNECTED = "__NOC__"
 
 
 class NoHandoff(HandoffError):
     """A sound archive of a design that has no block design."""
-
-
-@dataclass(frozen=True, slots=True)
-class Export:
-    """What one file holds. Only an archive has more than `top`."""
-
-    top: Handoff
-    inner: tuple[Handoff, ...] = ()
-    """The designs inside the containers of `top`."""
-    unread: tuple[str, ...] = ()
-    """Block designs that lie beside `top`, joined to it by HDL that no hand-off shows."""
 
 
 @contextmanager
@@ -48,13 +40,18 @@ def opened(path: Path) -> Iterator[BufferedReader]:
         raise HandoffError(path, f"cannot read it: {error.strerror or error}") from None
 
 
-def read_export(path: Path) -> Export:
+def read_handoff(path: Path) -> Handoff:
+    """The design in a file, or the top one in an archive."""
     with opened(path) as file:
         if file.peek(2).startswith(b"PK"):
-            return _read_archive(file, path)
+            try:
+                with ZipFile(file) as archive:
+                    return _Archive(archive, path).top()
+            except (BadZipFile, EOFError, zlib.error, ValueError, NotImplementedError) as error:
+                raise HandoffError(path, f"the archive is truncated or damaged: {error}") from None
         if path.stat().st_size > MAX_XML_BYTES:
             raise HandoffError(path, f"it is larger than the limit of {MAX_XML_BYTES >> 20} MiB")
-        return Export(parse_handoff(_parse(file, str(path), _ROOT), str(path), path.name))
+        return _handoff(_parse(file, str(path), _ROOT), str(path), path.name)
 
 
 def _parse(file: IO[bytes], place: str, root_tag: str | None = None) -> Element:
@@ -70,73 +67,50 @@ def _parse(file: IO[bytes], place: str, root_tag: str | None = None) -> Element:
     except DefusedXmlException:
         raise HandoffError(place, "it declares XML entities, which Vivado never writes") from None
     except (ParseError, LookupError, ValueError) as error:
-        cause = (
-            "not a Vivado hand-off (.hwh, .xsa or .hdf)"
-            if root is None
-            else "the XML is truncated or damaged"
-        )
-        raise HandoffError(place, f"{cause}: {error}") from None
+        if root is None:
+            raise HandoffError(place, f"not a Vivado hand-off (.hwh, .xsa or .hdf): {error}") from None
+        raise HandoffError(place, f"the XML is truncated or damaged: {error}") from None
     assert root is not None
     return root
 
 
-def _read_archive(file: IO[bytes], path: Path) -> Export:
-    try:
-        with ZipFile(file) as archive:
-            return _Archive(archive, path).export()
-    except (BadZipFile, EOFError, zlib.error, ValueError, NotImplementedError) as error:
-        raise HandoffError(path, f"the archive is truncated or damaged: {error}") from None
-
-
 class _Archive:
     def __init__(self, archive: ZipFile, path: Path) -> None:
-        self.archive = archive
-        self.path = path
+        self.archive, self.path = archive, path
         self.members = set(archive.namelist())
         self.expanded = 0
 
-    def export(self) -> Export:
+    def top(self) -> Handoff:
         default, listed = self.index()
-        name = default.get("Name", "")
+        name, below = default.get("Name", ""), default.get("DESIGN_HIERARCHY", "") + "/"
         if name not in self.members:
             raise HandoffError(self.path, f"the archive has no hand-off: it lists {name}, which is missing")
         top = self.handoff(name)
-        wanted = {design for block in top.blocks if is_container(block) for design in declared_designs(block)}
-        inner = sorted(
-            member
-            for member in self.members - {name}
-            if member.endswith(".hwh") and design_of(PurePosixPath(member).stem) in wanted
-        )
-        below = default.get("DESIGN_HIERARCHY", "") + "/"
+        wanted = {design for block in top.blocks if block.is_container for design in block.declared_designs}
+        others = sorted(member for member in self.members - {name} if member.endswith(".hwh"))
+        inner = [member for member in others if design_of(PurePosixPath(member).stem) in wanted]
         beside = (
             entry.get("Name", "")
             for entry in listed
             if entry.get("BD_TYPE") != "SCOPED_BD" and not entry.get("DESIGN_HIERARCHY", "").startswith(below)
         )
         read = {name, *inner}
-        unread = tuple(
-            member
-            for member in beside
-            if member not in read and not is_inside_stock_ip(PurePosixPath(member).stem, top)
-        )
-        return Export(top, tuple(map(self.handoff, inner)), unread)
+        unread = (n for n in beside if n not in read and not top.has_in_stock_ip(PurePosixPath(n).stem))
+        return replace(top, inner=tuple(map(self.handoff, inner)), unread=tuple(unread))
 
     def index(self) -> tuple[Element, list[Element]]:
         """The entry of the top block design, and those of all hand-offs."""
-        for name in _INDEXES:
-            if name in self.members:
-                listed = [
-                    file for file in self.xml(name).iter("File") if file.get("Name", "").endswith(".hwh")
-                ]
-                tops = [entry for entry in listed if entry.get("BD_TYPE") == "DEFAULT_BD"]
-                # The first releases of Vivado give no type. Any further designs are reported as unread.
-                if tops := tops or [entry for entry in listed if not entry.get("BD_TYPE")]:
-                    return tops[0], listed
+        for name in filter(self.members.__contains__, _INDEXES):
+            listed = [file for file in self.xml(name).iter("File") if file.get("Name", "").endswith(".hwh")]
+            tops = [entry for entry in listed if entry.get("BD_TYPE") == "DEFAULT_BD"]
+            # The first releases of Vivado give no type. Any further designs are reported as unread.
+            if tops := tops or [entry for entry in listed if not entry.get("BD_TYPE")]:
+                return tops[0], listed
         cause = "the archive has no hand-off: no sysdef.xml or hwdef.xml in it names a top block design"
         raise NoHandoff(self.path, cause)
 
     def handoff(self, name: str) -> Handoff:
-        return parse_handoff(self.xml(name, _ROOT), f"{self.path}: {name}", f"{name} in {self.path.name}")
+        return _handoff(self.xml(name, _ROOT), f"{self.path}: {name}", f"{name} in {self.path.name}")
 
     def xml(self, name: str, root_tag: str | None = None) -> Element:
         member, place = self.archive.getinfo(name), f"{self.path}: {name}"
@@ -148,3 +122,83 @@ class _Archive:
             raise HandoffError(place, f"the archive expands past the limit of {MAX_XML_BYTES >> 20} MiB")
         with self.archive.open(member) as file:
             return _parse(file, place, root_tag)
+
+
+def _handoff(root: Element, place: str, file_name: str) -> Handoff:
+    system = root.find("SYSTEMINFO")
+    if system is None:
+        raise HandoffError(place, "the hand-off is incomplete: it has no SYSTEMINFO")
+    blocks = [_block(module, place) for module in root.iterfind("MODULES/MODULE")]
+    blocks.sort(key=lambda block: block.path)
+    if len(blocks) > MAX_BLOCKS:
+        raise HandoffError(place, f"it has {len(blocks):_} blocks, and the limit is {MAX_BLOCKS:_}")
+    for path, count in Counter(block.path for block in blocks).items():
+        if count > 1:
+            raise HandoffError(place, f"{count} blocks are called {path}")
+    outside = Block(
+        instance="External_Ports",
+        path="",
+        pins=tuple(_pin(port, driving="I", sensing="O") for port in root.iterfind("EXTERNALPORTS/PORT")),
+        interfaces=tuple(map(_interface, root.iterfind("EXTERNALINTERFACES/BUSINTERFACE"))),
+    )
+    return Handoff(
+        file_name=file_name,
+        name=system.get("NAME") or file_name.rpartition(".")[0],
+        vivado=root.get("VIVADOVERSION", "of unknown version"),
+        family=system.get("ARCH", "unknown family"),
+        device=system.get("DEVICE", "unknown device"),
+        blocks=tuple(blocks),
+        outside=outside,
+    )
+
+
+def _block(module: Element, place: str) -> Block:
+    instance = module.get("INSTANCE") or module.get("FULLNAME", "").strip("/").replace("/", "_")
+    if not instance:
+        raise HandoffError(place, "a MODULE has neither an INSTANCE nor a FULLNAME")
+    return Block(
+        instance=instance,
+        path=module.get("FULLNAME") or f"/{instance}",
+        ip=module.get("MODTYPE") or _catalogue_name(module),
+        vlnv=module.get("VLNV", ""),
+        inner_design=module.get("BD", ""),
+        inner_kind=module.get("BDTYPE", ""),
+        parameters=_parameters(module, "PARAMETERS/PARAMETER"),
+        pins=tuple(_pin(port, driving="O", sensing="I") for port in module.iterfind("PORTS/PORT")),
+        interfaces=tuple(map(_interface, module.iterfind("BUSINTERFACES/BUSINTERFACE"))),
+    )
+
+
+def _pin(port: Element, *, driving: str, sensing: str) -> Pin:
+    direction, purpose = port.get("DIR"), port.get("SIGIS", "").lower()
+    signal = port.get("SIGNAME", "")
+    return Pin(
+        name=port.get("NAME", ""),
+        drives=direction != sensing,
+        senses=direction != driving,
+        is_timing=purpose in _TIMING_SIGNALS,
+        is_interrupt=purpose == "interrupt",
+        signal="" if signal == _NOT_CONNECTED else signal,
+        connections=tuple((end.get("INSTANCE", ""), end.get("PORT", "")) for end in port.iter("CONNECTION")),
+    )
+
+
+def _interface(element: Element) -> Interface:
+    bus = element.get("BUSNAME", "")
+    return Interface(
+        name=element.get("NAME", ""),
+        protocol=_catalogue_name(element).removesuffix("_rtl"),
+        mode=Mode.__members__.get(element.get("TYPE", "")),
+        bus="" if bus == _NOT_CONNECTED else bus,
+        access=_parameters(element, ".//PARAMETER").get("READ_WRITE_MODE", ""),
+        pins=tuple(entry.get("PHYSICAL", "") for entry in element.iter("PORTMAP")),
+    )
+
+
+def _parameters(element: Element, query: str) -> dict[str, str]:
+    return {entry.get("NAME", "").upper(): entry.get("VALUE", "") for entry in element.iterfind(query)}
+
+
+def _catalogue_name(element: Element) -> str:
+    """The name in vendor:library:name:version."""
+    return "".join(element.get("VLNV", "").split(":")[2:3])

@@ -3,28 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from enum import IntEnum
 from functools import cache
 from itertools import product
 from typing import NamedTuple
 
 import networkx as nx
 
-from fpgasec.exchange.vivado.catalogue import Trait, has, is_container, is_kept
+from fpgasec.exchange.vivado.catalogue import Trait
 from fpgasec.exchange.vivado.handoff import Block
-from fpgasec.exchange.vivado.wiring import Hop, Port, Wiring
-
-
-class Medium(IntEnum):
-    """A route is named after the first of these that it meets."""
-
-    INTERRUPTS = 0
-    ROUTER = 1
-    STAGE = 2
-    WIRES = 3
-    DIRECT = 4
-    UNSEEN = 5
-    DEBUGGER = 6
+from fpgasec.exchange.vivado.wiring import Medium, Port, Wiring
 
 
 class Carrier(NamedTuple):
@@ -57,8 +44,8 @@ def trace_routes(wiring: Wiring) -> list[Route]:
     """One route for each pair of ports and each carrier that some way between them is named after."""
     edges: defaultdict[Carrier, list[tuple[_Node, _Node]]] = defaultdict(list)
     for port, hops in wiring.hops.items():
-        for hop in hops:
-            edges[_carrier_of_hop(hop)].append((_Node(port, True), _Node(hop.to, False)))
+        for to, medium in hops:
+            edges[Carrier(medium)].append((_Node(port, True), _Node(to, False)))
     for block in wiring.ports:
         crossings = ((_Node(entry, False), _Node(exit_, True)) for entry, exit_ in wiring.crossings(block))
         edges[_carrier_of_block(block)].extend(crossings)
@@ -83,7 +70,7 @@ def _routes_over(
         paths = search(graph, node)
         wiring.spend(sum(map(len, paths.values())))
         return [
-            path for end, path in paths.items() if end.is_leaving == are_sources and is_kept(end.port.block)
+            path for end, path in paths.items() if end.is_leaving == are_sources and end.port.block.is_kept
         ]
 
     for tail, head in edges:
@@ -93,17 +80,11 @@ def _routes_over(
             yield Route(source, sink, carrier, tuple(port.block for port in inner[::2]))
 
 
-def _carrier_of_hop(hop: Hop) -> Carrier:
-    if hop.is_interrupt:
-        return Carrier(Medium.INTERRUPTS)
-    return Carrier(Medium.WIRES if hop.by_wire else Medium.DIRECT)
-
-
 def _carrier_of_block(block: Block) -> Carrier:
-    if has(block, Trait.PASS_THROUGH) or block.is_marked or is_container(block):
+    if block.has(Trait.PASS_THROUGH) or block.marked_by or block.is_container:
         # Its name is that of a module, so no network can have it.
         return Carrier(Medium.DIRECT)
-    if not has(block, Trait.FOLDED):
-        return Carrier(Medium.INTERRUPTS if has(block, Trait.INTERRUPT_CONTROLLER) else Medium.WIRES)
-    medium = Medium.ROUTER if has(block, Trait.ROUTER) else Medium.STAGE
+    if not block.has(Trait.FOLDED):
+        return Carrier(Medium.INTERRUPTS if block.has(Trait.INTERRUPT_CONTROLLER) else Medium.WIRES)
+    medium = Medium.ROUTER if block.has(Trait.ROUTER) else Medium.STAGE
     return Carrier(medium, -block.path.count("/"), block.path)

@@ -7,7 +7,7 @@ from functools import reduce
 from operator import or_
 from typing import NamedTuple
 
-from fpgasec.exchange.vivado.catalogue import Trait, has, is_container, is_kept, is_shown_partition, traits_of
+from fpgasec.exchange.vivado.catalogue import Trait
 from fpgasec.exchange.vivado.handoff import Block, Handoff
 from fpgasec.exchange.vivado.hardware import Hardware
 from fpgasec.exchange.vivado.implied import is_zynq_part, with_implied_blocks
@@ -16,7 +16,7 @@ from fpgasec.exchange.vivado.names import Claim, has_token, identifier
 from fpgasec.exchange.vivado.partials import own_designs
 from fpgasec.exchange.vivado.tags import CLASSES, Tag
 
-_CLASSES = {
+_CLASS_OF_TRAIT = {
     Trait.USER_IP: Tag.USER_IP,
     Trait.PROCESSOR: Tag.PROCESSOR,
     Trait.DEBUG_CORE: Tag.DEBUG,
@@ -94,7 +94,7 @@ class Slot:
 
     @property
     def is_fabric(self) -> bool:
-        return not all(has(block, Trait.PROCESSING_SYSTEM) for block in self.blocks)
+        return not all(block.has(Trait.PROCESSING_SYSTEM) for block in self.blocks)
 
     @property
     def tags(self) -> list[str]:
@@ -103,8 +103,8 @@ class Slot:
 
 
 def make_slots(hardware: Hardware, *, group: bool, more_io: Collection[Block]) -> tuple[Slot, ...]:
-    kept = list(filter(is_kept, hardware.top.blocks))
-    shown = {block.path for block in kept if is_shown_partition(block)}
+    kept = [block for block in hardware.top.blocks if block.is_kept]
+    shown = {block.path for block in kept if block.is_shown_partition}
     zynq = sorted(filter(is_zynq_part, kept), key=lambda part: (part.ip != "ps7_cortexa9", part.path))
     members: defaultdict[str, list[Block]] = defaultdict(list)
     for block in kept:
@@ -124,17 +124,17 @@ class _SlotBuilder:
         ends += ((route.source, route.sink, False) for route in hardware.outbound)
         for inner, outer, leads_in in ends:
             # A bus that leaves the design may lead to a host, whatever block it serves.
-            on_board = has(inner.block, _ON_BOARD) and not (inner.is_stream or inner.is_addressed)
+            on_board = inner.block.has(_ON_BOARD) and not (inner.is_stream or inner.is_addressed)
             self.external[inner.block].add(Way(outer.name, leads_in, on_board))
 
     def slot(self, path: str, blocks: list[Block]) -> Slot:
         name, head = identifier(path), blocks[0]
-        designs = dict(self.hardware.contents[head]) if head.marked_cell or is_shown_partition(head) else {}
+        designs = dict(self.hardware.contents[head]) if head.marked_cell or head.is_shown_partition else {}
         modules = []
-        if not is_shown_partition(head):
+        if not head.is_shown_partition:
             # A marked cell keeps the names that it has without its mark, so scenarios work either way.
             files = [file for design in own_designs(head) for file in designs.pop(design, ())]
-            files += (file for b in blocks if not b.is_marked for file in self.hardware.files_in(b))
+            files += (file for b in blocks if not b.marked_by for file in self.hardware.files_in(b))
             event = Claim(f"load_{name}", f"event {path}", gives_way=True) if head.marked_cell else None
             modules.append(self.module(Claim(name, f"module {path}"), event, "", blocks, files))
         for design, files in designs.items():
@@ -142,42 +142,38 @@ class _SlotBuilder:
             wish = design if has_token(design, name) else f"{name}_{design}"
             is_new = bool(head.marked_cell)
             event = Claim(f"load_{wish}", f"event {path} {design}", is_new)
-            modules.append(
-                self.module(Claim(wish, f"module {path} {design}", is_new), event, design, blocks, files)
-            )
-        wish = name if is_shown_partition(head) else f"{name.rstrip('_')}_slot"
+            claim = Claim(wish, f"module {path} {design}", is_new)
+            modules.append(self.module(claim, event, design, blocks, files))
+        wish = name if head.is_shown_partition else f"{name.rstrip('_')}_slot"
         return Slot(Claim(wish, f"slot {path}"), path, tuple(blocks), tuple(modules))
 
     def module(
         self, name: Claim, event: Claim | None, design: str, blocks: list[Block], files: list[Handoff]
     ) -> Module:
-        inside = [part for file in files for part in with_implied_blocks(file).blocks if is_kept(part)]
+        inside = [part for file in files for part in with_implied_blocks(file).blocks if part.is_kept]
         parts = [part for part in (*blocks, *inside) if part.ip != HIERARCHY]
-        traits = reduce(or_, map(traits_of, parts), Trait.NONE)
-        classes = {
-            self.class_of(part) for part in parts if not (is_container(part) and self.hardware.files_in(part))
-        }
+        traits = reduce(or_, (part.traits for part in parts), Trait.NONE)
+        classes = {_class_of(p) for p in parts if not (p.is_container and self.hardware.files_in(p))}
         if any(block in self.hardware.presumed_processors for block in blocks):
             traits |= _PRESUMED
             classes.add(Tag.PROCESSOR)
-        ordered = (
-            (Tag.PARTITION,) if event else tuple(tag for tag in CLASSES if tag in classes) or (Tag.GLUE,)
-        )
+        ordered = [Tag.PARTITION] if event else [tag for tag in CLASSES if tag in classes] or [Tag.GLUE]
         ways = tuple(dict.fromkeys(way for part in parts for way in self.ways_out(part)))
-        return Module(name, event, design, tuple(files), ways, traits, ordered)
-
-    def class_of(self, part: Block) -> Tag:
-        known = (tag for traits, tag in _CLASSES.items() if has(part, traits))
-        return Tag.USER_IP if is_container(part) else next(known, Tag.PERIPHERAL)
+        return Module(name, event, design, tuple(files), ways, traits, tuple(ordered))
 
     def ways_out(self, part: Block) -> Iterator[Way]:
         yield from sorted(self.external[part])
-        if has(part, Trait.DEDICATED_PINS):
+        if part.has(Trait.DEDICATED_PINS):
             owner = "the processing system" if is_zynq_part(part) else part.path
-            yield Way(f"the dedicated pins of {owner}", ends_on_board=has(part, _ON_BOARD))
-        if has(part, Trait.JTAG_PORT):
+            yield Way(f"the dedicated pins of {owner}", ends_on_board=part.has(_ON_BOARD))
+        if part.has(Trait.JTAG_PORT):
             yield Way(f"the JTAG port of {part.path}", ends_on_board=True, is_jtag=True)
-        if is_container(part) and part in self.hardware.presumed_processors:
+        if part.is_container and part in self.hardware.presumed_processors:
             yield Way("the processing system that it may hold")
         if part in self.more_io:
             yield Way("a way given with --io")
+
+
+def _class_of(part: Block) -> Tag:
+    known = (tag for traits, tag in _CLASS_OF_TRAIT.items() if part.has(traits))
+    return Tag.USER_IP if part.is_container else next(known, Tag.PERIPHERAL)

@@ -6,14 +6,13 @@ from itertools import permutations
 
 import networkx as nx
 
-from fpgasec.exchange.vivado.catalogue import is_kept
 from fpgasec.exchange.vivado.draft import MEMORY_READS, Draft, Network
 from fpgasec.exchange.vivado.handoff import Block, HandoffError
 from fpgasec.exchange.vivado.names import identifier
-from fpgasec.exchange.vivado.routes import Medium
 from fpgasec.exchange.vivado.slots import Slot
 from fpgasec.exchange.vivado.summary import summary_text
 from fpgasec.exchange.vivado.tags import shortened
+from fpgasec.exchange.vivado.wiring import Medium
 from fpgasec.exchange.vivado.writing import render
 from fpgasec.model.drafts import DRAFTED
 from fpgasec.model.load import ModelError, design_from_text
@@ -58,7 +57,6 @@ def _rendered(draft: Draft) -> str:
         name=lambda part: draft.names[part.name],
         tags=lambda tags: ", ".join(map(draft.tag, tags)),
         described=_described,
-        kept=lambda blocks: filter(is_kept, blocks),
         first_modules=first_modules,
         link_lines=lambda network: _link_lines(network, draft),
         DRAFTED=DRAFTED,

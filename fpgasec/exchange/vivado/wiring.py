@@ -4,9 +4,10 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Set
 from dataclasses import dataclass
+from enum import IntEnum
 from itertools import permutations, product
 
-from fpgasec.exchange.vivado.catalogue import Trait, has
+from fpgasec.exchange.vivado.catalogue import Trait
 from fpgasec.exchange.vivado.handoff import Block, Handoff, HandoffError, Interface, Mode, Pin
 
 MAX_STEPS = 2_000_000
@@ -15,6 +16,18 @@ _STREAM_PROTOCOLS = {"axis", "inis"}
 # The oldest files name no protocol.
 _ADDRESSED_PROTOCOLS = {"", "acemm", "ahblite", "apb", "avalon", "aximm", "bram", "inimm", "lmb"}
 _CONTROL_LANE = ""
+
+
+class Medium(IntEnum):
+    """A route is named after the first of these that it meets."""
+
+    INTERRUPTS = 0
+    ROUTER = 1
+    STAGE = 2
+    WIRES = 3
+    DIRECT = 4
+    UNSEEN = 5
+    DEBUGGER = 6
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -40,14 +53,7 @@ class Port:
 
     @property
     def is_timing(self) -> bool:
-        return self.protocol in _TIMING_PROTOCOLS and not has(self.block, Trait.PIN_BUFFER)
-
-
-@dataclass(frozen=True, slots=True)
-class Hop:
-    to: Port
-    by_wire: bool = False
-    is_interrupt: bool = False
+        return self.protocol in _TIMING_PROTOCOLS and not self.block.has(Trait.PIN_BUFFER)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -66,7 +72,8 @@ class Wiring:
         self.unlisted = [Block(name, name, ip="xlconcat") for name in handoff.undescribed()]
         """Blocks that the file does not describe. They are taken for wiring."""
         self.ports: dict[Block, list[Port]] = {}
-        self.hops: defaultdict[Port, dict[Hop, None]] = defaultdict(dict)
+        self.hops: defaultdict[Port, dict[tuple[Port, Medium], None]] = defaultdict(dict)
+        """From each port, the ports that a bus or a wire takes its data to."""
         self._terminals: defaultdict[tuple[str, str], list[_Terminal]] = defaultdict(list)
         self._steps = 0
         for block in (*handoff.blocks, *self.unlisted, handoff.outside):
@@ -87,14 +94,14 @@ class Wiring:
         ports = self.ports[block]
         named = {port.name: port for port in ports}
         yield from ((named[a], named[b]) for a, b in self.passages.get(block, ()) if {a, b} <= named.keys())
-        if not has(block, Trait.PASSES_DATA):
+        if not block.has(Trait.PASSES_DATA):
             return
         exits = [port for port in ports if self.hops.get(port)]
         self.spend(len(ports) * len(exits))
-        has_lanes = has(block, Trait.FOLDED | Trait.PASS_THROUGH)
+        has_lanes = block.has(Trait.FOLDED | Trait.PASS_THROUGH)
         lanes = {port: _lane(port, named.keys()) if has_lanes else None for port in ports}
         sides = {port: _side(port) for port in ports if lanes[port] != _CONTROL_LANE}
-        if not has(block, Trait.FOLDED) or not {Mode.INITIATOR, Mode.TARGET} <= set(sides.values()):
+        if not block.has(Trait.FOLDED) or not {Mode.INITIATOR, Mode.TARGET} <= set(sides.values()):
             sides = {}
         for entry, exit_ in product(ports, exits):
             same_side = entry is exit_ or (sides.get(entry) and sides[entry] is sides.get(exit_))
@@ -132,7 +139,7 @@ class Wiring:
             speakers = [source for source, _ in flows] or talkers
             flows += product(speakers, (port for port in ports if port.mode is Mode.MONITOR))
             for source, sink in flows:
-                self.hops[source][Hop(sink)] = None
+                self.hops[source][sink, Medium.DIRECT] = None
 
     def _connected_pins(self) -> Iterator[tuple[_Terminal, _Terminal]]:
         terminals = [terminal for group in self._terminals.values() for terminal in group]
@@ -165,21 +172,18 @@ class Wiring:
         if any(port.bus in buses for port in load.ports):
             return
         self.spend(len(driver.ports) * len(load.ports))
-        is_interrupt = driver.pin.is_interrupt or load.pin.is_interrupt
+        medium = Medium.INTERRUPTS if driver.pin.is_interrupt or load.pin.is_interrupt else Medium.WIRES
         for source, sink in product(driver.ports, load.ports):
             # Only where both ends say that data goes the other way is this a mere handshake.
             if source.sends or sink.receives:
-                self.hops[source][Hop(sink, by_wire=True, is_interrupt=is_interrupt)] = None
+                self.hops[source][sink, medium] = None
 
     def _is_timing(self, *ends: _Terminal) -> bool:
-        if any(has(end.block, Trait.PIN_BUFFER) for end in ends):
+        users = [end for end in ends if not end.block.has(Trait.PIN_BUFFER)]
+        if len(users) < len(ends):
             # A buffer's pins are marked as clocks even when they carry data, so only its user can tell.
-            ends = tuple(
-                end
-                for end in ends
-                if not has(end.block, Trait.PIN_BUFFER) and end.block is not self.handoff.outside
-            )
-        return any(end.pin.is_timing or any(port.is_timing for port in end.ports) for end in ends)
+            users = [end for end in users if end.block is not self.handoff.outside]
+        return any(end.pin.is_timing or any(port.is_timing for port in end.ports) for end in users)
 
 
 def _directions(interface: Interface, pins: list[Pin]) -> tuple[bool, bool]:
@@ -190,14 +194,12 @@ def _directions(interface: Interface, pins: list[Pin]) -> tuple[bool, bool]:
         writes, reads = True, False
     elif interface.protocol == "aximm":
         writes, reads = interface.access != "READ_ONLY", interface.access != "WRITE_ONLY"
-    elif interface.protocol != "inimm" and pins:
+    elif interface.protocol == "inimm" or not pins:
         # A link between NoCs goes both ways, though it is shown as one pin.
-        return any(pin.drives for pin in pins), any(pin.senses for pin in pins)
+        return True, True
     else:
-        return True, True
-    if interface.mode is None:
-        return True, True
-    return (writes, reads) if interface.mode is Mode.INITIATOR else (reads, writes)
+        return any(pin.drives for pin in pins), any(pin.senses for pin in pins)
+    return {Mode.INITIATOR: (writes, reads), Mode.TARGET: (reads, writes), None: (True, True)}[interface.mode]
 
 
 def _side(port: Port) -> Mode | None:
@@ -209,7 +211,7 @@ def _side(port: Port) -> Mode | None:
 
 def _lane(port: Port, siblings: Set[str]) -> str | None:
     """Data stays in its lane, and a port without one is joined to every lane."""
-    is_decoupler = has(port.block, Trait.DECOUPLER)
+    is_decoupler = port.block.has(Trait.DECOUPLER)
     paired = re.fullmatch(r"(?:rp|s)_(.+)", port.name) if is_decoupler else None
     if paired and {f"rp_{paired[1]}", f"s_{paired[1]}"} <= siblings:
         return paired[1]
@@ -217,5 +219,5 @@ def _lane(port: Port, siblings: Set[str]) -> str | None:
         if port.name.upper() in ("S_AXI_CTL", "S_AXI_CTRL", "S_AXI_REG"):
             return _CONTROL_LANE
         return None if is_decoupler else "data"
-    is_status = has(port.block, Trait.SHUTDOWN_MANAGER) or port.name in ("decouple", "decouple_status")
+    is_status = port.block.has(Trait.SHUTDOWN_MANAGER) or port.name in ("decouple", "decouple_status")
     return _CONTROL_LANE if is_status else None
