@@ -11,7 +11,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from fpgasec.errors import InputError
+from fpgasec.errors import InputError, refusal
 from fpgasec.model.actions import Kind
 from fpgasec.model.design import Design
 from fpgasec.results.wording import printable
@@ -70,9 +70,9 @@ def read_records(
     try:
         header, totals = _totals(path, _text_of(path), check_name)
     except csv.Error as error:
-        raise InputError(printable(f"error: {path} is not a CSV table: {error}")) from None
+        raise refusal(f"{path} is not a CSV table: {error}") from None
     if not totals:
-        raise InputError(printable(f"error: {path} records no attempts"))
+        raise refusal(f"{path} records no attempts")
     ignored = [quoted(name) for name in dict.fromkeys(header) if name and name not in _COLUMNS]
     if ignored and on_warning:
         columns = f"columns {listed(ignored)} are" if ignored[1:] else f"column {ignored[0]} is"
@@ -89,7 +89,7 @@ def _text_of(path: Path) -> str:
         cause = str(error.strerror).lower()
     except UnicodeDecodeError:
         cause = "it is not UTF-8 text; save it as 'CSV UTF-8'"
-    raise InputError(printable(f"error: cannot read {path}: {cause}"))
+    raise refusal(f"cannot read {path}: {cause}")
 
 
 def _totals(path: Path, text: str, check_name: Callable[[str], None]) -> tuple[list[str], dict[str, Counts]]:
@@ -120,9 +120,8 @@ def _rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
     rows = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
     for number, cells in enumerate(rows, 1):
         # An unclosed quote swallows the rows below it, and with them perhaps the one success.
-        if any(
-            delimiter in below and ACTION.search(below) for cell in cells for below in cell.split("\n")[1:]
-        ):
+        below = (line for cell in cells for line in cell.split("\n")[1:])
+        if any(delimiter in line and ACTION.search(line) for line in below):
             raise csv.Error(f"a quote that opens in row {number} is not closed")
         yield number, [cell.strip() for cell in cells]
 
@@ -133,12 +132,10 @@ def _find_header(path: Path, text: str) -> tuple[str, int, list[str]]:
             header = [cell.casefold() for cell in cells]
             if "action" in header and ("outcome" in header or {"successes", "attempts"} <= set(header)):
                 if twice := [name for name in _COLUMNS if header.count(name) > 1]:
-                    raise InputError(
-                        printable(f"{path}:{number}: error: two columns are called `{twice[0]}`")
-                    )
+                    raise InputError(f"{path}:{number}: error: two columns are called `{twice[0]}`")
                 return delimiter, number, header
     needs = "`action`, `successes` and `attempts`, or `action` and `outcome`"
-    raise InputError(printable(f"error: {path} has no header row with the columns {needs}"))
+    raise refusal(f"{path} has no header row with the columns {needs}")
 
 
 def _is_record(row: dict[str, str]) -> bool:
@@ -176,9 +173,8 @@ def _count(column: str, cell: str, delimiter: str) -> int:
     if not cell:
         raise _Mistake(f"`{column}` is empty")
     if re.fullmatch(r"[1-9]\d{0,2}\.000" if delimiter == "," else r"[1-9]\d{0,2}[.,]000", cell):
-        raise _Mistake(
-            f"`{column}` is {quoted(cell)}, which is ambiguous; write {cell[:-4]} or {cell[:-4]}000"
-        )
+        whole = cell[:-4]
+        raise _Mistake(f"`{column}` is {quoted(cell)}, which is ambiguous; write {whole} or {whole}000")
     count = None
     if found := re.fullmatch(r"\+?([1-9]\d{0,2}(?:[\s.,_'’]\d{3}){1,3}|\d{1,10})(?:[.,]0+)?", cell):
         count = Decimal(re.sub(r"\D", "", found[1]))

@@ -126,9 +126,8 @@ def posterior(mixture: Mixture, sample: Sample) -> Posterior:
 
 
 def _unpacked(packed: Floats, regimes: int) -> Mixture:
-    return Mixture(
-        expit(packed[:regimes]), math.exp(packed[regimes]), packed[regimes + 1 :].reshape(-1, regimes)
-    )
+    gate = packed[regimes + 1 :].reshape(-1, regimes)
+    return Mixture(expit(packed[:regimes]), math.exp(packed[regimes]), gate)
 
 
 def _weigh(mixture: Mixture, sample: Sample) -> tuple[float, Floats, Floats]:
@@ -146,9 +145,8 @@ def _loss(packed: Floats, sample: Sample, transposed: csr_array, regimes: int) -
     rates, likeness, gate = mixture = _unpacked(packed, regimes)
     likelihood, after, before = _weigh(mixture, sample)
     stray = packed[regimes] - _USUAL_LOG_LIKENESS
-    penalty = (
-        _GATE_PENALTY * (gate**2).sum() + _LIKENESS_PENALTY * stray**2 - np.log(rates * (1 - rates)).sum()
-    )
+    penalty = _GATE_PENALTY * (gate**2).sum() + _LIKENESS_PENALTY * stray**2
+    penalty -= np.log(rates * (1 - rates)).sum()
     a, b = likeness * rates, likeness * (1 - rates)
     common = digamma(likeness) - digamma(likeness + sample.attempts)
     by_a = (after * (digamma(a + sample.successes) - digamma(a) + common)).sum(axis=0)

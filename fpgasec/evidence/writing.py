@@ -1,7 +1,6 @@
 """The text of a calibrated model: the original, then two scenarios that extend the one that was tested."""
 
 import itertools
-import os
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -13,10 +12,10 @@ from fpgasec.errors import InputError
 from fpgasec.evidence.calibration import Calibration, Estimate
 from fpgasec.model.catalogue import exact_selector
 from fpgasec.model.design import Design
+from fpgasec.model.generated import check_unsaved, import_path, string_literal
 from fpgasec.model.load import check_file
 from fpgasec.results.wording import counted, printable
 from fpgasec.syntax.diagnostics import ModelError, harmless
-from fpgasec.syntax.reading import read_text
 
 
 class CalibratedModel(NamedTuple):
@@ -43,18 +42,12 @@ def calibrated_model(design: Design, calibration: Calibration, records: Path, ou
     ]
     if any(estimate.assumed.factor < 1 for estimate in calibration.estimates):
         lines.append("// The values leave out the mitigations in place, which still act on them.")
-    for name, title, value in (
-        (means, "Posterior means", _mean),
-        (uncertain, "Posteriors, for sweeps", _drawn),
-    ):
-        lines += [
-            f'scenario {name} extends {parent.name} "{title}" {{',
-            *_body(design, calibration, value),
-            "}",
-            "",
-        ]
+    lines.append(f'scenario {means} extends {parent.name} "Posterior means" {{')
+    lines += [*_body(design, calibration, _mean), "}", ""]
+    lines.append(f'scenario {uncertain} extends {parent.name} "Posteriors, for sweeps" {{')
+    lines += [*_body(design, calibration, _drawn), "}", ""]
     text = "\n".join(lines)
-    checked = check_file(out, lambda path: text if path == out else read_text(path))
+    checked = check_unsaved(out, text)
     if checked.design is None:
         heading = printable(f"error: {out} is not written, as it would not be a valid model:")
         raise InputError(f"{heading}\n{ModelError(checked.diagnostics)}")
@@ -69,30 +62,20 @@ def _moved(design: Design, folder: Path) -> str:
     imported = check_file(top.path).parsed.imported
     if any(path.samefile(top.path) for path in imported.values()):
         # The original comes in through its own imports, so a copy would declare everything twice.
-        return f"import {_import_path(top.path, folder)}"
+        return f"import {string_literal(import_path(top.path, folder))}"
     text = top.text
     if not folder.samefile(top.path.parent):
-        own = [token for token in imported if token.lines.source.path == top.path]
+        own = [token for token in imported if token.span.source.path == top.path]
         for token in sorted(own, key=lambda token: -token.start):
-            text = text[: token.start] + _import_path(imported[token], folder) + text[token.end :]
+            path = string_literal(import_path(imported[token], folder))
+            text = text[: token.start] + path + text[token.end :]
     return text
-
-
-def _import_path(path: Path, folder: Path) -> str:
-    # Only folders are resolved: a linked file's own imports are relative to the link.
-    try:
-        relative = Path(os.path.relpath(path.parent.resolve() / path.name, folder.resolve())).as_posix()
-    except ValueError:
-        raise InputError(printable(f"error: {path} cannot be imported from another drive")) from None
-    return '"' + re.sub(r'["\\]', r"\\\g<0>", relative) + '"'
 
 
 def _body(design: Design, calibration: Calibration, value: Callable[[Estimate], str]) -> Iterator[str]:
     for estimate in calibration.estimates:
-        action, (successes, attempts) = (
-            exact_selector(design, design.actions[estimate.action]),
-            estimate.counts,
-        )
+        action = exact_selector(design, design.actions[estimate.action])
+        successes, attempts = estimate.counts
         reason = f"{successes:,} of {counted(attempts, 'attempt')}" if attempts else "Untried; pooled"
         if estimate.assumed.denial:
             yield f'  allow {action} because "It was seen to succeed"'

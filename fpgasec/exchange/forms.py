@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from fpgasec.errors import InputError
-from fpgasec.exchange.identifiers import refusal
+from fpgasec.exchange.identifiers import cannot_export
 from fpgasec.mdp.layout import FIRST_SLOT_PLACE, LEAKED, NOWHERE, Layout, place_of
 from fpgasec.mdp.table import Clause, Effect, Guard, Task
 from fpgasec.mdp.variables import Fact, Variable
@@ -92,4 +92,5 @@ def _is_gain(fact: Fact, in_goal: bool = False) -> bool:
 
 
 def _unknown(task: Task, what: str) -> InputError:
-    return refusal(task, f"{what} has a form that the PDDL export does not know; export to PRISM instead")
+    cause = f"{what} has a form that the PDDL export does not know; export to PRISM instead"
+    return cannot_export(task, cause)

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
-from fpgasec.errors import InputError
+from fpgasec.errors import InputError, refusal
 from fpgasec.mdp.table import Task
 
 MOST_TERMS = 2_000_000
@@ -40,9 +40,9 @@ def within_limit(task: Task, items: Iterable[T], terms_of: Callable[[T], int]) -
     terms = 0
     for item in items:
         if (terms := terms + terms_of(item)) > MOST_TERMS:
-            raise refusal(task, f"its actions would take more than {MOST_TERMS:,} terms to write out")
+            raise cannot_export(task, f"its actions would take more than {MOST_TERMS:,} terms to write out")
         yield item
 
 
-def refusal(task: Task, cause: str) -> InputError:
-    return InputError(f"error: cannot export {task.mdp.design.sources[0].path}: {cause}")
+def cannot_export(task: Task, cause: str) -> InputError:
+    return refusal(f"cannot export {task.mdp.design.sources[0].path}: {cause}")

@@ -1,6 +1,5 @@
 """A first threat file for a draft, from threats.fsml.jinja."""
 
-import os
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -9,9 +8,10 @@ from fpgasec.exchange.vivado.tags import CLASSES, Tag, shortened
 from fpgasec.exchange.vivado.writing import render
 from fpgasec.model.actions import Kind
 from fpgasec.model.design import Design, Module, Network
-from fpgasec.model.load import ModelError, check_file, load_design
+from fpgasec.model.generated import check_unsaved, import_path
+from fpgasec.model.load import load_design
+from fpgasec.syntax.diagnostics import ModelError
 from fpgasec.syntax.formatter import format_text
-from fpgasec.syntax.reading import read_text
 
 
 def threats_text(draft: Path, output: Path) -> str:
@@ -20,14 +20,11 @@ def threats_text(draft: Path, output: Path) -> str:
         raise HandoffError(draft, "it has scenarios or mitigations already; give the draft itself")
     if len(_tagged(design, *CLASSES)) < len(design.modules):
         raise HandoffError(draft, "it has modules with no tag for their class; run `fpgasec import` again")
-    try:
-        path = Path(os.path.relpath(draft.parent.resolve(), output.parent.resolve()), draft.name).as_posix()
-    except ValueError:
-        raise HandoffError(output, f"it must be on the same drive as {draft}") from None
+    path = import_path(draft, output.parent)
     if not path.isprintable() or not path.endswith(".fsml"):
         raise HandoffError(draft, "no file can import it by that name; call it design.fsml")
     text = render("threats.fsml.jinja", path=path, **_facts(design))
-    checked = check_file(output, lambda file: text if file == output else read_text(file))
+    checked = check_unsaved(output, text)
     if checked.design is None:
         raise ModelError(checked.diagnostics)
     # Where a later rule's tag covers all that an earlier rule did, that one would only cause a warning.

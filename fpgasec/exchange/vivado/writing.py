@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Callable, Iterable
 
 from fpgasec.mdp.templates import source_template
+from fpgasec.model.generated import string_literal
 from fpgasec.syntax.diagnostics import harmless, listed
 
 NO_BREAK = "\N{NO-BREAK SPACE}"
@@ -35,4 +36,4 @@ def _in_full(names: Iterable[str]) -> str:
 
 
 def _string_literal(text: str) -> str:
-    return '"' + harmless(text).replace("\\", "\\\\").replace('"', '\\"') + '"'
+    return string_literal(harmless(text))
