@@ -1,6 +1,9 @@
 """How time and memory grow: each command at the usual size and at ten times that, as whole processes.
 
-    python benchmarks/growth.py [--only card] [--commands REGEX] [--keep FOLDER]
+    python -m benchmarks.growth [--only keys] [--commands REGEX] [--keep FOLDER]
+
+By default it takes a rented card and a red/black unit, which use placement, shared secrets, capabilities and
+needs, and a Vivado hand-off. It ends with the worst gap, and exits with 1 if a target is missed.
 
 Neither ratio should pass that of the actions, which is the target. Actions are counted once in each
 scenario, and for `import` they are those of the draft. Reports are rendered from saved results
@@ -8,6 +11,7 @@ in which a random walk, of two steps for each module, stands for the attack: wha
 would differ from run to run. Time is the processor's, so other work on the machine disturbs it little.
 """
 
+import math
 import os
 import random
 import re
@@ -28,13 +32,13 @@ from fpgasec.mdp.ground import ground, ground_scenario
 from fpgasec.mdp.replay import Attack
 from fpgasec.mdp.table import Task
 from fpgasec.model.design import Design
-from fpgasec.report.json import render_json
 from fpgasec.results.describe import describe_attack
 from fpgasec.results.report import Report, SecretResult
 
 FPGASEC = [sys.executable, "-m", "fpgasec"]
 VERDICTS = (0, 1, 3)
-MODEL, RESULTS, HANDOFF = "design.fsml", "results.json", "top.hwh"
+MODEL, RESULTS, RECORDS, HANDOFF = "design.fsml", "results.json", "records.csv", "top.hwh"
+USUAL_FAMILIES = ("card", "redblack", "import")
 MODEL_COMMANDS = {
     "check": ["check", MODEL],
     "fmt": ["fmt", MODEL],
@@ -42,6 +46,7 @@ MODEL_COMMANDS = {
     "open the module": ["export", "design_mdp.py", "--to", "dot", "-o", "module.dot"],
     **{f"export {form}": ["export", MODEL, "--to", form, "-o", form] for form in ("prism", "pddl", "dot")},
     "show": ["show", MODEL],
+    "calibrate": ["calibrate", MODEL, RECORDS, "--scenario", "Tested", "-o", "calibrated.fsml"],
     "report": ["report", RESULTS],
     "report --json": ["report", RESULTS, "--json"],
     **{
@@ -49,15 +54,18 @@ MODEL_COMMANDS = {
         for form in ("html", "markdown", "csv", "sarif", "plots")
     },
 }
-# Searches get one second, so these show what a command spends beside them.
-BRIEFLY = [MODEL, "--time-limit", "1", "--jobs", "1"]
+# Searches get little time, so these show what a command spends beside them.
+BRIEFLY = [MODEL, "--scenario", "Tested", "--time-limit", "0.2", "--jobs", "1"]
 MODEL_COMMANDS |= {
     **{command: [command, *BRIEFLY] for command in ("solve", "harden", "sensitivity", "review")},
-    "analyse": ["analyse", *BRIEFLY, "--episodes", "10"],
+    "analyse": ["analyse", *BRIEFLY, "--episodes", "10", "--effort", "0.01"],
     "sweep": ["sweep", *BRIEFLY, "--samples", "5"],
     "diff": ["diff", MODEL, *BRIEFLY],
 }
-IMPORT_COMMANDS = {"import": ["import", HANDOFF, "-o", MODEL, "--force"]}
+IMPORT_COMMANDS = {
+    "import": ["import", HANDOFF, "-o", MODEL, "--force"],
+    "init --from": ["init", "--from", MODEL],
+}
 # A child's peak memory starts from its parent's, so a small process stands between this one and the command.
 METER = """
 import os, subprocess, sys
@@ -163,12 +171,18 @@ def results(design: Design) -> Report:
 def prepare(name: str, size: int, folder: Path) -> int:
     """Write the inputs, and count the actions."""
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / (HANDOFF if name == "import" else MODEL)).write_text(FAMILIES[name].write(size))
+    text = FAMILIES[name].write(size)
     if name == "import":
+        (folder / HANDOFF).write_text(text)
+        (folder / "threats.fsml").unlink(missing_ok=True)
         measure(IMPORT_COMMANDS["import"], folder)
+        return len(fpgasec.load(folder / MODEL).actions)
+    first = re.findall(r"^scenario (\w+)", text, re.MULTILINE)[0]
+    (folder / MODEL).write_text(f"{text}scenario Tested extends {first} {{ cost extract ~ uniform(1, 9) }}\n")
     design = fpgasec.load(folder / MODEL)
-    if name != "import":
-        (folder / RESULTS).write_text(render_json(results(design)), encoding="utf-8")
+    (folder / RESULTS).write_text(fpgasec.render_json(results(design)), encoding="utf-8")
+    tested = (action.name for action in design.actions[::10] if action.name.startswith("tamper_module"))
+    (folder / RECORDS).write_text("action,successes,attempts\n" + "".join(f"{each},1,3\n" for each in tested))
     return len(design.actions) * len(design.scenarios)
 
 
@@ -184,7 +198,8 @@ def measure(arguments: list[str], folder: Path) -> tuple[float, float] | None:
     return seconds, megabytes
 
 
-def compare(name: str, root: Path, wanted: str) -> None:
+def compare(name: str, root: Path, wanted: str) -> Iterator[tuple[float, str]]:
+    """Print a family's table, and yield each command's growth as a share of its target."""
     _, sizes, unit = FAMILIES[name]
     folders = [root / f"{name}{size}" for size in sizes]
     few, many = (prepare(name, size, folder) for size, folder in zip(sizes, folders, strict=True))
@@ -195,6 +210,7 @@ def compare(name: str, root: Path, wanted: str) -> None:
         small, large = (measure(arguments, folder) for folder in folders)
         if not small or not large:
             click.echo(f"  {label:18} refused")
+            yield math.inf, f"{label} on {name}"
             continue
         time, memory = large[0] / small[0], large[1] / small[1]
         click.echo(
@@ -202,18 +218,22 @@ def compare(name: str, root: Path, wanted: str) -> None:
             f"{small[1]:4.0f} to {large[1]:4.0f} MB, {memory:4.1f}x   "
             f"target {many / few:4.1f}x   {'met' if max(time, memory) <= many / few else 'MISSED'}"
         )
+        yield max(time, memory) / (many / few), f"{label} on {name}"
 
 
 @click.command(help=__doc__.replace("\n\n    ", "\n\n\b\n"))
-@click.option("--only", "names", type=click.Choice(list(FAMILIES)), multiple=True, help="[default: all]")
+@click.option("--only", "names", type=click.Choice(list(FAMILIES)), multiple=True, default=USUAL_FAMILIES)
 @click.option("--commands", "wanted", default="", metavar="REGEX", help="Such as 'export|compile'.")
 @click.option(
     "--keep", type=click.Path(file_okay=False, path_type=Path), help="Keep inputs and outputs here."
 )
 def main(names: tuple[str, ...], wanted: str, keep: Path | None) -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        for name in names or FAMILIES:
-            compare(name, keep or Path(scratch), wanted)
+        share, worst = max(gap for name in names for gap in compare(name, keep or Path(scratch), wanted))
+    click.echo(
+        f"\nThe worst gap is {worst}, at {share:.0%} of its target. {sum(os.times()[:4]):.0f} s in all."
+    )
+    sys.exit(share > 1)
 
 
 if __name__ == "__main__":
