@@ -11,14 +11,12 @@ import io
 import logging
 import os
 import pickle
-import subprocess
 import sys
 import threading
 import traceback
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import partial
 from queue import Empty, SimpleQueue
 from typing import IO, Any, Self, TypeVar, cast
@@ -36,20 +34,22 @@ class WorkerGone(Exception):
     """The process ended before it answered."""
 
 
-@dataclass(frozen=True, slots=True)
 class Callback:
     """A function that stays in this process. Calling it in a worker calls it here, and returns nothing."""
 
-    function: Callable[..., object]
+    def __init__(self, function: Callable[..., object]) -> None:
+        self._function = function
 
     def __call__(self, *arguments: object) -> None:
-        self.function(*arguments)
+        self._function(*arguments)
 
 
 class Worker:
     """A Python process that runs one call at a time. Starting it can raise `OSError`."""
 
     def __init__(self) -> None:
+        import subprocess
+
         python, environment, flags = sys.executable, {"PYTHONPATH": os.pathsep.join(sys.path)}, 0
         if sys.platform == "win32":
             # A venv's python.exe only launches the real one. This goes round it, as `multiprocessing` does.

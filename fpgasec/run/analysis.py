@@ -21,8 +21,8 @@ from fpgasec.run.limits import DEFAULT_MEMORY, DEFAULT_SECONDS, available_cores,
 from fpgasec.run.memory import fit_runs, process_bytes
 from fpgasec.run.solving import SolveSettings, solve_scenarios
 from fpgasec.run.stages import Progress
+from fpgasec.run.workers.cluster import ClusterWorkers
 from fpgasec.run.workers.journal import Journal
-from fpgasec.run.workers.start import start_workers
 
 LEAST_SEARCH_MEMORY = 384 << 20
 """Beyond what the process needs. A small cap on the learners' tables must not cost the exact answer."""
@@ -67,8 +67,8 @@ def analyse(
     journal = Journal(resume, design, "analyse", _folder_settings(design, learning, records))
 
     threads, cap = fit_runs(jobs or available_cores(), memory)
-    mdp, plan = ground(design), partial(learning.plan, records, cap)
-    planned = plan(mdp, names)
+    plan = partial(learning.plan, records, cap)
+    planned = plan(ground(design), names)
     runs = Runs(planned, journal, memory, on_progress, stop)
 
     @cache
@@ -88,7 +88,7 @@ def analyse(
         runs.perform_here(threads, first=prove)
     else:
         # Connect first, so that a wrong address is reported before any search.
-        with start_workers(mdp, threads, scheduler, stop) as cluster:
+        with ClusterWorkers(design, scheduler, stop) as cluster:
             prove()
             runs.perform_on(cluster, plan)
 

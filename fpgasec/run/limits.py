@@ -2,7 +2,7 @@
 
 import os
 
-from fpgasec.errors import InputError
+from fpgasec.errors import refusal
 from fpgasec.search.outcome import Limits
 
 DEFAULT_SECONDS, DEFAULT_MEMORY = Limits().seconds, Limits().memory
@@ -10,6 +10,11 @@ DEFAULT_SECONDS, DEFAULT_MEMORY = Limits().seconds, Limits().memory
 
 def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def searches_at_once(jobs: int | None) -> int:
+    """No more than there are cores, since a search's time limit runs whether it has one or not."""
+    return min(jobs or available_cores(), available_cores())
 
 
 def check_limits(time_limit: float, memory: int, jobs: int | None) -> None:
@@ -20,7 +25,7 @@ def check_limits(time_limit: float, memory: int, jobs: int | None) -> None:
 
 def refuse_unless(is_valid: bool, demand: str) -> None:
     if not is_valid:
-        raise InputError(f"error: {demand}")
+        raise refusal(demand)
 
 
 def limit_options(time_limit: float, memory: int) -> list[str]:

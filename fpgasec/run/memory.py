@@ -3,9 +3,8 @@
 import contextlib
 import math
 from pathlib import Path
-from typing import NamedTuple
 
-from fpgasec.errors import InputError
+from fpgasec.errors import refusal
 from fpgasec.model.design import Design
 from fpgasec.processes import running_workers
 
@@ -21,28 +20,21 @@ _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.
 _USABLE_SHARE = 0.8
 
 
-class Shares(NamedTuple):
-    processes: int
-    """This one included."""
-    search_bytes: int
-    """For the search in each."""
-
-
 def process_bytes(design: Design, scenarios: int = 1) -> int:
     """What a process needs for Python, the libraries, the table and so many scenarios' prices."""
     return _LIBRARY_BYTES + len(design.actions) * (_BYTES_AN_ACTION + _BYTES_A_PRICE * scenarios)
 
 
-def share_memory(memory: int, needed: int, jobs: int) -> Shares:
-    """Divide a cap among up to `jobs` processes that each need so much. Refuse one that is too low."""
+def share_memory(memory: int, needed: int, jobs: int) -> tuple[int, int]:
+    """How many processes with this need fit the cap, ours included, and the bytes for each search."""
     if memory < needed + _LEAST_SEARCH_BYTES:
         least = math.ceil((needed + _LEAST_SEARCH_BYTES) / 2**20)
-        raise InputError(
-            f"error: --memory {memory / 2**20:.12g}MB is less than the process needs for this model; "
+        raise refusal(
+            f"--memory {memory / 2**20:.12g}MB is less than the process needs for this model; "
             f"give at least {least}MB"
         )
     processes = max(1, min(jobs, memory // (needed + _AMPLE_SEARCH_BYTES)))
-    return Shares(processes, memory // processes - needed)
+    return processes, memory // processes - needed
 
 
 class MemoryWatch:

@@ -4,7 +4,8 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from fpgasec.loading import as_design, select_scenarios
 from fpgasec.mdp.ground import ground, ground_scenario
@@ -17,14 +18,14 @@ from fpgasec.run.findings import Findings
 from fpgasec.run.limits import (
     DEFAULT_MEMORY,
     DEFAULT_SECONDS,
-    available_cores,
     check_limits,
     limit_options,
     refuse_unless,
+    searches_at_once,
 )
 from fpgasec.run.memory import MemoryWatch, process_bytes, share_memory
 from fpgasec.run.stages import Progress, Stages
-from fpgasec.run.workers.start import start_workers
+from fpgasec.run.workers.local import LocalWorkers
 
 MOST_ALTERNATIVES = 1000
 _VERDICTS_SHARE = 0.9
@@ -33,8 +34,7 @@ _CLOSING_SHARE = 0.5
 """Describing the results takes up to this share of the time that grounding took."""
 
 
-@dataclass(frozen=True, slots=True)
-class SolveSettings:
+class SolveSettings(Struct, frozen=True):
     time_limit: float
     memory: int
     jobs: int | None
@@ -87,16 +87,16 @@ def solve_scenarios(
     watch_memory: bool = True,
 ) -> Report:
     """Do the work of `solve`. Switch `watch_memory` off where other work shares the process."""
-    began, cores = time.monotonic(), available_cores()
-    needed = process_bytes(design, len(scenarios))
-    shares = share_memory(settings.memory, needed, min(settings.jobs or cores, cores, len(scenarios)))
+    began, needed = time.monotonic(), process_bytes(design, len(scenarios))
+    jobs = min(searches_at_once(settings.jobs), len(scenarios))
+    processes, search_bytes = share_memory(settings.memory, needed, jobs)
     mdp, structure = ground(design), describe_structure(design)
     found = [Findings(ground_scenario(mdp, scenario)) for scenario in scenarios]
     overhead = (time.monotonic() - began) * (1 + _CLOSING_SHARE) / len(found)
 
     watch = MemoryWatch(settings.memory, needed) if watch_memory else None
-    with start_workers(mdp, shares.processes, None, stop, watch) as workers:
-        stages = Stages(found, workers, settings.time_limit - overhead, shares.search_bytes, on_progress)
+    with LocalWorkers(mdp, processes, stop, watch) as workers:
+        stages = Stages(found, workers, settings.time_limit - overhead, search_bytes, on_progress)
         if settings.verdict_only:
             stages.decide(1.0, stop_at_requirement=True)
         else:

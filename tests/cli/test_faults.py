@@ -81,8 +81,24 @@ def test_a_failed_write_leaves_the_folder_as_it_was(fpgasec, tmp_path, monkeypat
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == earlier
 
 
+def test_a_file_that_fails_loses_no_other_output(fpgasec, tmp_path, monkeypatch):
+    faults = [OSError(errno.ENOSPC, "No space left on device")]
+
+    def fail_once(_):
+        if faults:
+            raise faults.pop()
+
+    monkeypatch.chdir(tmp_path)
+    assert fpgasec("check", GATEWAY).status == 0
+    monkeypatch.setattr(os, "fsync", fail_once)
+    finished = fpgasec("solve", GATEWAY, "--save", "out.json", "--csv", "out.csv")
+    assert (finished.status, finished.err) == (2, "error: cannot write out.json: No space left on device\n")
+    assert [path.name for path in tmp_path.iterdir()] == ["out.csv"] and "Insider" in finished.out
+
+
 def test_a_file_name_cannot_drive_the_terminal(fpgasec, tmp_path):
-    finished = fpgasec("solve", GATEWAY, "--csv", tmp_path / "\x1b]0;title\x07" / "out.csv")
+    finished = fpgasec("solve", GATEWAY, "--csv", tmp_path / "\x1b]0;title\x07\nok" / "out.csv")
+    assert finished.err.count("\n") == 1
     assert (finished.status, "\x1b" in finished.err, "\\x1b" in finished.err) == (2, False, True)
 
 

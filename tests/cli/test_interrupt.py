@@ -14,10 +14,10 @@ PRESSING = """
 import os, signal, sys
 from fpgasec.__main__ import main
 from fpgasec.processes import Worker, running_workers
-from fpgasec.run import solving
+from fpgasec.run import limits
 from fpgasec.run.workers import local
 
-solving.available_cores, local.START_SECONDS = lambda: 2, 0
+limits.available_cores, local.START_SECONDS = lambda: 2, 0
 send, pressed = Worker._send, []
 
 def send_and_press(worker, message):

@@ -2,7 +2,6 @@ import os
 import sys
 import threading
 import time
-from contextlib import closing
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -13,7 +12,8 @@ import fpgasec as api
 from fpgasec.mdp.ground import ground
 from fpgasec.model.load import design_from_text
 from fpgasec.processes import running_workers
-from fpgasec.run.workers import local, start
+from fpgasec.run import solving
+from fpgasec.run.workers import local
 from tests.studies.cases import TWO_WAYS
 from tests.workers.models import MODEL
 
@@ -32,7 +32,7 @@ def fault(*_):
 def test_children_join_in_may_die_and_are_not_left_behind(monkeypatch):
     monkeypatch.setattr(local, "START_SECONDS", 0)
     mdp = ground(design_from_text(TWO_WAYS))
-    with closing(local.LocalWorkers(mdp, 3, threading.Event())) as workers:
+    with local.LocalWorkers(mdp, 3, threading.Event()) as workers:
         children = set()
         for _ in range(500):
             answers = {answer for _, answer in workers.run([whereabouts] * 6)}
@@ -52,7 +52,7 @@ def test_work_goes_on_here_when_no_process_can_start(monkeypatch):
     monkeypatch.setattr(local, "START_SECONDS", 0)
     monkeypatch.setattr(sys, "executable", "no such program")
     monkeypatch.setattr(sys, "_base_executable", "no such program")
-    with closing(local.LocalWorkers(ground(design_from_text(TWO_WAYS)), 2, threading.Event())) as workers:
+    with local.LocalWorkers(ground(design_from_text(TWO_WAYS)), 2, threading.Event()) as workers:
         assert [pid for _, (pid, _) in workers.run([whereabouts] * 4)] == [os.getpid()] * 4
 
 
@@ -66,7 +66,7 @@ def use_a_worker(monkeypatch):
             self._idle.get()
             self._start_worker()
 
-    return lambda: monkeypatch.setattr(start, "LocalWorkers", Elsewhere)
+    return lambda: monkeypatch.setattr(solving, "LocalWorkers", Elsewhere)
 
 
 def test_solve_gives_the_same_bytes_and_progress_from_a_worker(use_a_worker):

@@ -12,13 +12,13 @@ from functools import lru_cache, partial
 from queue import Empty, SimpleQueue
 from typing import Any, cast
 
-from fpgasec.errors import InputError
+from fpgasec.errors import InputError, refusal
 from fpgasec.mdp.ground import ground
 from fpgasec.mdp.table import Mdp
 from fpgasec.model.design import Design
 from fpgasec.model.load import NOT_ALONE, design_from_sources, stands_alone
 from fpgasec.results.wording import printable
-from fpgasec.run.workers.pieces import Piece, Result
+from fpgasec.run.workers.pieces import Piece, Result, Workers
 from fpgasec.threads import POLL_SECONDS, in_background
 from fpgasec.version import VERSION, code_id
 
@@ -30,13 +30,13 @@ WORKERLESS_SECONDS = 300
 _HEARTBEAT_SECONDS = 1
 
 
-class ClusterWorkers:
+class ClusterWorkers(Workers):
     def __init__(self, design: Design, address: str, stop: threading.Event) -> None:
+        super().__init__(stop)
         if not stands_alone(design):
-            path = design.sources[0].path
-            raise InputError(printable(f"error: cannot send {path} to a cluster: {NOT_ALONE}"))
+            raise refusal(f"cannot send {design.sources[0].path} to a cluster: {NOT_ALONE}")
         self._texts = tuple((source.name, source.text) for source in design.sources)
-        self._address, self._stop = address, stop
+        self._address = address
         self._client = self._connect()
         self._checked = 0.0
         self._workerless_since: float | None = None
@@ -73,14 +73,13 @@ class ClusterWorkers:
             from distributed import Client
             from distributed.comm.addressing import get_address_host_port
         except ImportError:
-            raise InputError("error: --scheduler needs Dask: pip install 'fpgasec[cluster]'") from None
+            raise refusal("--scheduler needs Dask: pip install 'fpgasec[cluster]'") from None
         try:
             host, _ = get_address_host_port(self._address)
         except (ValueError, NotImplementedError):
             host = ""
         if not host.strip():
-            message = f"error: --scheduler takes an address such as tcp://HOST:8786, not '{self._address}'"
-            raise InputError(printable(message))
+            raise refusal(f"--scheduler takes an address such as tcp://HOST:8786, not '{self._address}'")
         connect = partial(cast(Any, Client), self._address, timeout=ANSWER_SECONDS, set_as_default=False)
         try:
             # Dask's own timeout starts afresh at each stage of the handshake.
@@ -122,7 +121,7 @@ class ClusterWorkers:
             raise self._failure("lost several workers to one piece; try a lower --memory") from None
 
     def _failure(self, cause: str) -> InputError:
-        return InputError(printable(f"error: the Dask scheduler at {self._address} {cause}"))
+        return refusal(f"the Dask scheduler at {self._address} {cause}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -145,7 +144,7 @@ def _perform(version: str, texts: Texts, piece: bytes) -> object:
     from distributed import Reschedule, get_worker
 
     if version != code_id():
-        raise InputError(f"error: a Dask worker has fpgasec {code_id()}, but this is {version}")
+        raise refusal(f"a Dask worker has fpgasec {code_id()}, but this is {version}")
     worker = get_worker()
     task = worker.state.tasks[worker.get_current_task()]
     stop = threading.Event()

@@ -14,11 +14,10 @@ from typing import TypeVar
 
 import msgspec
 
-from fpgasec.errors import InputError
-from fpgasec.files import check_outputs, write_whole
+from fpgasec.errors import refusal
+from fpgasec.files import check_outputs, make_folder, write_whole
 from fpgasec.model.design import Design
 from fpgasec.results.provenance import model_hash
-from fpgasec.results.wording import printable
 from fpgasec.syntax.diagnostics import listed
 from fpgasec.version import VERSION, code_id
 
@@ -91,28 +90,21 @@ def _prover() -> bytes:
 
 def _claim(folder: Path, manifest: bytes) -> bytes:
     """The folder's own manifest, which seals its pieces. An earlier release may have written it."""
-
-    def refusal(cause: object) -> InputError:
-        return InputError(printable(f"error: cannot resume from {folder}: {cause}"))
-
-    path = folder / MANIFEST
+    make_folder(folder, "resume from")
+    check_outputs([path := folder / MANIFEST])
+    if not path.exists():
+        write_whole(path, manifest)
+    failure, advice = f"cannot resume from {folder}", "name another folder, or delete this one"
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        check_outputs([path])
-        if not path.exists():
-            write_whole(path, manifest)
         stored = path.read_bytes()
         theirs = msgspec.json.decode(stored, type=dict[str, object])
     except OSError as error:
-        raise refusal(
-            "it is not a folder" if isinstance(error, FileExistsError) else error.strerror
-        ) from None
+        raise refusal(f"{failure}: {error.strerror}") from None
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-        raise refusal(f"its {MANIFEST} is damaged; name another folder, or delete this one") from None
+        raise refusal(f"{failure}: its {MANIFEST} is damaged; {advice}") from None
     ours = msgspec.json.decode(manifest)
-    if changed := [
-        name for name in ours | theirs if name != _BEGUN_BY and ours.get(name) != theirs.get(name)
-    ]:
+    changed = [name for name in ours | theirs if name != _BEGUN_BY and ours.get(name) != theirs.get(name)]
+    if changed:
         what = "command" if "command" in changed else listed(changed)
-        raise refusal(f"it was begun with a different {what}; name another folder, or delete this one")
+        raise refusal(f"{failure}: it was begun with a different {what}; {advice}")
     return stored
