@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from fpgasec.report.outline import Cell, Lines, Part, Row, Steps, Table, Words
 from fpgasec.report.phrases import amount, headed, quoted
+from fpgasec.results.attack import cost_of
 from fpgasec.results.structure import Line
 from fpgasec.results.wording import number, percent
 
@@ -64,7 +65,7 @@ def full_steps(part: Steps, most: int | None = None) -> Table:
 
 def _rounding(part: Steps) -> tuple[Callable[[float], str], str]:
     """How to show a row's cost, and the total. Where that needs more digits than usual, so do the rows."""
-    cost = math.fsum(step.expected_cost for step in part.steps)
+    cost = cost_of(part.steps)
     total = amount(cost, beside=part.beside)
     return amount if total == amount(cost) else lambda cost: number(cost, 9), total
 

@@ -1,5 +1,6 @@
 """An attack, step by step. A step holds only what it changes; `situations` adds the changes up."""
 
+import math
 from collections.abc import Iterable, Iterator
 from typing import Annotated, Literal, get_args
 
@@ -97,6 +98,10 @@ class DescribedAttack(Struct, frozen=True, kw_only=True):
     cost: Cost
     actions: tuple[Step, ...]
     spread: Spread
+
+
+def cost_of(steps: Iterable[Step]) -> float:
+    return math.fsum(step.expected_cost for step in steps)
 
 
 def situations(structure: Structure, start: Situation, steps: Iterable[Step]) -> Iterator[Situation]:

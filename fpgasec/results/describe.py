@@ -2,59 +2,70 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import assert_never
 
 from fpgasec.mdp.layout import FIRST_SLOT_PLACE, LEAKED, NOWHERE
 from fpgasec.mdp.replay import Attack, unpack
 from fpgasec.mdp.table import Mdp, Task
+from fpgasec.mdp.variables import Variable
 from fpgasec.model.actions import Action, Kind
+from fpgasec.model.catalogue import operands_of
 from fpgasec.model.pricing import rules_in_force
 from fpgasec.model.scenario import Rule
 from fpgasec.results.attack import Change, Condition, DescribedAttack, Situation, Step
-from fpgasec.results.narration import Narrator
+from fpgasec.results.narration import narrate
 from fpgasec.results.spread import spread_of
 from fpgasec.results.structure import THE_OUTSIDE, module_names, quote_rule
 
 
-def describe_attack(task: Task, attack: Attack, rules: Sequence[Rule] | None = None) -> DescribedAttack:
-    """`rules` are those that priced the task, where they are not the scenario's own."""
-    steps = describe_steps(task, attack, rules)
-    spread = spread_of((step.cost, step.success) for step in steps)
-    return DescribedAttack(cost=attack.cost, actions=steps, spread=spread)
+def describe_attack(task: Task, attack: Attack) -> DescribedAttack:
+    steps = describe_path(task, attack.actions)
+    return DescribedAttack(cost=attack.cost, actions=steps, spread=spread_of(steps))
 
 
 def describe_steps(task: Task, attack: Attack, rules: Sequence[Rule] | None = None) -> tuple[Step, ...]:
-    return describe_path(task, attack.actions, attack.states, rules)
+    return describe_path(task, attack.actions, rules)
 
 
 def describe_path(
-    task: Task, actions: Sequence[int], states: Sequence[int], rules: Sequence[Rule] | None = None
+    task: Task, actions: Sequence[int], rules: Sequence[Rule] | None = None
 ) -> tuple[Step, ...]:
-    """`states` has the start, then the state after each action. The path need not reach the goal."""
-    design = task.mdp.design
+    """Describe actions that apply one after another from the start. They need not reach the goal.
+
+    `rules` are those that priced the task, where they are not the scenario's own.
+    """
+    mdp, design = task.mdp, task.mdp.design
     setters = rules_that_set(rules_in_force(design, task.scenario) if rules is None else rules, set(actions))
     lines = {rule: quote_rule(rule) for rule in set().union(*setters.values())}
     own_secrets = {module.placed_name for module in design.modules}
-    steps, changes = [], _Changes(task.mdp)
-    for index, before, after in zip(actions, states, states[1:], strict=False):
+    variable_at = {each.offset + bit: each for each in mdp.layout.variables for bit in range(each.width)}
+    steps, after = [], task.start
+    for index in actions:
+        before, after = after, mdp.successor(after, index)
         action = design.actions[index]
-        change = changes.between(before, after, action)
-        narrator = Narrator(task, index, before, change, own_secrets)
+        names, change = operands_of(design, action), _change(mdp, action, before, after, variable_at)
+        met: defaultdict[str, list[int]] = defaultdict(list)
+        for fact in (fact for clause in task.guards[index].clauses for fact in clause):
+            if fact.value and fact.holds(before):
+                met[fact.variable.role].append(fact.variable.owner)
+        words, source, target = narrate(mdp, action, before, change, met["held"], own_secrets)
         steps.append(
             Step(
                 action=action.name,
                 cost=task.cost[index],
                 success=task.success[index],
                 kind=action.kind,
+                words=words,
+                subject=names.subject,
+                source=source,
+                target=target,
+                via=names.via or None,
                 cost_rules=tuple(lines[rule] for rule in setters["cost", index]),
                 success_rules=tuple(lines[rule] for rule in setters["success", index]),
                 default_priced=is_default_priced(setters["cost", index]),
                 change=change,
-                subject=narrator.names.subject,
-                via=narrator.names.via or None,
-                capabilities=narrator.capabilities,
-                **narrator.tell()._asdict(),
+                capabilities=tuple(design.capabilities[each].name for each in dict.fromkeys(met["acquired"])),
             )
         )
     return tuple(steps)
@@ -88,66 +99,57 @@ def is_default_priced(cost_setters: Iterable[Rule]) -> bool:
     return all(rule.operator == "*=" for rule in cost_setters)
 
 
-class _Changes:
-    """Reads what changed from two states of the table, and looks only at the variables that differ."""
+def _change(mdp: Mdp, action: Action, before: int, after: int, variable_at: Mapping[int, Variable]) -> Change:
+    """Read what changed from two states of the table. Only the variables that differ are looked at."""
+    design = mdp.design
+    # As digits, lowest first, since shifting a wide state for each variable is slow.
+    changed = dict.fromkeys(variable_at[one.start()] for one in re.finditer("1", f"{before ^ after:b}"[::-1]))
+    # What an event loads counts as loaded afresh, even if it was there.
+    afresh = design.events[action.subject].modules if action.kind is Kind.RECONFIGURE else ()
+    variables = [*(mdp.layout.loaded[design.modules[module].slot] for module in afresh), *changed]
+    old, new = (dict.fromkeys(_conditions(mdp, variables, state)) for state in (before, after))
+    begun = _grouped(each for each in new if afresh or each not in old)
+    places = {design.secrets[each.owner].name: each.read(after) for each in changed if each.role == "copy"}
+    return Change(
+        loaded=begun.get("loaded", ()),
+        controlled=begun.get("controlled", ()),
+        tampered=begun.get("tampered", ()),
+        acquired=begun.get("acquired", ()),
+        ended=_grouped(each for each in old if each not in new),
+        copies={secret: _place(mdp, place) for secret, place in places.items()},
+        taken=None if action.secret is None else design.secrets[action.secret].name,
+        sent=sum(place != NOWHERE for place in places.values()) if action.secret is None else 0,
+    )
 
-    def __init__(self, mdp: Mdp) -> None:
-        self.design, self.layout = mdp.design, mdp.layout
-        self.variable_at = {
-            variable.offset + bit: variable
-            for variable in mdp.layout.variables
-            for bit in range(variable.width)
-        }
 
-    def between(self, before: int, after: int, action: Action) -> Change:
-        design = self.design
-        begun: defaultdict[Condition, list[str]] = defaultdict(list)
-        ended: defaultdict[Condition, list[str]] = defaultdict(list)
-        copies: dict[str, str | None] = {}
-        # What an event loads counts as loaded afresh, even if it was there.
-        afresh = design.events[action.subject].modules if action.kind is Kind.RECONFIGURE else ()
-        slots = dict.fromkeys(design.modules[module].slot for module in afresh)
-        # As digits, lowest first, since shifting a wide state for each variable is slow.
-        bits = (one.start() for one in re.finditer("1", f"{before ^ after:b}"[::-1]))
-        for variable in dict.fromkeys(self.variable_at[bit] for bit in bits):
-            owner, value = variable.owner, variable.read(after)
-            match variable.role:
-                case "loaded" | "held" | "controlled":
-                    slots[owner] = None
-                case "tampered":
-                    (begun if value else ended)["tampered"].append(design.modules[owner].name)
-                case "acquired":
-                    (begun if value else ended)["acquired"].append(design.capabilities[owner].name)
-                case "copy":
-                    copies[design.secrets[owner].name] = self._place(value)
-                case _:
-                    assert_never(variable.role)
-        for slot in slots:
-            old, new = self._conditions(slot, before), self._conditions(slot, after)
-            for condition, module in old.items():
-                if new.get(condition) != module:
-                    ended[condition].append(module)
-            for condition, module in new.items():
-                if afresh or old.get(condition) != module:
-                    begun[condition].append(module)
-        return Change(
-            loaded=tuple(begun["loaded"]),
-            controlled=tuple(begun["controlled"]),
-            tampered=tuple(begun["tampered"]),
-            acquired=tuple(begun["acquired"]),
-            ended={condition: tuple(names) for condition, names in ended.items()},
-            copies=copies,
-            taken=None if action.secret is None else design.secrets[action.secret].name,
-            sent=sum(map(bool, copies.values())) if action.secret is None else 0,
-        )
+def _conditions(mdp: Mdp, variables: Iterable[Variable], state: int) -> Iterator[tuple[Condition, str]]:
+    """What these variables say of modules and capabilities in a state."""
+    design, layout = mdp.design, mdp.layout
+    for variable in variables:
+        owner = variable.owner
+        match variable.role:
+            case "loaded" | "held" | "controlled":
+                module = design.modules[layout.residents[owner][layout.loaded[owner].read(state)]].name
+                yield "loaded", module
+                if layout.held[owner].read(state):
+                    yield "controlled", module
+            case "tampered" | "acquired" as flag:
+                if variable.read(state):
+                    yield flag, (design.modules if flag == "tampered" else design.capabilities)[owner].name
+            case "copy":
+                pass
+            case _:
+                assert_never(variable.role)
 
-    def _conditions(self, slot: int, state: int) -> dict[Condition, str]:
-        loaded = self.layout.loaded[slot]
-        module = str(loaded.values[loaded.read(state)])
-        is_held = self.layout.held[slot].read(state)
-        return {"loaded": module, "controlled": module} if is_held else {"loaded": module}
 
-    def _place(self, place: int) -> str | None:
-        if place == NOWHERE:
-            return None
-        return THE_OUTSIDE if place == LEAKED else self.design.slots[place - FIRST_SLOT_PLACE].name
+def _grouped(pairs: Iterable[tuple[Condition, str]]) -> dict[Condition, tuple[str, ...]]:
+    groups: defaultdict[Condition, list[str]] = defaultdict(list)
+    for condition, name in pairs:
+        groups[condition].append(name)
+    return {condition: tuple(names) for condition, names in groups.items()}
+
+
+def _place(mdp: Mdp, place: int) -> str | None:
+    if place == NOWHERE:
+        return None
+    return THE_OUTSIDE if place == LEAKED else mdp.design.slots[place - FIRST_SLOT_PLACE].name

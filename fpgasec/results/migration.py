@@ -1,16 +1,12 @@
 """Results that earlier releases saved, brought up to today's fields."""
 
-import itertools
 from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from fpgasec.mdp.table import Task
-from fpgasec.results.attack import Condition, Situation, Step
-from fpgasec.results.describe import describe_path
+from fpgasec.results.attack import Condition, Situation, Step, final_situation
 from fpgasec.results.report import Report, ScenarioResult
-from fpgasec.results.runs import Run
-from fpgasec.results.structure import THE_OUTSIDE, Line
+from fpgasec.results.structure import Line
 
 
 def upgrade_report(report: Report) -> Report:
@@ -35,62 +31,37 @@ def _upgrade_scenario(scenario: ScenarioResult, slot_of: dict[str, str]) -> Scen
         at_medians=any(line.uncertain for step in actions for line in step.rules),
         alternatives=tuple(replace(each, actions=upgraded(each.actions)) for each in scenario.alternatives),
         runs=tuple(
-            _with_steps(run, upgraded(run.actions), upgraded(run.policy.actions)) for run in scenario.runs
+            replace(
+                run,
+                actions=upgraded(run.actions),
+                policy=replace(run.policy, actions=upgraded(run.policy.actions)),
+            )
+            for run in scenario.runs
         ),
     )
 
 
-def _upgrade_steps(steps: Sequence[Step], start: Situation, slot_of: dict[str, str]) -> Iterator[Step]:
+def _upgrade_steps(steps: Sequence[Step], state: Situation, slot_of: dict[str, str]) -> Iterator[Step]:
     """In revision 1, a load ends control of its slot and wipes it, and a transfer moves all copies."""
-    loaded = {slot_of.get(module): module for module in start.loaded}
-    controlled = set(start.controlled)
-    places: dict[str, str | None] = {**start.carried, **dict.fromkeys(start.leaked, THE_OUTSIDE)}
     for step in steps:
-        change = step.change
-        fresh = {slot_of.get(module): module for module in change.loaded}
-        replaced = [loaded[slot] for slot in fresh if slot in loaded]
-        ended: dict[Condition, tuple[str, ...]] = {
-            "loaded": tuple(each for each in replaced if each not in change.loaded),
-            "controlled": tuple(
-                each for each in replaced if each in controlled and each not in change.controlled
-            ),
-        }
-        copies: dict[str, str | None] = {secret: None for secret, place in places.items() if place in fresh}
-        if change.sent:
-            copies = {secret: step.target for secret, place in places.items() if place == step.source}
-        elif change.taken:
-            copies = {change.taken: step.target}
-        loaded |= fresh
-        controlled = controlled.difference(replaced).union(change.controlled)
-        places |= copies
-        yield replace(
+        change, ended = step.change, dict[Condition, tuple[str, ...]]()
+        wiped = {slot_of.get(module) for module in change.loaded}
+        for condition in ("loaded", "controlled"):
+            old, new = getattr(state, condition), getattr(change, condition)
+            if names := tuple(each for each in old if slot_of.get(each) in wiped and each not in new):
+                ended[condition] = names
+        emptied = {step.source} if change.sent else wiped
+        copies = {secret: step.target for secret, slot in state.carried.items() if slot in emptied}
+        change = replace(change, ended=ended, copies={change.taken: step.target} if change.taken else copies)
+        step = replace(
             step,
-            change=replace(
-                change, ended={key: names for key, names in ended.items() if names}, copies=copies
-            ),
+            change=change,
             cost_rules=_marked(step.cost_rules),
             success_rules=_marked(step.success_rules),
         )
+        state = final_situation(state, [step])
+        yield step
 
 
 def _marked(lines: Sequence[Line]) -> tuple[Line, ...]:
     return tuple(replace(line, uncertain="~" in line.text) for line in lines)
-
-
-def replay_run(task: Task, run: Run) -> Run | None:
-    """A run from a resume folder with its steps described anew, or None if they no longer work."""
-    index_of = {action.name: index for index, action in enumerate(task.mdp.design.actions)}
-    described = []
-    for steps, cost in ((run.actions, run.cost), (run.policy.actions, run.policy.cost)):
-        if any(step.action not in index_of for step in steps):
-            return None
-        actions = [index_of[step.action] for step in steps]
-        states = list(itertools.accumulate(actions, task.mdp.successor, initial=task.start))
-        if not all(map(task.applies, actions, states)) or (cost is not None and not task.is_goal(states[-1])):
-            return None
-        described.append(describe_path(task, actions, states))
-    return _with_steps(run, *described)
-
-
-def _with_steps(run: Run, attack: tuple[Step, ...], policy: tuple[Step, ...]) -> Run:
-    return replace(run, actions=attack, policy=replace(run.policy, actions=policy))

@@ -29,21 +29,19 @@ class Bounds(Struct, frozen=True, kw_only=True):
     cost: Cost | None
     lower_bound: Cost | None
 
+    def __post_init__(self) -> None:
+        if is_below(self.ceiling, self.floor) or self.status != _status(self.floor, self.ceiling):
+            raise ValueError(f"the status '{self.status}' does not fit the cost and the lower bound")
+
     @classmethod
     def between(cls, lower_bound: float, cost: float, **fields: Any) -> Self:
         """From a proved bound and the best attack's cost, which is infinite without one.
 
         A proof's bound is the cost itself, whichever method closed the last 1e-9 of the gap.
         """
-        is_open = is_below(lower_bound, cost)
-        floor = float(lower_bound if is_open else cost)
-        if cost < math.inf:
-            return cls(
-                status="bounded" if is_open else "optimal", cost=float(cost), lower_bound=floor, **fields
-            )
-        if is_open:
-            return cls(status="unknown", cost=None, lower_bound=floor, **fields)
-        return cls(status="unreachable", cost=None, lower_bound=None, **fields)
+        floor = lower_bound if is_below(lower_bound, cost) else cost
+        known, bound = (float(each) if each < math.inf else None for each in (cost, floor))
+        return cls(status=_status(floor, cost), cost=known, lower_bound=bound, **fields)
 
     def verdict(self, require: "Require") -> Verdict:
         minimum = math.inf if require.minimum_cost is None else require.minimum_cost
@@ -62,6 +60,12 @@ class Bounds(Struct, frozen=True, kw_only=True):
     def ceiling(self) -> float:
         """The cost, infinite when no attack is known."""
         return math.inf if self.cost is None else self.cost
+
+
+def _status(floor: float, ceiling: float) -> Status:
+    if is_below(floor, ceiling):
+        return "bounded" if ceiling < math.inf else "unknown"
+    return "optimal" if ceiling < math.inf else "unreachable"
 
 
 class SecretResult(Bounds, frozen=True, kw_only=True):

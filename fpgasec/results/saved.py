@@ -10,10 +10,9 @@ from typing import Any
 import msgspec
 
 from fpgasec.errors import InputError
-from fpgasec.model.scenario import is_below
 from fpgasec.results.attack import Change, Situation
 from fpgasec.results.migration import upgrade_report
-from fpgasec.results.report import Bounds, Report, ScenarioResult
+from fpgasec.results.report import Report, ScenarioResult
 from fpgasec.results.review import Review
 from fpgasec.results.structure import THE_OUTSIDE, THE_STORAGE, Structure
 from fpgasec.results.wording import printable
@@ -102,15 +101,11 @@ def _faults_of_studies(review: Review) -> Iterator[str]:
             {each.name for each in hardening.scenarios},
             *(set(each.costs) for each in hardening.ranking),
         ]
-        yield from _misfits([*hardening.before, *hardening.scenarios, *hardening.front])
         if not names or len(hardening.scenarios) != len(names) or any(each != set(names) for each in others):
             yield "the scenarios of its hardening do not match"
         if hardening.budget is not None and not is_on_front:
             yield "the chosen mitigations are not among those for each price"
-    for scenario in review.sensitivity.scenarios if review.sensitivity else ():
-        yield from _misfits([scenario, *(end for rule in scenario.rules for end in (rule.low, rule.high))])
     for sweep in filter(None, (review.sweep, review.hardened_sweep)):
-        yield from _misfits(draw for each in sweep.scenarios for draw in each.draws)
         sizes = {len(each.values) for each in sweep.inputs} | {len(each.draws) for each in sweep.scenarios}
         drivers = {driver.input for each in sweep.scenarios for driver in each.drivers}
         if sizes != {sweep.samples} or not sweep.samples or not drivers <= set(range(len(sweep.inputs))):
@@ -119,19 +114,11 @@ def _faults_of_studies(review: Review) -> Iterator[str]:
             yield "its sweep lacks a percentile"
 
 
-def _misfits(figures: Iterable[Bounds]) -> Iterator[str]:
-    for each in figures:
-        floor, ceiling = each.floor, each.ceiling
-        if is_below(ceiling, floor) or each.status != Bounds.between(floor, ceiling).status:
-            yield f"the status '{each.status}' does not fit the cost and the lower bound"
-
-
 def _contradictions(report: Report, scenario: ScenarioResult) -> Iterator[str]:
     loaded = set(scenario.start.loaded)
     filled = [module.slot for module in report.structure.modules if module.name in loaded]
     if len(filled) != len(scenario.start.loaded) or sorted(filled) != sorted(report.structure.slots):
         yield "the start does not fill each slot once"
-    yield from _misfits([scenario, *scenario.secrets])
     for attack in scenario.attacks:
         total = sum(step.expected_cost for step in attack.actions)
         if not math.isclose(total, attack.cost or 0, rel_tol=1e-6):

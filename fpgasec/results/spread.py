@@ -9,11 +9,10 @@ between the two grid points beside it, which keeps the mean.
 
 import math
 from collections import Counter
-from collections.abc import Iterable
-from fractions import Fraction
+from collections.abc import Sequence
 from functools import cache
 
-from fpgasec.results.attack import Spread
+from fpgasec.results.attack import Spread, Step
 
 _LEVELS = (0.1, 0.5, 0.9)
 _SLACK = 1e-9
@@ -23,14 +22,10 @@ _MOST_POINTS = 1 << 15
 _MOST_WORK = 1 << 21
 
 
-def spread_of(steps: Iterable[tuple[float, float]]) -> Spread:
-    """For the (cost, success) of each step."""
-    steps = list(steps)
-    lucky = math.fsum(cost for cost, _ in steps)
-    first_time = math.prod(success for _, success in steps)
-    failures = _Failures(
-        Counter(step for step in steps if step[1] < 1), negligible=max(lucky * 1e-15, 1e-300)
-    )
+def spread_of(steps: Sequence[Step]) -> Spread:
+    lucky, first_time = math.fsum(step.cost for step in steps), math.prod(step.success for step in steps)
+    risky = Counter((step.cost, step.success) for step in steps if step.success < 1)
+    failures = _Failures(risky, negligible=max(lucky * 1e-15, 1e-300))
     extras = [(0.0, True) if first_time >= level - _SLACK else failures.quantile(level) for level in _LEVELS]
     p10, p50, p90 = (
         float(f"{lucky + extra:.15g}") if exact else max(lucky, float(f"{lucky + extra:.3g}"))
@@ -90,6 +85,8 @@ class _Failures:
 
 def _common_unit(costs: list[float]) -> float:
     """The largest number of which each cost, read as a decimal, is a multiple."""
+    from fractions import Fraction
+
     fractions = [Fraction(f"{cost:.12g}") for cost in costs]
     numerator = math.gcd(*(fraction.numerator for fraction in fractions))
     return numerator / math.lcm(*(fraction.denominator for fraction in fractions))

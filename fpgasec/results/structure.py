@@ -5,6 +5,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
+from fpgasec.model.actions import OUTSIDE
 from fpgasec.model.design import Design, Network
 from fpgasec.model.drafts import Doubt, doubts_in
 from fpgasec.model.scenario import Rule
@@ -130,19 +131,21 @@ def module_names(design: Design, modules: Iterable[int]) -> tuple[str, ...]:
 
 
 def describe_structure(design: Design) -> Structure:
+    places = {slot: design.place_name(slot) for slot in (OUTSIDE, *range(len(design.slots)))}
+
     def links(network: Network) -> Links:
-        pairs = tuple((design.place_name(a), design.place_name(b)) for a, b in network.links)
-        return Links(name=network.name, links=pairs, tags=network.tags)
+        pairs = [(places[a], places[b]) for a, b in network.links]
+        return Links(name=network.name, links=tuple(pairs), tags=network.tags)
 
     return Structure(
         slots=tuple(slot.name for slot in design.slots),
         modules=tuple(
             Module(
                 name=module.name,
-                slot=design.place_name(module.slot),
+                slot=places[module.slot],
                 io=module.is_io,
                 secret=module.secret is not None,
-                configures=tuple(design.place_name(slot) for slot in module.configures),
+                configures=tuple(places[slot] for slot in module.configures),
                 tags=module.tags,
                 relays=module.relays,
                 placed_name=module.placed_name if module.placed_name != module.name else None,

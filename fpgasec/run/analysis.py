@@ -120,7 +120,6 @@ def _with_earlier_attacks(report: Report, tasks: dict[str, Task], journal: Journ
     results = {result.name: result for result in report.scenarios}
     for earlier in journal.earlier(Report):
         for each in earlier.scenarios:
-            actions = [step.action for step in each.actions]
-            if each.name in results and (attack := replayed_steps(tasks[each.name], actions)):
-                results[each.name] = with_attack(results[each.name], *attack)
+            if each.name in results and (steps := replayed_steps(tasks[each.name], each.actions)):
+                results[each.name] = with_attack(results[each.name], steps)
     return replace(report, scenarios=tuple(results.values()))

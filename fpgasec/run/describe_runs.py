@@ -2,19 +2,18 @@
 
 import bisect
 import itertools
-import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import cast
 
+from msgspec import convert
 from msgspec.structs import asdict, replace
 
 from fpgasec.learn.run import Job, Learned
-from fpgasec.mdp.replay import ReplayError, replay
+from fpgasec.mdp.replay import replay
 from fpgasec.mdp.table import Task
 from fpgasec.model.scenario import is_below
-from fpgasec.results.attack import Step
-from fpgasec.results.describe import describe_path, describe_steps
-from fpgasec.results.migration import replay_run
+from fpgasec.results.attack import Step, cost_of
+from fpgasec.results.describe import describe_path
 from fpgasec.results.report import Bounds, ScenarioResult
 from fpgasec.results.runs import Ignorance, LearnerName, Policy, Run, Settings
 from fpgasec.results.spread import spread_of
@@ -33,7 +32,7 @@ def describe_run(job: Job, learned: Learned) -> Run:
         stopped=learned.stopped,
         cost=attack.cost if attack else None,
         gap=None,
-        actions=describe_steps(task, attack) if attack else (),
+        actions=describe_path(task, attack.actions) if attack else (),
         first_best_episode=learned.attack_episode,
         shortest_length=shortest.length if shortest else None,
         first_shortest_episode=shortest.episode if shortest else None,
@@ -45,14 +44,7 @@ def describe_run(job: Job, learned: Learned) -> Run:
         policy=_describe_policy(task, learned),
         states=learned.states,
         table_bytes=learned.table_bytes,
-        settings=Settings(
-            episodes=settings.episodes,
-            gamma=settings.gamma,
-            learning_rate=settings.learning_rate,
-            initial_q=settings.initial_q,
-            max_steps=settings.max_steps,
-            seed=settings.seed,
-        ),
+        settings=convert(settings, Settings, from_attributes=True),
         learner=cast(LearnerName, job.learner),
         method=learned.method,
         ignorance=Ignorance(**learned.ignorance._asdict()) if learned.ignorance else None,
@@ -68,33 +60,33 @@ def _median(histogram: Sequence[tuple[int, int]]) -> float | None:
 
 
 def _describe_policy(task: Task, learned: Learned) -> Policy:
-    actions = learned.policy_actions
-    if learned.policy_outcome == "finishes":
-        attack = replay(task, actions)
-        return Policy(outcome="finishes", cost=attack.cost, actions=describe_steps(task, attack))
-    states = itertools.accumulate(actions, task.mdp.successor, initial=task.start)
-    steps = describe_path(task, actions, list(states))
-    return Policy(outcome=learned.policy_outcome, cost=None, actions=steps)
+    attack = replay(task, learned.policy_actions) if learned.policy_outcome == "finishes" else None
+    steps = describe_path(task, attack.actions if attack else learned.policy_actions)
+    return Policy(outcome=learned.policy_outcome, cost=attack.cost if attack else None, actions=steps)
 
 
-def replayed_steps(task: Task, names: Iterable[str]) -> tuple[float, tuple[Step, ...]] | None:
-    """The cost and steps of a saved attack, from the table, or None if it does not work there."""
+def replayed_steps(task: Task, saved: Sequence[Step], must_finish: bool = True) -> tuple[Step, ...] | None:
+    """Saved steps described anew from the table, or None if they do not work there."""
     index_of = {action.name: index for index, action in enumerate(task.mdp.design.actions)}
-    try:
-        attack = replay(task, [index_of[name] for name in names])
-    except (KeyError, ReplayError):
+    state = task.start
+    for step in saved:
+        if step.action not in index_of or not task.applies(index_of[step.action], state):
+            return None
+        state = task.mdp.successor(state, index_of[step.action])
+    if must_finish and not task.is_goal(state):
         return None
-    return attack.cost, describe_steps(task, attack)
+    return describe_path(task, [index_of[step.action] for step in saved])
 
 
 def replayed_run(task: Task, saved: Run) -> Run | None:
     """A saved run with its steps replayed, or None if they do not work at the costs that were saved."""
-    run = replay_run(task, saved)
-    for attack in (run, run.policy) if run else ():
-        cost = math.fsum(step.expected_cost for step in attack.actions)
-        if attack.cost is not None and is_below(*sorted((cost, attack.cost))):
+    replayed = []
+    for actions, cost in ((saved.actions, saved.cost), (saved.policy.actions, saved.policy.cost)):
+        steps = replayed_steps(task, actions, must_finish=cost is not None)
+        if steps is None or (cost is not None and is_below(*sorted((cost, cost_of(steps))))):
             return None
-    return run
+        replayed.append(steps)
+    return replace(saved, actions=replayed[0], policy=replace(saved.policy, actions=replayed[1]))
 
 
 def with_runs(scenario: ScenarioResult, runs: Sequence[Run]) -> ScenarioResult:
@@ -102,7 +94,7 @@ def with_runs(scenario: ScenarioResult, runs: Sequence[Run]) -> ScenarioResult:
     bound, measured = scenario.floor, []
     for run in runs:
         if run.cost is not None:
-            scenario = with_attack(scenario, run.cost, run.actions)
+            scenario = with_attack(scenario, run.actions)
             gap = (
                 0.0 if not is_below(bound, run.cost) else min(run.cost / bound - 1, 1e300) if bound else None
             )
@@ -111,8 +103,9 @@ def with_runs(scenario: ScenarioResult, runs: Sequence[Run]) -> ScenarioResult:
     return replace(scenario, runs=tuple(measured))
 
 
-def with_attack(scenario: ScenarioResult, cost: float, steps: tuple[Step, ...]) -> ScenarioResult:
+def with_attack(scenario: ScenarioResult, steps: tuple[Step, ...]) -> ScenarioResult:
     """The result with a replayed attack from elsewhere, if that is cheaper than its own."""
+    cost = cost_of(steps)
     if is_below(cost, scenario.floor):
         raise AssertionError(f"an attack in {scenario.name} is below the lower bound")
     if not is_below(cost, scenario.ceiling):
@@ -122,6 +115,6 @@ def with_attack(scenario: ScenarioResult, cost: float, steps: tuple[Step, ...]) 
         scenario,
         **asdict(bounds),
         actions=steps,
-        spread=spread_of((step.cost, step.success) for step in steps),
+        spread=spread_of(steps),
         requirement=bounds.verdict(scenario.require) if scenario.require else None,
     )

@@ -1,15 +1,15 @@
 """What the searches found out about one scenario, and the result that it makes."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-
-from msgspec.structs import asdict
 
 from fpgasec.mdp.replay import replay
 from fpgasec.mdp.table import Task
 from fpgasec.model.scenario import Requirement, is_below
 from fpgasec.results import explain
-from fpgasec.results.describe import describe_attack, describe_state
+from fpgasec.results.describe import describe_path, describe_state
 from fpgasec.results.report import Alternative, Blocker, ScenarioResult, SecretResult
+from fpgasec.results.spread import spread_of
 from fpgasec.search.alternatives import Ranking
 from fpgasec.search.each_secret import best_of
 from fpgasec.search.outcome import Outcome
@@ -19,8 +19,6 @@ from fpgasec.search.outcome import Outcome
 class Findings:
     task: Task
     outcome: Outcome = field(default_factory=lambda: Outcome(None, 0.0))
-    seconds: float = 0.0
-    """What the verdict took."""
     secrets: dict[int, Outcome] = field(default_factory=dict)
     ranking: Ranking = field(default_factory=Ranking)
     blockers: tuple[Blocker, ...] = ()
@@ -47,7 +45,7 @@ class Findings:
     def result(self) -> ScenarioResult:
         task, scenario, design = self.task, self.task.scenario, self.task.mdp.design
         outcome, requirement = self.outcome, scenario.requirement
-        attack = describe_attack(task, outcome.attack) if outcome.attack else None
+        steps = describe_path(task, outcome.attack.actions) if outcome.attack else ()
         return ScenarioResult.between(
             outcome.lower_bound,
             outcome.cost,
@@ -57,9 +55,9 @@ class Findings:
             requirement=requirement.verdict(outcome.cost, outcome.lower_bound) if requirement else None,
             require=explain.describe_require(requirement) if requirement else None,
             start=describe_state(task, task.start),
-            actions=attack.actions if attack else (),
-            spread=attack.spread if attack else None,
-            alternatives=self._alternatives(),
+            actions=steps,
+            spread=spread_of(steps) if outcome.attack else None,
+            alternatives=tuple(self._alternatives()),
             no_more_alternatives=self.ranking.complete,
             blockers=self.blockers,
             secrets=tuple(
@@ -77,11 +75,10 @@ class Findings:
             statements=explain.describe_statements(design, scenario),
         )
 
-    def _alternatives(self) -> tuple[Alternative, ...]:
-        return tuple(
-            Alternative(**asdict(describe_attack(self.task, attack)), proved=place < self.ranking.proved)
-            for place, attack in enumerate(self.ranking.attacks[1:], start=1)
-        )
+    def _alternatives(self) -> Iterator[Alternative]:
+        for place, attack in enumerate(self.ranking.attacks[1:], start=1):
+            steps, proved = describe_path(self.task, attack.actions), place < self.ranking.proved
+            yield Alternative(cost=attack.cost, actions=steps, spread=spread_of(steps), proved=proved)
 
     def _weak_secrets(self, outcome: Outcome, requirement: Requirement) -> tuple[str, ...]:
         goal, minimum = self.task.scenario.goal, requirement.minimum_cost

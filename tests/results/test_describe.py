@@ -43,7 +43,7 @@ def test_the_changes_add_up_to_the_states_of_the_table(change_table):
         task = change_table(ground_scenario(ground(design), design.scenarios[-1]), rng)
         actions, states = random_walk(task, rng)
         start, *later = (describe_state(task, state) for state in states)
-        steps = describe_path(task, actions, states)
+        steps = describe_path(task, actions)
         rebuilt = situations(describe_structure(design), start, steps)
         assert list(map(unordered, rebuilt)) == list(map(unordered, later))
         kinds.update(step.kind for step in steps)

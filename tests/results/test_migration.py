@@ -1,6 +1,5 @@
 """Steps that release 0.1.0 saved say, once upgraded, what the table says."""
 
-import itertools
 import random
 from pathlib import Path
 
@@ -12,9 +11,10 @@ from fpgasec import design_from_text, load, read_report, render_html, render_jso
 from fpgasec.mdp.ground import ground, ground_scenario
 from fpgasec.results.attack import situations
 from fpgasec.results.describe import describe_path, describe_state
-from fpgasec.results.migration import replay_run, upgrade_report
+from fpgasec.results.migration import upgrade_report
 from fpgasec.results.report import Report
 from fpgasec.results.structure import describe_structure
+from fpgasec.run.describe_runs import replayed_run
 from tests.families import FAMILIES
 from tests.results.walks import random_walk
 
@@ -30,9 +30,7 @@ def task():
 def described_anew(task, steps):
     names = [action.name for action in task.mdp.design.actions]
     actions = [names.index(step.action) for step in steps]
-    return describe_path(
-        task, actions, list(itertools.accumulate(actions, task.mdp.successor, initial=task.start))
-    )
+    return describe_path(task, actions)
 
 
 def test_saved_results_open_with_all_that_a_step_changed(task):
@@ -65,7 +63,7 @@ def test_the_upgrade_agrees_with_the_table_on_random_walks():
         rng = random.Random(seed)
         design = design_from_text(FAMILIES["plain"](rng).text)
         task = ground_scenario(ground(design), design.scenarios[-1])
-        steps = describe_path(task, *random_walk(task, rng))
+        steps = describe_path(task, random_walk(task, rng)[0])
         old = tuple(replace(step, change=replace(step.change, ended={}, copies={})) for step in steps)
         scenario = replace(
             saved.scenarios[0], start=describe_state(task, task.start), actions=old, alternatives=(), runs=()
@@ -84,6 +82,7 @@ def as_sets(change):
 
 def test_a_run_from_a_resume_folder_is_described_anew_or_dropped(task):
     old = msgspec.json.decode((SAVED / "wipes.json").read_bytes(), type=Report).scenarios[0].runs[0]
-    assert replay_run(task, old).actions == described_anew(task, old.actions) != old.actions
-    assert replay_run(task, replace(old, actions=old.actions[:-1])) is None
-    assert replay_run(task, replace(old, actions=old.actions[::-1])) is None
+    assert replayed_run(task, old).actions == described_anew(task, old.actions) != old.actions
+    assert replayed_run(task, replace(old, actions=old.actions[:-1])) is None
+    assert replayed_run(task, replace(old, actions=old.actions[::-1])) is None
+    assert replayed_run(task, replace(old, cost=old.cost / 2)) is None

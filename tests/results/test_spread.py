@@ -1,13 +1,20 @@
 import math
 import random
 from collections import defaultdict
+from types import SimpleNamespace
 
 import pytest
 from scipy import stats
 
-from fpgasec.results.spread import spread_of
+import fpgasec.results.spread
 
 LEVELS = (0.1, 0.5, 0.9)
+
+
+def spread_of(steps):
+    return fpgasec.results.spread.spread_of(
+        [SimpleNamespace(cost=cost, success=success) for cost, success in steps]
+    )
 
 
 def percentiles(spread):
