@@ -29,11 +29,12 @@ import fpgasec
 from benchmarks.everyday_designs import generate_family
 from benchmarks.generate import TWISTS, generate
 from fpgasec.mdp.ground import ground, ground_scenario
-from fpgasec.mdp.replay import Attack
 from fpgasec.mdp.table import Task
 from fpgasec.model.design import Design
-from fpgasec.results.describe import describe_attack
+from fpgasec.results.attack import cost_of
+from fpgasec.results.describe import describe_path
 from fpgasec.results.report import Report, SecretResult
+from fpgasec.results.spread import spread_of
 
 FPGASEC = [sys.executable, "-m", "fpgasec"]
 VERDICTS = (0, 1, 3)
@@ -140,15 +141,15 @@ FAMILIES = {
 }
 
 
-def walk(task: Task, length: int) -> Attack:
+def walk(task: Task, length: int) -> list[int]:
     rng, mdp = random.Random(0), task.mdp
     actions: list[int] = []
-    states = [task.start]
+    state = task.start
     while len(actions) < length:
-        if task.applies(action := rng.randrange(len(task.guards)), states[-1]):
+        if task.applies(action := rng.randrange(len(task.guards)), state):
             actions.append(action)
-            states.append(mdp.successor(states[-1], action))
-    return Attack(tuple(actions), tuple(states), sum(map(task.expected_cost, actions)))
+            state = mdp.successor(state, action)
+    return actions
 
 
 def results(design: Design) -> Report:
@@ -156,14 +157,14 @@ def results(design: Design) -> Report:
     scenarios = []
     for scenario, result in zip(design.scenarios, report.scenarios, strict=True):
         task = ground_scenario(mdp, scenario)
-        attack = describe_attack(task, walk(task, 2 * len(design.modules)))
-        bounds = {"status": "bounded", "cost": attack.cost, "lower_bound": 1.0}
-        some = tuple(step.action for step in attack.actions[:8])
+        steps = describe_path(task, walk(task, 2 * len(design.modules)))
+        bounds = {"status": "bounded", "cost": cost_of(steps), "lower_bound": 1.0}
+        some = tuple(step.action for step in steps[:8])
         secrets = tuple(
             SecretResult(secret=name, actions=some, **bounds) for name in report.structure.secrets
         )
-        found = {"actions": attack.actions, "spread": attack.spread, "secrets": secrets}
-        verdict = scenario.requirement.verdict(attack.cost, 1.0)
+        found = {"actions": steps, "spread": spread_of(steps), "secrets": secrets}
+        verdict = scenario.requirement.verdict(cost_of(steps), 1.0)
         scenarios.append(replace(result, requirement=verdict, **bounds, **found))
     return replace(report, scenarios=tuple(scenarios))
 

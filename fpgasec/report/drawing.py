@@ -14,7 +14,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
-from fpgasec.report.outline import Axis, BarChart, Mark, Plot, Series
+from fpgasec.report.outline import Axis, BarChart, Plot, Series
 from fpgasec.report.theme import LIGHT
 from fpgasec.results.wording import number, printable
 
@@ -68,7 +68,8 @@ def _plot(axes: Axes, chart: Plot, legend: _Legend) -> float:
         artist = _series(axes, series)
         legend |= {series.name: artist} if series.name else {}
     for mark in chart.marks:
-        legend[mark.name] = (axes.axhline if mark.is_level else axes.axvline)(mark.value, **_dashes(mark))
+        line = axes.axhline if mark.is_level else axes.axvline
+        legend[mark.name] = line(mark.value, color=LIGHT[mark.colour], linestyle="--", linewidth=1.2)
     axes.set(xscale="log" if chart.across.is_log else "linear", yscale="log" if chart.up.is_log else "linear")
     if not chart.up.is_log:
         axes.set_ylim(0, max(axes.get_ylim()[1], chart.up.counts))
@@ -120,10 +121,6 @@ def _bars(axes: Axes, chart: BarChart, legend: _Legend) -> float:
     axes.spines["left"].set_visible(False)
     _ticks(axes.xaxis, chart.across)
     return top + _GAP
-
-
-def _dashes(mark: Mark) -> dict[str, Any]:
-    return {"color": LIGHT[mark.colour], "linestyle": "--", "linewidth": 1.2}
 
 
 def _ticks(drawn: FigureAxis, axis: Axis) -> None:

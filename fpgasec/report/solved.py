@@ -2,19 +2,32 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+import msgspec
 
 from fpgasec.model.actions import Kind
 from fpgasec.report.outline import Bullets, Diagram, Document, Listing, Part, Phrase, Section, Steps, Words
 from fpgasec.report.phrases import amount, minimum_of, outcome_sentence, quoted, verdict_badge, with_unit
 from fpgasec.report.verdicts import anchor_of, secrets_sections, verdicts_section
 from fpgasec.results.attack import Spread, Step
-from fpgasec.results.background import LEFT_OUT, entry_url, related_entries
 from fpgasec.results.report import Assumption, Report, ScenarioResult
 from fpgasec.results.structure import THE_STORAGE, Structure
 from fpgasec.results.wording import counted, percent
 from fpgasec.syntax.diagnostics import listed
 
 _MOST_LINES = 20
+
+
+class Scope(msgspec.Struct):
+    """What every model leaves out, and the titles of the MITRE entries related to each kind of action."""
+
+    left_out: list[str]
+    mitre_entries: dict[Kind, dict[str, str]]
+
+
+SCOPE = msgspec.json.decode(Path(__file__).with_name("scope.json").read_bytes(), type=Scope)
+_MITRE_PAGE = "https://{}.mitre.org/data/definitions/{}.html"
 
 
 def document(report: Report) -> Document:
@@ -50,7 +63,8 @@ def _attack(structure: Structure, scenario: ScenarioResult) -> Iterator[Part]:
         yield quoted(scenario.require.line)
     for blocker in scenario.blockers[:_MOST_LINES]:
         yield blocker.words + (":" if blocker.lines else ".")
-        yield from [_lines(blocker.lines)] if blocker.lines else []
+        if blocker.lines:
+            yield _lines(blocker.lines)
     if others := scenario.blockers[_MOST_LINES:]:
         causes = [f"{each.words} ({listed([line.line.place for line in each.lines])})" for each in others]
         yield Bullets([cause.removesuffix(" ()") for cause in causes], most=0, noun="cause")
@@ -125,13 +139,18 @@ def background_sections(report: Report) -> Iterator[Section]:
     if doubts := [*_doubts(report.structure)]:
         yield Section("Assumptions of the draft", doubts)
     caveat = "A verdict holds only as far as the model is true. The model leaves out:"
-    parts: list[Part] = [caveat, Bullets(LEFT_OUT)]
+    parts: list[Part] = [caveat, Bullets(SCOPE.left_out)]
     used = {step.kind for each in report.scenarios for attack in each.attacks for step in attack.actions}
     related: list[Phrase] = [
-        (Words(kind, "code"), ": ", Words(entry, link=entry_url(entry)), f" {title}")
+        (
+            Words(kind, "code"),
+            ": ",
+            Words(entry, link=_MITRE_PAGE.format(*entry.lower().split("-"))),
+            f" {title}",
+        )
         for kind in Kind
         if kind in used
-        for entry, title in related_entries(kind).items()
+        for entry, title in SCOPE.mitre_entries[kind].items()
     ]
     if related:
         note = "These are related to the kinds of action that the attacks use. They are not findings."

@@ -92,14 +92,6 @@ class Spread(Struct, frozen=True, kw_only=True):
     exact: bool
 
 
-class DescribedAttack(Struct, frozen=True, kw_only=True):
-    """An attack and its expected cost."""
-
-    cost: Cost
-    actions: tuple[Step, ...]
-    spread: Spread
-
-
 def cost_of(steps: Iterable[Step]) -> float:
     return math.fsum(step.expected_cost for step in steps)
 

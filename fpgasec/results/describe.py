@@ -13,15 +13,9 @@ from fpgasec.model.actions import Action, Kind
 from fpgasec.model.catalogue import operands_of
 from fpgasec.model.pricing import rules_in_force
 from fpgasec.model.scenario import Rule
-from fpgasec.results.attack import Change, Condition, DescribedAttack, Situation, Step
+from fpgasec.results.attack import Change, Condition, Situation, Step
 from fpgasec.results.narration import narrate
-from fpgasec.results.spread import spread_of
 from fpgasec.results.structure import THE_OUTSIDE, module_names, quote_rule
-
-
-def describe_attack(task: Task, attack: Attack) -> DescribedAttack:
-    steps = describe_path(task, attack.actions)
-    return DescribedAttack(cost=attack.cost, actions=steps, spread=spread_of(steps))
 
 
 def describe_steps(task: Task, attack: Attack, rules: Sequence[Rule] | None = None) -> tuple[Step, ...]:

@@ -10,7 +10,7 @@ from msgspec.structs import force_setattr
 from fpgasec.errors import ExitStatus
 from fpgasec.model.scenario import Verdict as Verdict
 from fpgasec.model.scenario import is_below, verdict
-from fpgasec.results.attack import Cost, DescribedAttack, Situation, Spread, Step
+from fpgasec.results.attack import Cost, Situation, Spread, Step
 from fpgasec.results.runs import Run
 from fpgasec.results.structure import Line, Structure
 from fpgasec.search.outcome import Status
@@ -75,9 +75,12 @@ class SecretResult(Bounds, frozen=True, kw_only=True):
     actions: tuple[str, ...]
 
 
-class Alternative(DescribedAttack, frozen=True, kw_only=True):
+class Alternative(Struct, frozen=True, kw_only=True):
     """An attack whose set of actions contains no earlier one's; `proved` when it is the cheapest such."""
 
+    cost: Cost
+    actions: tuple[Step, ...]
+    spread: Spread
     proved: bool
 
 

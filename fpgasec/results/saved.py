@@ -9,13 +9,12 @@ from typing import Any
 
 import msgspec
 
-from fpgasec.errors import InputError
+from fpgasec.errors import InputError, refusal
 from fpgasec.results.attack import Change, Situation
 from fpgasec.results.migration import upgrade_report
 from fpgasec.results.report import Report, ScenarioResult
 from fpgasec.results.review import Review
 from fpgasec.results.structure import THE_OUTSIDE, THE_STORAGE, Structure
-from fpgasec.results.wording import printable
 
 MOST_BYTES = 256 << 20
 
@@ -41,35 +40,35 @@ def json_schema() -> dict[str, Any]:
 def read_report(path: str | os.PathLike[str]) -> Report:
     """Read what `solve`, `analyse` or `review` saved. The last gives a `Review`."""
 
-    def refusal(cause: object) -> InputError:
-        return InputError(printable(f"error: cannot read {path} as saved results: {cause}"))
+    def unreadable(cause: object) -> InputError:
+        return refusal(f"cannot read {path} as saved results: {cause}")
 
     try:
         with Path(path).open("rb") as file:
             content = file.read(MOST_BYTES + 1)
         if len(content) > MOST_BYTES:
-            raise refusal(f"it is over the limit of {MOST_BYTES >> 20} MB")
+            raise unreadable(f"it is over the limit of {MOST_BYTES >> 20} MB")
         if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            raise refusal("it is UTF-16, which PowerShell's '>' writes. Save results with --save OUT.json")
+            raise unreadable("it is UTF-16, which PowerShell's '>' writes. Save results with --save OUT.json")
         text = content.decode("utf-8-sig")
         header = msgspec.json.decode(text, type=_Header)
         if header.design and not header.structure:
-            raise refusal("only the results of 'solve', 'analyse' and 'review' open again, not a study's")
+            raise unreadable("only the results of 'solve', 'analyse' and 'review' open again, not a study's")
         report = msgspec.json.decode(text, type=Review if header.register else Report)
     except OSError as error:
-        raise refusal(error.strerror) from None
+        raise unreadable(error.strerror) from None
     except UnicodeDecodeError:
-        raise refusal("it is not UTF-8 text") from None
+        raise unreadable("it is not UTF-8 text") from None
     except msgspec.DecodeError as error:
-        raise refusal(
+        raise unreadable(
             f"{error}. It should be what 'solve', 'analyse' or 'review' saves with --save"
         ) from None
     except RecursionError:
-        raise refusal("it is nested too deeply") from None
+        raise unreadable("it is nested too deeply") from None
     if header.revision == 1:
         report = upgrade_report(report)
     if fault := next(_faults(report), None):
-        raise refusal(fault)
+        raise unreadable(fault)
     return report
 
 

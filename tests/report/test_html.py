@@ -6,10 +6,11 @@ from html import unescape
 import msgspec
 from msgspec.structs import replace
 
+from fpgasec.model.actions import Kind
 from fpgasec.report.diagram import stepper
 from fpgasec.report.html import render_html
+from fpgasec.report.solved import SCOPE
 from fpgasec.resources import shipped
-from fpgasec.results.background import LEFT_OUT
 from fpgasec.results.report import Report
 from tests.report.pages import every_kind, gateway, learned
 
@@ -39,7 +40,7 @@ def test_each_section_has_its_facts():
     for fact in ("Alternative 1 costs", "The flash is inside the sealed case", "assume tampered Filter"):
         assert fact in insider
     assert "https://cwe.mitre.org/data/definitions/1191.html" in page
-    assert all(fact in text_of(page) for fact in LEFT_OUT)
+    assert all(fact in text_of(page) for fact in SCOPE.left_out)
     for fact in (report.provenance.model_sha256, report.provenance.command, report.provenance.version):
         assert fact in text_of(page, "provenance")
 
@@ -89,3 +90,7 @@ def test_solve_writes_the_same_bytes_in_a_fresh_process_without_matplotlib(tmp_p
     assert (finished.returncode, finished.stderr) == (0, b"")
     saved = msgspec.json.decode(finished.stdout, type=Report)
     assert (tmp_path / "out.html").read_bytes() == render_html(saved).encode()
+
+
+def test_the_mitre_entries_cover_every_kind_of_action():
+    assert set(SCOPE.mitre_entries) == set(Kind)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from fpgasec.report.diagram.floorplan import Floorplan
-from fpgasec.report.diagram.shapes import Path, Shape, Text, around, diamond, flag, moved, text_size, wrapped
+from fpgasec.report.diagram.shapes import Box, Path, Shape, Text, around, diamond, flag, text_size, wrapped
 
 _MOST_WIRES = 12
 _GAP = 6
@@ -18,12 +18,18 @@ def draw_key(plan: Floorplan, is_attacked: bool, width: float) -> tuple[list[Sha
         room, height = text_size(*lines)
         if x and x + room + 56 > width:
             x, y = 0, bottom + _GAP
-        shapes += (moved(shape, x + 26, y) for shape in (*sample, Text(17, 0, lines, "fill-muted")))
+        shapes += (_moved(shape, x + 26, y) for shape in (*sample, Text(17, 0, lines, "fill-muted")))
         x, bottom = x + room + 46, max(bottom, y + height)
     return shapes, bottom
 
 
-def _entries(plan: Floorplan, is_attacked: bool) -> Iterator[tuple[str, Sequence[Shape]]]:
+def _moved(shape: Box | Path | Text, across: float, down: float) -> Shape:
+    if isinstance(shape, Path):
+        return shape._replace(points=[(x + across, y + down) for x, y in shape.points])
+    return shape._replace(x=shape.x + across, y=shape.y + down)
+
+
+def _entries(plan: Floorplan, is_attacked: bool) -> Iterator[tuple[str, Sequence[Box | Path | Text]]]:
     """Each meaning, with a sample drawn around the origin."""
     views, chip, line = plan.views, around((0, 0), 22, 13, radius=3), [(-12.0, 0.0), (12.0, 0.0)]
     yield "loaded", [chip._replace(role="loaded")]
@@ -38,8 +44,8 @@ def _entries(plan: Floorplan, is_attacked: bool) -> Iterator[tuple[str, Sequence
         yield meaning, [Path(line, views.roles[name])]
     if plan.rails:
         pairs = "each pair" if all(hub.is_mesh for hub in plan.rails.values()) else "not each pair"
-        sample: list[Shape] = [Path([(4, -7), (4, 7)], "rail-io"), around((4, 0), 7, 7, "fill-faint", 3.5)]
-        yield f"bus: {pairs} on it is linked", sample
+        rail, tap = Path([(4, -7), (4, 7)], "rail-io"), around((4, 0), 7, 7, "fill-faint", 3.5)
+        yield f"bus: {pairs} on it is linked", [rail, tap]
     if is_attacked:
         number = Text(0, 0, ["n"], "fill-paper", "middle", bold=True)
         yield "attack step", [Path(line, "attack"), around((0, 0), 16, 16, "fill-bad", 8), number]

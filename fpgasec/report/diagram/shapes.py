@@ -98,14 +98,6 @@ def around(centre: Point, width: float, height: float, role: str = "slot", radiu
     return Box(centre[0] - width / 2, centre[1] - height / 2, width, height, role, radius)
 
 
-def moved(shape: Shape, across: float, down: float) -> Shape:
-    if isinstance(shape, Group):
-        return shape._replace(shapes=[moved(part, across, down) for part in shape.shapes])
-    if isinstance(shape, Path):
-        return shape._replace(points=[(x + across, y + down) for x, y in shape.points])
-    return shape._replace(x=shape.x + across, y=shape.y + down)
-
-
 def diamond(x: float, y: float, role: str) -> Path:
     return Path([(x - 5, y), (x, y - 5.5), (x + 5, y), (x, y + 5.5)], role, closed=True)
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from fpgasec.results.structure import THE_OUTSIDE, Module, Structure
@@ -66,6 +67,7 @@ class Wiring:
         self.wires: list[Wire] = []
         self.hubs: list[Hub] = []
         self._hub_of: dict[tuple[str, str], Hub] = {}
+        self._hops: dict[tuple[str, str, str], tuple[int, bool]] = {}
         for network in structure.networks:
             self._add("network", network.name, network.links, buses)
         for channel in structure.side_channels:
@@ -79,20 +81,18 @@ class Wiring:
         self._add("io", THE_OUTSIDE, [*inwards, *((slot, THE_OUTSIDE) for slot in ports)], buses)
         for module in structure.modules:
             self._add("configures", module.name, [(module.slot, slot) for slot in module.configures], buses)
-        self._index = {(wire.name, wire.tail, wire.head): at for at, wire in enumerate(self.wires)}
 
     def route(self, name: str, source: str, target: str) -> list[tuple[int, bool]]:
         """The wires from `source` to `target`, each with whether it is followed from tail to head."""
         hub = self._hub_of.get((name, source))
-        hops = [(source, target)]
-        if hub and (source, target) in hub.links:
-            hops = [(source, hub.key), (hub.key, target)]
-        return [
-            (self._index[key], forward)
-            for a, b in hops
-            for key, forward in (((name, a, b), True), ((name, b, a), False))
-            if key in self._index and (forward or self.wires[self._index[key]].two_way)
-        ]
+        stops = [source, hub.key, target] if hub and (source, target) in hub.links else [source, target]
+        return [self._hops[name, a, b] for a, b in pairwise(stops) if (name, a, b) in self._hops]
+
+    def _connect(self, wire: Wire) -> None:
+        self._hops[wire.name, wire.tail, wire.head] = len(self.wires), True
+        if wire.two_way:
+            self._hops[wire.name, wire.head, wire.tail] = len(self.wires), False
+        self.wires.append(wire)
 
     def _add(self, kind: WireKind, name: str, links: Sequence[Link], buses: bool) -> None:
         left = dict.fromkeys(link for link in links if link[0] != link[1])
@@ -105,16 +105,12 @@ class Wiring:
                 senders, receivers = map(set, zip(*inside, strict=True))
                 for slot in slots:
                     tail, head = (hub.key, slot) if slot in receivers else (slot, hub.key)
-                    self.wires.append(
-                        Wire(kind, name, tail, head, slot in senders and slot in receivers, hub)
-                    )
+                    self._connect(Wire(kind, name, tail, head, slot in senders and slot in receivers, hub))
                 for link in inside:
                     del left[link]
-        drawn: set[Link] = set()
         for tail, head in left:
-            if (head, tail) not in drawn:
-                drawn.add((tail, head))
-                self.wires.append(Wire(kind, name, tail, head, two_way=(head, tail) in left))
+            if (name, tail, head) not in self._hops:
+                self._connect(Wire(kind, name, tail, head, two_way=(head, tail) in left))
 
 
 def modules_by_slot(structure: Structure) -> dict[str, list[Module]]:
