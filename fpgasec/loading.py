@@ -1,6 +1,5 @@
 """From a file to a design, and from names to its scenarios."""
 
-import difflib
 import os
 import unicodedata
 from collections.abc import Callable, Iterable
@@ -11,7 +10,7 @@ from fpgasec.model.design import Design
 from fpgasec.model.load import check_file
 from fpgasec.model.scenario import Scenario
 from fpgasec.results.wording import printable
-from fpgasec.syntax.diagnostics import Diagnostic, ModelError, listed
+from fpgasec.syntax.diagnostics import Diagnostic, listed
 
 
 def load(path: str | os.PathLike[str], on_warning: Callable[[Diagnostic], None] | None = None) -> Design:
@@ -22,12 +21,11 @@ def load(path: str | os.PathLike[str], on_warning: Callable[[Diagnostic], None] 
 
         return load_compiled(path)
     model = check_file(path)
-    if model.design is None:
-        raise ModelError(model.diagnostics)
+    design = model.design_or_raise()
     if on_warning:
         for warning in model.diagnostics:
             on_warning(warning)
-    return model.design
+    return design
 
 
 def as_design(design: Design | str | os.PathLike[str]) -> Design:
@@ -40,7 +38,9 @@ def select_scenarios(design: Design, names: str | Iterable[str] = ()) -> tuple[S
     known = [scenario.name for scenario in design.scenarios]
     for name in wanted:
         if name not in known:
-            close = difflib.get_close_matches(name, known, n=1)
+            from difflib import get_close_matches
+
+            close = get_close_matches(name, known, n=1)
             hint = f"did you mean '{close[0]}'?" if close else f"it has {listed(known, most=12)}"
             raise InputError(printable(f"error: {design.sources[0].path} has no scenario '{name}'; {hint}"))
     return tuple(scenario for scenario in design.scenarios if not wanted or scenario.name in wanted)

@@ -44,7 +44,7 @@ def symbols_by_offset(model: Model, file: tree.File) -> dict[int, Symbol]:
         token.start: symbol
         for symbol in symbols
         for token in symbol.mentions
-        if token.lines.source is file.source and token.type != "INSTANCE"
+        if token.source is file.source and token.type != "INSTANCE"
     }
 
 

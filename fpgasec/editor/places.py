@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Sequence
+from functools import cache
 from itertools import accumulate
 from pathlib import Path
 
@@ -13,68 +14,46 @@ from fpgasec.editor.project import Project, identity
 from fpgasec.syntax.source import Source, Span
 
 
-class _Shown:
-    """A source as the client has it."""
-
-    def __init__(self, uri: str, text: str, has_mark: bool, codec: PositionCodec) -> None:
-        self.uri = uri
-        self.lines = text.split("\n")
-        self._mark = codec.client_num_units("\ufeff") if has_mark else 0
-        self._codec = codec
-        self._characters: dict[int, Sequence[int]] = {}
-
-    def characters(self, line: int) -> Sequence[int]:
-        """The client's number for each column of a line, all counted from 0."""
-        if line not in self._characters:
-            text, first = self.lines[line], 0 if line else self._mark
-            self._characters[line] = (
-                range(first, first + len(text) + 1)
-                if text.isascii()
-                else list(accumulate(map(self._codec.client_num_units, text), initial=first))
-            )
-        return self._characters[line]
-
-
 class Places:
     """Good for one request. pygls' own documents also end lines at form feeds, which clients do not."""
 
     def __init__(self, project: Project, codec: PositionCodec) -> None:
-        self.project = project
-        self.codec = codec
-        self._shown: dict[Path, _Shown] = {}
+        self._project, self._codec = project, codec
+        self._identity = cache(identity)
+        self._characters = cache(self._count_characters)
 
     def uri(self, path: Path) -> str:
-        file = identity(path)
-        buffer = self.project.buffers.get(file)
+        file = self._identity(path)
+        buffer = self._project.buffers.get(file)
         return buffer.uri if buffer else Path(file).as_uri()
 
-    def character(self, source: Source, line: int, column: int) -> int:
-        return self._show(source).characters(line - 1)[column - 1]
+    def position(self, source: Source, offset: int) -> types.Position:
+        line, column = source.position(offset)
+        return types.Position(line - 1, self._characters(source, line)[column - 1])
 
     def range(self, span: Span) -> types.Range:
-        start = types.Position(span.line - 1, self.character(span.source, span.line, span.column))
-        end = types.Position(span.end_line - 1, self.character(span.source, span.end_line, span.end_column))
-        return types.Range(start, end)
+        return types.Range(self.position(span.source, span.start), self.position(span.source, span.end))
 
     def location(self, span: Span) -> types.Location:
-        return types.Location(self._show(span.source).uri, self.range(span))
+        return types.Location(self.uri(span.source.path), self.range(span))
 
     def offset(self, source: Source, position: types.Position) -> int:
-        shown, line = self._show(source), position.line
-        if line >= len(shown.lines):
+        if position.line + 1 >= len(source.line_starts):
             return len(source.text)
-        column = min(bisect_left(shown.characters(line), position.character), len(shown.lines[line]))
-        return sum(map(len, shown.lines[:line])) + line + column
+        characters = self._characters(source, position.line + 1)
+        column = bisect_left(characters, position.character, hi=len(characters) - 1)
+        return source.line_starts[position.line] + column
 
     def whole(self, text: str) -> types.Range:
         lines = re.split(r"\r\n?|\n", text)
-        return types.Range(
-            types.Position(0, 0), types.Position(len(lines) - 1, self.codec.client_num_units(lines[-1]))
-        )
+        end = types.Position(len(lines) - 1, self._codec.client_num_units(lines[-1]))
+        return types.Range(types.Position(0, 0), end)
 
-    def _show(self, source: Source) -> _Shown:
-        if source.path not in self._shown:
-            buffer = self.project.buffers.get(identity(source.path))
-            has_mark = buffer is not None and buffer.text.startswith("\ufeff")
-            self._shown[source.path] = _Shown(self.uri(source.path), source.text, has_mark, self.codec)
-        return self._shown[source.path]
+    def _count_characters(self, source: Source, line: int) -> Sequence[int]:
+        """The client's number for each column of a line. Unlike a source, it counts a byte-order mark."""
+        text, units = source.line(line), self._codec.client_num_units
+        buffer = self._project.buffers.get(self._identity(source.path))
+        first = units("\ufeff") if line == 1 and buffer and buffer.text.startswith("\ufeff") else 0
+        if text.isascii():
+            return range(first, first + len(text) + 1)
+        return list(accumulate(map(units, text), initial=first))

@@ -22,15 +22,14 @@ def quick_fixes(
     for found_in, diagnostic in _distinct(models, places):
         problem = _problem(diagnostic, places)
         if found_in == uri and problem.range.start <= asked.end and asked.start <= problem.range.end:
-            for fix in diagnostic.fixes:
-                edit = types.TextEdit(places.range(fix.span), fix.replacement)
-                verb = "Insert" if edit.range.start == edit.range.end else "Change to"
+            verb = "Insert" if problem.range.start == problem.range.end else "Change to"
+            for text in diagnostic.replacements:
                 yield types.CodeAction(
-                    title=harmless(f"{verb} {fix.replacement.strip()}"),
+                    title=harmless(f"{verb} {text.strip()}"),
                     kind=types.CodeActionKind.QuickFix,
                     diagnostics=[problem],
-                    is_preferred=len(diagnostic.fixes) == 1,
-                    edit=types.WorkspaceEdit(changes={uri: [edit]}),
+                    is_preferred=len(diagnostic.replacements) == 1,
+                    edit=types.WorkspaceEdit(changes={uri: [types.TextEdit(problem.range, text)]}),
                 )
 
 
@@ -38,9 +37,8 @@ def _distinct(models: Iterable[Model], places: Places) -> Iterator[tuple[str, Di
     """Models that share a file share its mistakes."""
     seen = set()
     for diagnostic in (diagnostic for model in models for diagnostic in model.diagnostics):
-        span = diagnostic.span
-        uri = places.location(span).uri
-        if (key := (uri, span.line, span.column, diagnostic.message)) not in seen:
+        uri = places.uri(diagnostic.span.source.path)
+        if (key := (uri, diagnostic.span.start, diagnostic.message)) not in seen:
             seen.add(key)
             yield uri, diagnostic
 

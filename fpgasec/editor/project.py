@@ -13,7 +13,8 @@ from fpgasec.model.design import Design
 from fpgasec.model.load import Model, check_file
 from fpgasec.syntax.lexer import tokenize
 from fpgasec.syntax.log import Abandoned, Log
-from fpgasec.syntax.reading import SUFFIX, Unreadable, read_text, source_of
+from fpgasec.syntax.reading import SUFFIX, Unreadable, read_text
+from fpgasec.syntax.source import Source
 
 _MOST_FOLDERS = 5_000
 
@@ -125,7 +126,7 @@ def _imports(path: Path, text: str | None) -> set[str]:
 @lru_cache(maxsize=64)
 def _written_imports(text: str) -> list[str]:
     try:
-        tokens = tokenize(source_of(Path(), "", text), Log()).tokens
+        tokens = tokenize(Source.of(Path(), text), Log()).tokens
     except Abandoned:
         return []
     return [path.unquoted for word, path in pairwise(tokens) if (word.type, path.type) == ("IMPORT", "TITLE")]

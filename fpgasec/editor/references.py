@@ -65,7 +65,7 @@ def objection_to_renaming(symbol: Symbol, new_name: str, models: list[Model]) ->
 
 
 def _path(token: Token) -> Path:
-    return token.lines.source.path
+    return token.source.path
 
 
 def _distinct(tokens: list[Token]) -> list[Token]:

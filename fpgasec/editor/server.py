@@ -20,7 +20,7 @@ from fpgasec.processes import take_standard_streams
 from fpgasec.syntax.formatter import format_text
 from fpgasec.syntax.grammar import grammar
 from fpgasec.syntax.reading import SUFFIX
-from fpgasec.syntax.tokens import Lines
+from fpgasec.syntax.source import Span
 
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 """A check makes many objects and few cycles, so collecting as often as Python does only slows it."""
@@ -83,7 +83,7 @@ def completion(params: types.CompletionParams) -> types.CompletionList | None:
     if cursor is None:
         return None
     source = cursor.file.source
-    word = server.places().range(Lines(source).span(*word_around(source.text, cursor.offset)))
+    word = server.places().range(Span(source, *word_around(source.text, cursor.offset)))
     items = [
         types.CompletionItem(
             label=text,

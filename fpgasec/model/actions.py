@@ -1,10 +1,13 @@
 """The attacker's actions by name and operands. What they do is in `fpgasec.mdp.ground`."""
 
-from dataclasses import dataclass
+import re
 from enum import StrEnum
+from typing import NamedTuple
 
 OUTSIDE = -1
 STORAGE = -2
+
+_PRINTED = re.compile(r"\w+\((?:(\S+) in )?(\S+)(?: -> (\S+))?(?: via (\S+))?\)")
 
 
 class Kind(StrEnum):
@@ -19,8 +22,16 @@ class Kind(StrEnum):
     ACQUIRE = "acquire"
 
 
-@dataclass(frozen=True, slots=True)
-class Action:
+class Operands(NamedTuple):
+    """The names of an action's operands, each empty if there is none."""
+
+    subject: str
+    target: str
+    via: str
+    secret: str
+
+
+class Action(NamedTuple):
     """One action. Its operands are indices into the design's tuples.
 
     ================  ==========  ===============  ==================  ======
@@ -44,3 +55,9 @@ class Action:
     target: int | None = None
     via: int | None = None
     secret: int | None = None
+
+    @property
+    def operands(self) -> Operands:
+        """The names in its printed form, which leaves out a secret that is named like its holder."""
+        secret, subject, target, via = _PRINTED.findall(self.name)[0]
+        return Operands(subject, target, via, "" if self.secret is None else secret or subject)

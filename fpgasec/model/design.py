@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, assert_never
+from typing import Literal, NamedTuple, assert_never
 
 from fpgasec.model.actions import OUTSIDE, Action
 from fpgasec.model.scenario import Goal, Mitigation, Scenario
@@ -11,15 +11,13 @@ from fpgasec.syntax.source import Source, Span
 START_EVENT: Literal["evInit"] = "evInit"
 
 
-@dataclass(frozen=True, slots=True)
-class Slot:
+class Slot(NamedTuple):
     name: str
     tags: tuple[str, ...]
     span: Span
 
 
-@dataclass(frozen=True, slots=True)
-class Module:
+class Module(NamedTuple):
     """One instance of a placed module is named `M@S`, and has the `placed_name` M. Any other has one name."""
 
     name: str
@@ -34,15 +32,13 @@ class Module:
     span: Span
 
 
-@dataclass(frozen=True, slots=True)
-class Secret:
+class Secret(NamedTuple):
     name: str
     holders: tuple[int, ...]
     span: Span
 
 
-@dataclass(frozen=True, slots=True)
-class Network:
+class Network(NamedTuple):
     """A network, side channel or residue: distinct (from, to) slots. The last two can lead `OUTSIDE`."""
 
     name: str
@@ -62,8 +58,7 @@ class Event:
     span: Span
 
 
-@dataclass(frozen=True, slots=True)
-class Capability:
+class Capability(NamedTuple):
     name: str
     title: str | None
     span: Span

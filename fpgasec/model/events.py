@@ -6,7 +6,6 @@ from fpgasec.syntax import tree
 from fpgasec.syntax.diagnostics import Note, listed, quoted
 from fpgasec.syntax.limits import MAX_ACTIONS
 from fpgasec.syntax.log import nearest
-from fpgasec.syntax.reading import start_of
 from fpgasec.syntax.tokens import Token
 
 
@@ -84,7 +83,7 @@ class Events:
             message += f"; is {quoted(slip)} meant to be it?"
             self.log.error("structure", message, spans[slip], replacements=[START_EVENT])
         elif "" not in (node.name.text for node in self.parsed.all(tree.Event)):
-            self.log.error("structure", message, start_of(self.parsed.files[0].source))
+            self.log.error("structure", message, self.parsed.files[0].source.start)
 
     def check_coverage(self, start: Event) -> None:
         filled = {self.modules[module].slot for module in start.modules}

@@ -4,7 +4,6 @@
 scenario's prices in range.
 """
 
-from contextlib import suppress
 from pathlib import Path
 
 from fpgasec.model.design import Design
@@ -12,35 +11,24 @@ from fpgasec.model.names import Names
 from fpgasec.model.rules import check_rule
 from fpgasec.model.scenario import Rule
 from fpgasec.model.selectors import Selectors
-from fpgasec.syntax.diagnostics import ModelError
 from fpgasec.syntax.lexer import tokenize
-from fpgasec.syntax.log import Abandoned, Log
+from fpgasec.syntax.log import raising
 from fpgasec.syntax.numbers import exact_value
 from fpgasec.syntax.parser import parse_fragment
-from fpgasec.syntax.reading import source_of
-from fpgasec.syntax.tokens import Token
+from fpgasec.syntax.source import Source
 
 
 def parse_rule(design: Design, text: str, origin: str = "rule") -> Rule:
-    log = Log()
-    with suppress(Abandoned):
-        node = parse_fragment(_tokens(text, origin, log), "rule", log)
+    with raising() as log:
+        node = parse_fragment(Source.of(Path(origin), text, origin), "rule", log)
         rule = check_rule(node, Selectors(design, Names.of(design, log))) if node else None
-        if rule and not log.errors:
-            return rule
-    raise ModelError(log.diagnostics)
+    assert rule is not None
+    return rule
 
 
 def parse_number(text: str, origin: str = "number") -> float:
-    log = Log()
-    with suppress(Abandoned):
-        tokens = _tokens(text, origin, log)
-        if not log.errors:
-            if len(tokens) == 2 and tokens[0].type == "NUMBER":
-                return float(exact_value(tokens[0].text))
+    with raising() as log:
+        tokens = tokenize(Source.of(Path(origin), text, origin), log).tokens
+        if not log.errors and (len(tokens) != 2 or tokens[0].type != "NUMBER"):
             log.error("number", "expected one number", tokens[0].through(tokens[-1]))
-    raise ModelError(log.diagnostics)
-
-
-def _tokens(text: str, origin: str, log: Log) -> list[Token]:
-    return tokenize(source_of(Path(origin), origin, text), log).tokens
+    return float(exact_value(tokens[0].text))

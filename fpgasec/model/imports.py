@@ -12,7 +12,7 @@ from fpgasec.syntax.diagnostics import quoted
 from fpgasec.syntax.limits import MAX_FILES, MAX_IMPORT_DEPTH, MAX_MODEL_BYTES
 from fpgasec.syntax.log import Log
 from fpgasec.syntax.parser import parse
-from fpgasec.syntax.reading import SUFFIX, Unreadable, source_of, start_of
+from fpgasec.syntax.reading import SUFFIX, Unreadable
 from fpgasec.syntax.source import Source
 from fpgasec.syntax.tokens import Token
 
@@ -42,8 +42,7 @@ class Parsed:
     def only(self, kind: type[_Node], log: Log, message: str) -> _Node | None:
         """The first declaration of a kind. Any other is reported with this message."""
         nodes = list(self.all(kind))
-        for node in nodes[1:]:
-            log.repeated(message, node.keyword.span, nodes[0].keyword.span)
+        log.refuse_repeats((node.keyword for node in nodes), message)
         return nodes[0] if nodes else None
 
 
@@ -58,22 +57,16 @@ class Importer:
     def add(self, source: Source, depth: int = 0) -> None:
         self.size += len(source.text.encode(errors="replace"))
         if self.size > MAX_MODEL_BYTES:
-            self.log.exceed(MAX_MODEL_BYTES, "bytes, imports included", start_of(source))
+            self.log.exceed(MAX_MODEL_BYTES, "bytes, imports included", source.start)
         file = self.parsed.by_identity[self.identify(source.path)] = parse(source, self.log)
         self.parsed.is_incomplete |= file.is_cut_short
-        heading: tree.Design | None = None
-        for declaration in file.declarations:
-            match declaration:
-                case tree.Import(_, path):
-                    self.follow(path, source, depth + 1)
-                case tree.Design(keyword) if heading:
-                    message = "a file has at most one `design` line"
-                    self.log.repeated(message, keyword.span, heading.keyword.span)
-                case tree.Design():
-                    heading = declaration
-                    self.parsed.declarations += [] if depth else [declaration]
-                case _:
-                    self.parsed.declarations.append(declaration)
+        headings = (node.keyword for node in file.declarations if isinstance(node, tree.Design))
+        self.log.refuse_repeats(headings, "a file has at most one `design` line")
+        for node in file.declarations:
+            if isinstance(node, tree.Import):
+                self.follow(node.path, source, depth + 1)
+            elif not (depth and isinstance(node, tree.Design)):
+                self.parsed.declarations.append(node)
 
     def follow(self, written: Token, importer: Source, depth: int) -> None:
         try:
@@ -90,7 +83,7 @@ class Importer:
             self.log.error("file", f"cannot import {quoted(written.unquoted)}: {cause}", written.span)
             return
         name = posixpath.normpath(posixpath.join(posixpath.dirname(importer.name), written.unquoted))
-        self.add(source_of(path, name, text), depth)
+        self.add(Source.of(path, text, name), depth)
 
     def locate(self, written: str, folder: Path) -> Path:
         if not written.endswith(SUFFIX):

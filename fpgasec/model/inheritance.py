@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from typing import NamedTuple
 
 from fpgasec.model.conditions import Conditions
 from fpgasec.model.design import Design
@@ -27,7 +28,6 @@ from fpgasec.syntax import tree
 from fpgasec.syntax.diagnostics import listed, quoted
 from fpgasec.syntax.lexer import on_one_line
 from fpgasec.syntax.limits import MAX_EXTENDS_DEPTH
-from fpgasec.syntax.reading import start_of
 from fpgasec.syntax.tokens import Token
 
 DEFAULT_SCENARIO = "Default"
@@ -35,6 +35,18 @@ DEFAULT_REWARD = 200.0
 
 _Single = tree.Goal | tree.Reward | tree.Require | tree.Learning
 """The statements of which a body has at most one each."""
+
+
+class _Checked(NamedTuple):
+    """A scenario, with what those that extend it must know."""
+
+    scenario: Scenario
+    parent: Scenario | None = None
+    generation: int = 0
+    """1 for a scenario that extends none. The default scenario, from which those start, has 0."""
+    lacks_rule: bool = False
+    """Whether a mistake may have cost it a rule, of its own or inherited."""
+    lacks_goal: bool = False
 
 
 def add_scenarios(parsed: Parsed, selectors: Selectors) -> Design:
@@ -51,48 +63,36 @@ def _size(body: Scenario | Mitigation) -> int:
 
 class _Bodies:
     def __init__(self, parsed: Parsed, selectors: Selectors) -> None:
-        self.parsed = parsed
-        self.declared = declared = selectors.names.declared
-        self.conditions = Conditions(selectors)
-        self.selectors = selectors
-        self.hardware = selectors.design
-        self.names = selectors.names
-        self.log = selectors.names.log
+        self.parsed, self.selectors, self.conditions = parsed, selectors, Conditions(selectors)
+        self.hardware, self.names, self.log = selectors.design, selectors.names, selectors.names.log
         self.damaged = {damage.declaration for file in parsed.files for damage in file.damage}
-        self.nodes = {node.name: node for node in parsed.all(tree.Scenario)}
-        self.node_of = {declared[name]: node for name, node in self.nodes.items() if name in declared}
-        self.done: dict[Token, Scenario] = {}
-        self.parents: dict[Token, Scenario] = {}
-        self.bodies: list[tuple[tuple[Rule, ...], list[Rule]]] = []
-        """Inherited and own rules. They are compared last, once the model is known to be within limits."""
-        self.depth: dict[Token, int] = {}
-        self.unsure_prices: set[Token] = set()
-        """Scenarios that lack a rule, of their own or inherited, because of a mistake."""
-        self.unsure_goal: set[Token] = set()
+        declared = self.names.declared
+        self.nodes = {
+            declared[node.name]: node for node in parsed.all(tree.Scenario) if node.name in declared
+        }
+        self.done: dict[Token, _Checked] = {}
 
     def design(self) -> Design:
-        mitigations = [(node, self.mitigation(node)) for node in self.parsed.all(tree.Mitigation)]
-        default = self.default_scenario()
-        for node in self.nodes.values():
-            self.with_ancestors(node, default)
-        scenarios = tuple(self.done[node.name] for node in self.node_of.values())
+        offers = {node.name: self.mitigation(node) for node in self.parsed.all(tree.Mitigation)}
+        default = _Checked(self.default_scenario())
+        checked = [self.with_ancestors(node, default) for node in self.parsed.all(tree.Scenario)]
         design = replace(
             self.hardware,
-            scenarios=scenarios or (default,),
-            mitigations=tuple(mitigation for node, mitigation in mitigations if node.name in self.declared),
+            scenarios=tuple(self.done[node.name].scenario for node in self.nodes.values())
+            or (default.scenario,),
+            mitigations=tuple(offer for name, offer in offers.items() if name in self.names.declared),
         )
-        if not self.nodes:
-            self.check_default_goal(default)
-        self.check_prices(design, default)
-        for inherited, own in self.bodies:
-            warn_of_overrides(inherited, own, self.log)
+        if not checked:
+            self.check_default_goal(default.scenario)
+        sure = [each for each in checked if not each.lacks_rule] or [default]
+        self.log.count_matches(sum(map(_size, design.mitigations)) * (len(sure) - 1), design.sources[0].start)
+        check_scenario_prices(design, [(each.scenario, each.parent) for each in sure], self.log)
+        # Rules are compared last, once the model is known to be within limits.
+        for offer in offers.values():
+            warn_of_overrides(offer.rules, 0, self.log)
+        for scenario, parent, *_ in self.done.values():
+            warn_of_overrides(scenario.rules, len(parent.rules) if parent else 0, self.log)
         return design
-
-    def check_prices(self, design: Design, default: Scenario) -> None:
-        sure = [(self.done[n], self.parents.get(n)) for n in self.nodes if n not in self.unsure_prices]
-        hindered = sum(map(_size, design.mitigations))
-        self.log.count_matches(hindered * len(sure[1:]), start_of(design.sources[0]))
-        check_scenario_prices(design, sure or [(default, None)], self.log)
 
     def default_scenario(self) -> Scenario:
         """What a scenario without a parent starts from."""
@@ -119,36 +119,27 @@ class _Bodies:
                 message = f"{word} belongs in a scenario; a mitigation has only rules, needs and cuts"
                 self.log.error("mitigation", message, statement.keyword.span)
         needs, cuts = self.conditions.of(node.body)
-        self.bodies.append(((), rules))
         return Mitigation(
             node.name.name, title_of(node.title), price, tuple(rules), needs, cuts, node.name.span
         )
 
-    def with_ancestors(self, youngest: tree.Scenario, default: Scenario) -> None:
+    def with_ancestors(self, youngest: tree.Scenario, default: _Checked) -> _Checked:
+        """Check a scenario, after those of its ancestors that are still to do."""
         waiting: dict[Token, tree.Scenario] = {}
         node: tree.Scenario | None = youngest
         while node and node.name not in self.done:
             waiting[node.name] = node
             node = self.parent_of(node, waiting)
-        parent = node.name if node else None
+        latest = self.done[node.name] if node else default
         for child in reversed(waiting.values()):
-            self.depth[child.name] = self.depth[parent] + 1 if parent else 0
-            if self.depth[child.name] > MAX_EXTENDS_DEPTH:
-                self.log.exceed(MAX_EXTENDS_DEPTH, "levels of `extends`", child.name.span)
-            is_unsure = child.keyword in self.damaged or (child.parent is not None and parent is None)
-            for unsure in (self.unsure_prices, self.unsure_goal):
-                if is_unsure or parent in unsure:
-                    unsure.add(child.name)
-            if parent:
-                self.parents[child.name] = self.done[parent]
-            self.done[child.name] = self.scenario(child, self.parents.get(child.name, default))
-            parent = child.name
+            latest = self.done[child.name] = self.scenario(child, latest)
+        return latest
 
     def parent_of(self, node: tree.Scenario, waiting: dict[Token, tree.Scenario]) -> tree.Scenario | None:
         symbol = self.names.resolve(node.parent, "scenario") if node.parent else None
         if node.parent is None or symbol is None:
             return None
-        parent = self.node_of[symbol]
+        parent = self.nodes[symbol]
         if parent.name not in waiting:
             return parent
         chain = [token.text for token in waiting]
@@ -157,44 +148,44 @@ class _Bodies:
         self.log.error("scenario", f"{quoted(node.name.text)} extends itself{through}", node.parent.span)
         return None
 
-    def scenario(self, node: tree.Scenario, parent: Scenario) -> Scenario:
+    def scenario(self, node: tree.Scenario, base: _Checked) -> _Checked:
+        parent = base.scenario
+        if base.generation > MAX_EXTENDS_DEPTH:
+            self.log.exceed(MAX_EXTENDS_DEPTH, "levels of `extends`", node.name.span)
         self.log.count_matches(_size(parent) + len(parent.assumptions), node.name)
-        rules = self.rules(node)
+        rules = [check_rule(line, self.selectors) for line in node.body if isinstance(line, tree.Rule)]
         needs, cuts = self.conditions.of(node.body)
-        self.bodies.append((parent.rules, rules))
         assumptions = [self.assumption(line) for line in node.body if isinstance(line, tree.Assume)]
         scenario = replace(
             parent,
             name=node.name.name,
             title=title_of(node.title),
-            rules=(*parent.rules, *rules),
+            rules=(*parent.rules, *filter(None, rules)),
             needs=(*parent.needs, *needs),
             cuts=(*parent.cuts, *cuts),
             assumptions=(*parent.assumptions, *assumptions),
             applied=self.applied(node, parent),
             span=node.name.span,
         )
-        first: dict[str, Token] = {}
-        for line in node.body:
-            if isinstance(line, _Single):
-                keyword = line.keyword
-                if first.setdefault(keyword.type, keyword) is not keyword:
-                    message = f"a scenario has at most one {quoted(keyword.text)}"
-                    self.log.repeated(message, keyword.span, first[keyword.type].span)
-                scenario = self.with_single(scenario, line, node)
-        if scenario.goal.span is None and node.name not in self.unsure_goal:
-            if "REQUIRE" in first:
+        is_damaged = node.keyword in self.damaged or (node.parent is not None and not base.generation)
+        lacks_rule, lacks_goal = (
+            is_damaged or base.lacks_rule or not all(rules),
+            is_damaged or base.lacks_goal,
+        )
+        singles = [line for line in node.body if isinstance(line, _Single)]
+        self.log.refuse_repeats((line.keyword for line in singles), "a scenario has at most one {}")
+        for line in singles:
+            changed = self.with_single(scenario, line)
+            scenario, lacks_goal = changed or scenario, lacks_goal or not changed
+        if scenario.goal.span is None and not lacks_goal:
+            if require := next((line for line in singles if isinstance(line, tree.Require)), None):
                 message = "`require` needs a `goal`, stated here or inherited, to say what must be withstood"
-                self.log.error("goal", message, first["REQUIRE"].span)
+                self.log.error("goal", message, require.keyword.span)
             elif node.parent is None:
                 self.check_default_goal(scenario)
-        return scenario
-
-    def rules(self, node: tree.Scenario) -> list[Rule]:
-        rules = [check_rule(line, self.selectors) for line in node.body if isinstance(line, tree.Rule)]
-        if not all(rules):
-            self.unsure_prices.add(node.name)
-        return [rule for rule in rules if rule]
+        return _Checked(
+            scenario, parent if base.generation else None, base.generation + 1, lacks_rule, lacks_goal
+        )
 
     def assumption(self, line: tree.Assume) -> Assumption:
         text, span = on_one_line(line.keyword, line.names[-1]), line.keyword.through(line.names[-1])
@@ -210,13 +201,12 @@ class _Bodies:
                 applied.setdefault(symbol.index, Application(symbol.index, token.span))
         return tuple(applied.values())
 
-    def with_single(self, scenario: Scenario, line: _Single, node: tree.Scenario) -> Scenario:
+    def with_single(self, scenario: Scenario, line: _Single) -> Scenario | None:
+        """None after a mistake in a goal."""
         match line:
             case tree.Goal():
                 goal = check_goal(line, self.hardware, self.names)
-                if goal is None:
-                    self.unsure_goal.add(node.name)
-                return replace(scenario, goal=goal or scenario.goal)
+                return replace(scenario, goal=goal) if goal else None
             case tree.Reward(_, value):
                 return replace(scenario, reward=number(value) or 0.0)
             case tree.Require(keyword, minimum, last, because):
@@ -233,4 +223,4 @@ class _Bodies:
                 "the default goal, `goal leak all`, stands for no secret, as every module is stateless; "
                 "state a `goal control` in a scenario"
             )
-            self.log.error("goal", message, scenario.span or start_of(self.hardware.sources[0]))
+            self.log.error("goal", message, scenario.span or self.hardware.sources[0].start)

@@ -15,14 +15,15 @@ from fpgasec.model.selectors import Selectors
 from fpgasec.model.structure import check_structure
 from fpgasec.syntax.diagnostics import Diagnostic, ModelError
 from fpgasec.syntax.log import Abandoned, Log
-from fpgasec.syntax.reading import Unreadable, read_text, source_of, start_of
+from fpgasec.syntax.reading import Unreadable, read_text
+from fpgasec.syntax.source import Source
 
 __all__ = ["Model", "ModelError", "check_file", "design_from_sources", "design_from_text", "load_design"]
 
 NOT_ALONE = "it imports a file by two paths, or through a link; use one plain path for each"
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Model:
     """All that checking found out, which an editor can use even where there are errors."""
 
@@ -36,6 +37,11 @@ class Model:
     @property
     def design(self) -> Design | None:
         return None if self.names.log.errors else self.draft
+
+    def design_or_raise(self) -> Design:
+        if self.design is None:
+            raise ModelError(self.diagnostics)
+        return self.design
 
     @property
     def is_read_whole(self) -> bool:
@@ -52,29 +58,21 @@ def check_file(
     names = Names(log)
     draft = None
     try:
-        source = source_of(path, path.name, read(path))
+        source = Source.of(path, read(path))
     except Unreadable as cause:
-        log.error("file", f"cannot read this file: {cause}", start_of(source_of(path, path.name, "")))
+        log.error("file", f"cannot read this file: {cause}", Source.of(path, "").start)
     else:
         with suppress(Abandoned):
             Importer(parsed, read, identify, log).add(source)
             draft = add_scenarios(parsed, Selectors(check_structure(parsed, names), names))
             check_oversights(draft, names)
-    return Model(path, parsed, names, draft, _in_reading_order(log.diagnostics, parsed))
-
-
-def _in_reading_order(diagnostics: list[Diagnostic], parsed: Parsed) -> tuple[Diagnostic, ...]:
     ranks = {file.source.path: rank for rank, file in enumerate(parsed.files)}
-
-    def place(diagnostic: Diagnostic) -> tuple[int, int, int]:
-        span = diagnostic.span
-        return ranks.get(span.source.path, len(ranks)), span.line, span.column
-
-    return tuple(sorted(diagnostics, key=place))
+    found = sorted(log.diagnostics, key=lambda d: (ranks.get(d.span.source.path, len(ranks)), d.span.start))
+    return Model(path, parsed, names, draft, tuple(found))
 
 
 def load_design(path: str | os.PathLike[str]) -> Design:
-    return _design_of(check_file(path))
+    return check_file(path).design_or_raise()
 
 
 def design_from_text(text: str, name: str = "design.fsml") -> Design:
@@ -94,7 +92,7 @@ def design_from_sources(sources: Mapping[str, str]) -> Design:
         name = os.path.normpath(path)
         return name if name in texts else next((known for known in texts if _is_detour(name, known)), name)
 
-    return _design_of(check_file(next(iter(sources)), read, identify))
+    return check_file(next(iter(sources)), read, identify).design_or_raise()
 
 
 def stands_alone(design: Design) -> bool:
@@ -113,9 +111,3 @@ def _is_detour(name: str, other: str) -> bool:
     near, far = sorted((Path(name).parts, Path(other).parts), key=len)
     levels = far.count("..") - near.count("..")
     return levels > 0 and far[far.count("..") + levels :] == near[near.count("..") :]
-
-
-def _design_of(model: Model) -> Design:
-    if model.design is None:
-        raise ModelError(model.diagnostics)
-    return model.design

@@ -246,6 +246,6 @@ class Names:
             return
         what = kinds[0] if len(kinds) <= 3 else "name"
         known = [*(name for name, symbol in self.spaces[space].items() if symbol.kind in kinds), *keywords]
-        self.log.unknown("unknown-name", f"unknown {what} {quoted(token.text)}", token.name, span, known)
+        self.log.unknown("unknown-name", f"unknown {what} {quoted(token.text)}", token, known)
         if span in self.log.errors:
             self._unknown[space, token.name] = span

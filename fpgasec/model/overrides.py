@@ -2,18 +2,20 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from fpgasec.model.scenario import Rule
 from fpgasec.syntax.diagnostics import Note, quoted
 from fpgasec.syntax.log import Log
 
 
-def warn_of_overrides(inherited: Sequence[Rule], own: Sequence[Rule], log: Log) -> None:
-    reset = set[int]().union(*(rule.actions for rule in own if rule.operator == "="))
-    is_own = set(own).__contains__
+def warn_of_overrides(body: Sequence[Rule], inherited: int, log: Log) -> None:
+    """`inherited` says how many of a body's rules, from the first on, are its parent's."""
+    is_own = set(body[inherited:]).__contains__
     overwritten: dict[Rule, list[Rule]] = {}
-    for rule, later in _overridden([*inherited, *own], reset):
+    groups = (("cost",), ("success",), ("deny", "allow"))
+    rivals = ([rule for rule in body if rule.verb in verbs] for verbs in groups)
+    for rule, later in (pair for rules in rivals for pair in _overridden(rules, is_own)):
         if is_own(rule):
             message = f"this rule has no effect: {quoted(later.text)} later overrides it wholly"
             log.warn("overridden-rule", message, rule.span, Note("it is overridden here", later.span))
@@ -25,14 +27,17 @@ def warn_of_overrides(inherited: Sequence[Rule], own: Sequence[Rule], log: Log) 
         log.warn("overwritten-rule", message, later.span, *notes)
 
 
-def _overridden(rules: Sequence[Rule], actions: set[int]) -> Iterator[tuple[Rule, Rule]]:
-    """From the last back, each rule within these actions that a later one covers, with the first such."""
-    setters: dict[str, defaultdict[int, list[Rule]]] = {
-        verb: defaultdict(list) for verb in ("cost", "success", "deny")
-    }
-    setters["allow"] = setters["deny"]
+def _overridden(rules: Sequence[Rule], is_own: Callable[[Rule], bool]) -> Iterator[tuple[Rule, Rule]]:
+    """From the last back, each rule that a later one covers, with the first such."""
+    # Only an action that the body sets anew can matter, and most models have few.
+    seen, set_anew = set[int](), set[int]()
+    for rule in rules:
+        if rule.operator == "=" and is_own(rule):
+            set_anew |= seen.intersection(rule.actions)
+        seen.update(rule.actions)
+    by_action: defaultdict[int, list[Rule]] = defaultdict(list)
     for rule in reversed(rules):
-        by_action, shared = setters[rule.verb], actions.intersection(rule.actions)
+        shared = set_anew.intersection(rule.actions)
         if len(shared) == len(rule.actions):
             fewest = min((by_action.get(action, ()) for action in shared), key=len)
             if later := next((later for later in reversed(fewest) if _covers(later, rule)), None):

@@ -1,7 +1,7 @@
 """Slots and modules: their options, what `amend` adds to those, and the instances of placed modules."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
@@ -34,9 +34,7 @@ class Placement:
 
         # Slots come first, as their tags say where modules are placed and what those configure.
         for slots in parsed.all(tree.Slots):
-            self.add_options(
-                self.symbols(slots.names), [tree.Option(slots.keyword, slots.tags)], slots.keyword
-            )
+            self.add_options(self.symbols(slots.names), slots.options, slots.keyword)
         self.amend("slot")
         self.slots += [Slot(symbol.name, self.tags(symbol), symbol.span) for symbol in names.all("slot")]
         names.bind("slot", self.slots)
@@ -54,18 +52,14 @@ class Placement:
     def tags(self, symbol: Symbol) -> tuple[str, ...]:
         return tuple(dict.fromkeys(tag for options in self.options[symbol] for tag in options.tags))
 
-    def add_options(self, symbols: list[Symbol], nodes: Iterable[tree.Option], place: Token) -> None:
-        first: dict[str, Token] = {}
-        configured: list[Token] = []
-        tags: list[Token] = []
-        for keyword, given in nodes:
-            if first.setdefault(keyword.type, keyword) is not keyword:
-                message = f"{quoted(keyword.text)} is given twice"
-                self.log.repeated(message, keyword.span, first[keyword.type].span)
-            (configured if keyword.type == "CONFIGURES" else tags).extend(given)
+    def add_options(self, symbols: list[Symbol], nodes: Sequence[tree.Option], place: Token) -> None:
+        self.log.refuse_repeats((node.keyword for node in nodes), "{} is given twice")
+        configured = [name for node in nodes if node.keyword.type == "CONFIGURES" for name in node.names]
+        tags = [name for node in nodes if node.keyword.type == "TAGS" for name in node.names]
         configures = self.names.expand(configured, "slot")
         self.names.doubts.wiring |= configures is None
-        options = Options(frozenset(first), configures or (), tuple(tag.name for tag in self.symbols(tags)))
+        keywords = frozenset(node.keyword.type for node in nodes)
+        options = Options(keywords, configures or (), tuple(tag.name for tag in self.symbols(tags)))
         self.log.count_matches(len(symbols) * max(1, len(options.configures) + len(tags)), place)
         for symbol in symbols:
             self.options[symbol].append(options)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from fpgasec.model.arithmetic import DEFAULT, operate
@@ -10,9 +11,9 @@ from fpgasec.model.distributions import never_draws_zero, value_range
 from fpgasec.model.pricing import ROUNDING, hindering_rules
 from fpgasec.model.rules import COST_RANGE, SUCCESS_RANGE
 from fpgasec.model.scenario import Rule, Scenario, is_below
-from fpgasec.syntax.diagnostics import ModelError, Note, quoted
+from fpgasec.syntax.diagnostics import Note, quoted
 from fpgasec.syntax.limits import MAX_EXPECTED_COST
-from fpgasec.syntax.log import Log
+from fpgasec.syntax.log import Log, raising
 
 
 class _Range(NamedTuple):
@@ -22,6 +23,16 @@ class _Range(NamedTuple):
     only_nears_zero: bool = False
     rule: Rule | None = None
     """The last one to change it."""
+
+    @property
+    def dearest(self) -> float:
+        """Where draws have no bound the median stands for them, and a sweep checks each draw."""
+        return self.high if math.isfinite(self.high) else self.median
+
+    @property
+    def rarest(self) -> float:
+        """An action that never succeeds is not available, and so never too dear."""
+        return (self.low or self.median) if self.median else math.inf
 
 
 _START = _Range(DEFAULT, DEFAULT, DEFAULT)
@@ -33,13 +44,14 @@ def check_prices(
     design: Design, scenario: Scenario, rules: Iterable[Rule], values: Mapping[Rule, float] | None = None
 ) -> None:
     """Raise `ModelError` unless `pricing.price` can be given these rules and values."""
-    log = Log()
-    prices = _Ranges(design, scenario, log)
-    for rule in rules:
-        prices.apply(rule, rule.actions, values.get(rule) if values else None)
-    prices.check_expected_costs()
-    if log.errors:
-        raise ModelError(log.diagnostics)
+    with raising() as log:
+        prices = _Ranges(design, scenario, log)
+        for rule in rules:
+            varied = (
+                replace(rule, value=values[rule], distribution=None) if values and rule in values else rule
+            )
+            prices.apply(varied, rule.actions)
+        prices.check_expected_costs()
 
 
 def check_scenario_prices(
@@ -76,34 +88,34 @@ class _Ranges:
         self.scenario = scenario
         self.log = log
         self.columns: dict[str, _Column] = {"cost": {}, "success": {}}
+        self.reached = {"cost": [_START], "success": [_START]}
+        """Each range that some action has had."""
         self.order: dict[Rule | None, int] = {None: -1}
 
-    def apply(self, rule: Rule, actions: Sequence[int], value: float | None = None) -> None:
+    def apply(self, rule: Rule, actions: Sequence[int]) -> None:
         column = self.columns.get(rule.verb)
         if column is None:
             return
         self.order[rule] = len(self.order)
         if rule.operator == "=":
-            column.update(dict.fromkeys(actions, self.checked(rule, value, _START, actions)))
+            column.update(dict.fromkeys(actions, self.checked(rule, _START, actions)))
             return
         groups: dict[_Range | None, list[int]] = {}
         for action in actions:
             groups.setdefault(column.get(action, _START), []).append(action)
         for before, alike in groups.items():
-            column.update(dict.fromkeys(alike, before and self.checked(rule, value, before, alike)))
+            column.update(dict.fromkeys(alike, before and self.checked(rule, before, alike)))
 
-    def checked(
-        self, rule: Rule, value: float | None, before: _Range, actions: Sequence[int]
-    ) -> _Range | None:
-        after = _after(before, rule, value)
-        factor = rule.value if value is None else value
+    def checked(self, rule: Rule, before: _Range, actions: Sequence[int]) -> _Range | None:
+        after = _after(before, rule)
+        self.reached[rule.verb].append(after)
         if rule.verb == "cost":
             is_above_zero = after.low > 0 or (after.low == 0 and after.only_nears_zero and after.median > 0)
             is_finite = math.isfinite(after.median if after.high == before.high == math.inf else after.high)
             if is_above_zero and (is_finite or rule.distribution):
                 return after
             bound, worst = COST_RANGE, after.high if is_above_zero else after.low
-        elif after.median == 0 and before.median > 0 and rule.operator == "*=" and factor > 0:
+        elif after.median == 0 and before.median > 0 and rule.operator == "*=" and rule.value > 0:
             bound, worst = "a success must not be too small to tell from 0", 0.0
         elif after.low >= 0 and after.high <= 1 + ROUNDING:
             return after
@@ -117,17 +129,16 @@ class _Ranges:
         return None
 
     def check_expected_costs(self, condition: str = "") -> None:
+        dearest = max(cost.dearest for cost in self.reached["cost"])
+        if dearest <= MAX_EXPECTED_COST * min(success.rarest for success in self.reached["success"]):
+            return
         costs, successes = self.columns["cost"], self.columns["success"]
         pairs = {
             (costs.get(action, _START), successes.get(action, _START)): action
             for action in sorted(costs.keys() | successes.keys(), reverse=True)
         }
         for (cost, success), action in pairs.items():
-            if cost is None or success is None or success.median == 0:
-                continue
-            # Where draws have no bound the median stands for them, and a sweep checks each draw.
-            dearest = cost.high if math.isfinite(cost.high) else cost.median
-            if is_below(MAX_EXPECTED_COST, dearest / (success.low or success.median)):
+            if cost and success and is_below(MAX_EXPECTED_COST, cost.dearest / success.rarest):
                 other, last = sorted((cost.rule, success.rule), key=self.order.__getitem__)
                 assert last is not None
                 name = quoted(self.design.actions[action].name)
@@ -136,12 +147,11 @@ class _Ranges:
                 self.log.error("range", f"{message}; to rule an action out, use `deny`", last.span, *notes)
 
 
-def _after(before: _Range, rule: Rule, value: float | None) -> _Range:
-    if value is None and rule.distribution:
+def _after(before: _Range, rule: Rule) -> _Range:
+    if rule.distribution:
         low, high = value_range(rule.distribution)
         return _Range(low, rule.value, high, never_draws_zero(rule.distribution), rule)
-    value = rule.value if value is None else value
-    low, median, high = (operate(rule.operator, each, value) for each in before[:3])
-    if rule.operator == "+=" and math.isclose(before.low, -value, rel_tol=ROUNDING):
+    low, median, high = (operate(rule.operator, each, rule.value) for each in before[:3])
+    if rule.operator == "+=" and math.isclose(before.low, -rule.value, rel_tol=ROUNDING):
         low = 0.0
     return _Range(low, median, high, before.only_nears_zero and rule.operator != "=", rule)

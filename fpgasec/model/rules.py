@@ -57,9 +57,7 @@ def _distribution(node: tree.Distribution, log: Log) -> Distribution | None:
     family, span = node.family.text, node.family.through(node.last)
     if family not in PARAMETERS:
         choices = f"; it must be {listed([*map(quoted, PARAMETERS)], 'or')}"
-        log.unknown(
-            "range", f"unknown distribution {quoted(family)}", family, node.family.span, PARAMETERS, choices
-        )
+        log.unknown("range", f"unknown distribution {quoted(family)}", node.family, PARAMETERS, choices)
         return None
     values = tuple(value for token in node.parameters if (value := number(token)) is not None)
     if len(values) < len(node.parameters):

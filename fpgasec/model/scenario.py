@@ -27,8 +27,7 @@ def verdict(minimum_cost: float, cost: float, lower_bound: float) -> Verdict:
     return "undecided" if is_below(lower_bound, minimum_cost) else "met"
 
 
-@dataclass(frozen=True, slots=True)
-class Distribution:
+class Distribution(NamedTuple):
     family: Literal["uniform", "loguniform", "triangular", "beta", "lognormal"]
     parameters: tuple[float, ...]
 
@@ -51,8 +50,7 @@ class Rule:
     span: Span
 
 
-@dataclass(frozen=True, slots=True)
-class Assumption:
+class Assumption(NamedTuple):
     """One `assume` line: modules that start tampered with, or capabilities that start acquired."""
 
     modules: tuple[int, ...]
@@ -90,8 +88,7 @@ class Cut:
     span: Span
 
 
-@dataclass(frozen=True, slots=True)
-class Application:
+class Application(NamedTuple):
     """One name in an `apply` line."""
 
     mitigation: int
@@ -112,8 +109,7 @@ class Goal:
     span: Span | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Requirement:
+class Requirement(NamedTuple):
     """`require unreachable` has an infinite `minimum_cost`."""
 
     minimum_cost: float
@@ -165,8 +161,7 @@ class Scenario:
         return frozenset(each for assumption in self.assumptions for each in assumption.capabilities)
 
 
-@dataclass(frozen=True, slots=True)
-class Mitigation:
+class Mitigation(NamedTuple):
     name: str
     title: str | None
     price: float

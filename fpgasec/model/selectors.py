@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from functools import cached_property
+from functools import cache
+from itertools import groupby
+from operator import attrgetter
 
 from fpgasec.model.actions import Kind
-from fpgasec.model.catalogue import operands_of
 from fpgasec.model.design import Design
 from fpgasec.model.names import Names, Sort, Symbol
 from fpgasec.syntax import tree
@@ -17,6 +18,8 @@ ANY = "any"
 KINDS = (*(kind.value for kind in Kind), ANY)
 SUBJECT, TARGET, ROUTE, HOLDER = PARTS = range(4)
 _SECRET = len(PARTS)
+_FIELDS = ("subject", "target", "via", "subject", "secret")
+"""The field of an action that each part names."""
 
 FORMS = {
     "reconfigure": "`reconfigure(EVENT)` exists for each event, and `reconfigure(EVENT -> MODULE)` for each "
@@ -46,26 +49,24 @@ class Selectors:
     def __init__(self, design: Design, names: Names) -> None:
         self.design = design
         self.names = names
+        everything, kinds = tuple(range(len(design.actions))), [action.kind for action in design.actions]
+        self._of_kind: dict[str, tuple[int, ...]] = dict.fromkeys(KINDS, ()) | {ANY: everything}
+        self._of_kind |= {kind: tuple(group) for kind, group in groupby(everything, kinds.__getitem__)}
+        self._by_operand = cache(self._index)
 
-    @cached_property
-    def _of_kind(self) -> dict[str, tuple[int, ...]]:
-        of_kind: dict[str, list[int]] = {kind: [] for kind in KINDS}
-        for index, action in enumerate(self.design.actions):
-            of_kind[action.kind].append(index)
-            of_kind[ANY].append(index)
-        return {kind: tuple(actions) for kind, actions in of_kind.items()}
-
-    @cached_property
-    def _by_operand(self) -> dict[tuple[str, int, str], list[int]]:
-        """By kind, part and the operand's own name."""
-        by_operand: defaultdict[tuple[str, int, str], list[int]] = defaultdict(list)
-        for index, action in enumerate(self.design.actions):
-            subject, target, via, secret = operands_of(self.design, action)
-            for part, name in enumerate((subject, target, via, secret and subject, secret)):
-                if name:
-                    by_operand[action.kind, part, name].append(index)
-                    by_operand[ANY, part, name].append(index)
-        return by_operand
+    def _index(self, kind: str, part: int) -> dict[str, list[int]]:
+        """The actions of a kind, by the own name of their operand in one part."""
+        actions, by_name = self.design.actions, defaultdict[str, list[int]](list)
+        for each in Kind if kind == ANY else [kind]:
+            # Names are slow to read, so actions are grouped by number first. An event implies its target.
+            operand = attrgetter("subject" if each == Kind.RECONFIGURE else _FIELDS[part])
+            alike = defaultdict(list)
+            for index in self._of_kind[each]:
+                alike[operand(actions[index])].append(index)
+            for group in alike.values():
+                subject, target, via, secret = actions[group[0]].operands
+                by_name[(subject, target, via, secret and subject, secret)[part]] += group
+        return by_name
 
     def _operands(self, part: int, name: str, has_holders: bool) -> list[tuple[int, str]]:
         """The operands that answer to a name in one part of a selector, each with its own part."""
@@ -82,7 +83,7 @@ class Selectors:
         return [*secrets, *((part, each) for each in answering)]
 
     def _matching(self, kind: str, operands: list[tuple[int, str]]) -> list[int]:
-        return [action for part, name in operands for action in self._by_operand.get((kind, part, name), ())]
+        return [action for part, name in operands for action in self._by_operand(kind, part).get(name, ())]
 
     def candidates(self, kind: str, part: int, given: Sequence[Collection[str]]) -> list[str]:
         """The names that would match something in one part, with the names given in the other parts."""
@@ -91,7 +92,7 @@ class Selectors:
         def matching(part: int, name: str) -> list[int]:
             return self._matching(kind, self._operands(part, name, has_holders))
 
-        possible = set(self._of_kind.get(kind, ()))
+        possible = set(self._of_kind[kind])
         for other, names in enumerate(given):
             if other != part and names:
                 possible &= {action for name in names for action in matching(other, name)}
@@ -134,7 +135,7 @@ class Selectors:
         if token.text and token.text not in KINDS:
             choices = f"; it must be {listed([*map(quoted, KINDS)], 'or', most=len(KINDS))}"
             message = f"unknown action {quoted(token.text)}"
-            self.names.log.unknown("selector", message, token.text, token.span, KINDS, choices)
+            self.names.log.unknown("selector", message, token, KINDS, choices)
         return token.text in KINDS
 
     def _is_in_doubt(self, kind: str, symbols: list[Symbol]) -> bool:
@@ -161,7 +162,7 @@ class Selectors:
             name = quoted(_PREFIXES[part] + token.text)
             if matches_alone:
                 message = f"{name} matches none of the actions that the rest of {whole} selects"
-            elif part == SUBJECT and selector.holders and (ANY, _SECRET, token.name) not in self._by_operand:
+            elif part == SUBJECT and selector.holders and token.name not in self._by_operand(ANY, _SECRET):
                 message = f"{name} is not the name of a secret, and only such a name can stand before `in`"
             else:
                 message = f"{name} matches no {'' if kind == ANY else f'`{kind}` '}action{form}"

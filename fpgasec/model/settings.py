@@ -39,16 +39,15 @@ SETTINGS = {
 def check_settings(block: tree.Learning, log: Log) -> dict[str, Any]:
     """The fields of `Learning` that the block sets."""
     fields: dict[str, Any] = {}
-    first: dict[str, Token] = {}
+    known = [setting.name for setting in block.settings if setting.name.text in SETTINGS]
+    log.refuse_repeats(known, "{} is set twice")
     for token, values, is_list in block.settings:
         name = token.text
         if name not in SETTINGS:
             choices = f"; the settings are {listed([*map(quoted, SETTINGS)])}"
-            log.unknown(
-                "setting", f"unknown learning setting {quoted(name)}", name, token.span, SETTINGS, choices
-            )
-        elif first.setdefault(name, token) is not token:
-            log.repeated(f"`{name}` is set twice", token.span, first[name].span)
+            log.unknown("setting", f"unknown learning setting {quoted(name)}", token, SETTINGS, choices)
+        elif name in fields:
+            continue
         elif name == "epsilon":
             if not 1 <= len(values) <= MAX_EPSILONS:
                 log.error("setting", f"`epsilon` takes from 1 to {MAX_EPSILONS} numbers", token.span)
@@ -69,11 +68,5 @@ def _value(name: str, token: Token, log: Log) -> float | str | None:
     if token.type == "NUMBER" and setting.admits(value := exact_value(token.text)):
         return setting.convert(value)
     wanted = listed([*filter(None, [setting.wanted]), *map(quoted, setting.words)], "or")
-    log.unknown(
-        "setting",
-        f"`{name}` must be {wanted}, not {quoted(token.text)}",
-        token.text,
-        token.span,
-        setting.words,
-    )
+    log.unknown("setting", f"`{name}` must be {wanted}, not {quoted(token.text)}", token, setting.words)
     return None

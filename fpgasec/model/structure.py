@@ -95,19 +95,14 @@ def _declare(parsed: Parsed, names: Names) -> None:
 
 def _declared_by(node: tree.Declaration) -> Iterator[tuple[Token, Sort, Sort]]:
     """Each name, with its sort and the kind of thing that it stands for."""
-    tokens: tree.Tokens = ()
-    tags = node.tags if isinstance(node, tree.Slots) else ()
-    if isinstance(node, tree.Modules | tree.Amend):
-        tags = tuple(tag for keyword, given in node.options if keyword.type == "TAGS" for tag in given)
-    match node:
-        case tree.Slots() | tree.Modules() | tree.Secrets():
-            tokens = node.names
-        case tree.Network() | tree.Event() | tree.Capability() | tree.Scenario() | tree.Mitigation():
-            tokens = (node.name,)
-    if tokens or tags:
-        sort = sort_of(node.sort if isinstance(node, tree.Amend) else node.keyword)
-        yield from ((token, sort, sort) for token in tokens)
-        yield from ((tag, "tag", sort) for tag in tags)
+    sort = sort_of(node.sort if isinstance(node, tree.Amend) else node.keyword)
+    if isinstance(node, tree.Slots | tree.Modules | tree.Secrets):
+        yield from ((name, sort, sort) for name in node.names)
+    elif isinstance(node, tree.Network | tree.Event | tree.Capability | tree.Scenario | tree.Mitigation):
+        yield node.name, sort, sort
+    if isinstance(node, tree.Slots | tree.Modules | tree.Amend):
+        for keyword, names in node.options:
+            yield from ((name, "tag", sort) for name in names if keyword.type == "TAGS")
 
 
 def _secrets(placement: Placement) -> tuple[Secret, ...]:

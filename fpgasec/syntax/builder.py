@@ -93,7 +93,7 @@ _BUILDERS: dict[str, Callable[[_Parts], object]] = {
     "design": lambda p: tree.Design(p.first, p.tokens[1], p.one("TITLE")),
     "import": lambda p: tree.Import(*p.tokens),
     "unit": lambda p: tree.Unit(*p.tokens),
-    "slots": lambda p: tree.Slots(p.first, p.nodes[0], p.nodes[1].names if "tags" in p.rules else ()),
+    "slots": lambda p: tree.Slots(p.first, p.nodes[0], (*p.nodes[1:],)),
     "modules": lambda p: tree.Modules(p.first, p.nodes[0], p.nodes[1], (*p.nodes[2:],)),
     "secrets": lambda p: tree.Secrets(p.first, *p.nodes),
     "capability": lambda p: tree.Capability(p.first, p.tokens[1], p.one("TITLE")),

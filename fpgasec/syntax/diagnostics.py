@@ -2,9 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from functools import lru_cache
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from fpgasec.errors import InputError
 from fpgasec.syntax.source import Span
@@ -35,24 +33,14 @@ _EXCERPT_WIDTH = 120
 _UNSAFE_CATEGORIES = {"Cc", "Cf", "Cs", "Zl", "Zp"}
 
 
-@dataclass(frozen=True, slots=True)
-class Note:
+class Note(NamedTuple):
     """Another place that bears on a mistake."""
 
     message: str
     span: Span
 
 
-@dataclass(frozen=True, slots=True)
-class Fix:
-    """Text to put in place of a span."""
-
-    span: Span
-    replacement: str
-
-
-@dataclass(frozen=True, slots=True)
-class Diagnostic:
+class Diagnostic(NamedTuple):
     """`message` stands alone: it names the cause and, where one is known, the cure."""
 
     severity: Literal["error", "warning"]
@@ -60,8 +48,8 @@ class Diagnostic:
     message: str
     span: Span
     notes: tuple[Note, ...] = ()
-    fixes: tuple[Fix, ...] = ()
-    """Alternatives, the likeliest first."""
+    replacements: tuple[str, ...] = ()
+    """Texts that could stand in place of the span, the likeliest first."""
 
 
 class ModelError(InputError):
@@ -72,11 +60,7 @@ class ModelError(InputError):
         super().__init__(self.diagnostics)
 
     def __str__(self) -> str:
-        return render_all([found for found in self.diagnostics if found.severity == "error"])
-
-
-def render_all(diagnostics: Sequence[Diagnostic]) -> str:
-    return "\n\n".join(map(render, diagnostics))
+        return "\n\n".join(render(found) for found in self.diagnostics if found.severity == "error")
 
 
 def render(diagnostic: Diagnostic) -> str:
@@ -116,7 +100,7 @@ def _located(label: str, message: str, span: Span) -> list[str]:
     from rich.cells import cell_len
 
     heading = harmless(f"{span}: {label}: {message}")
-    line = _lines_of(span.source.text)[span.line - 1]
+    line = span.source.line(span.line)
     if not line.strip():
         return [heading]
     start = span.column - 1
@@ -131,8 +115,3 @@ def _located(label: str, message: str, span: Span) -> list[str]:
         f"{span.line:>5} | {before}{marked}{after}".rstrip(),
         f"{'':>{max(5, len(str(span.line)))}} | {' ' * cell_len(before)}{'^' * max(1, cell_len(marked))}",
     ]
-
-
-@lru_cache(maxsize=4)
-def _lines_of(text: str) -> list[str]:
-    return text.split("\n")

@@ -13,11 +13,10 @@ from itertools import pairwise
 from pathlib import Path
 
 from fpgasec.syntax import tree
-from fpgasec.syntax.diagnostics import ModelError
 from fpgasec.syntax.lexer import is_line_comment
-from fpgasec.syntax.log import Abandoned, Log
+from fpgasec.syntax.log import raising
 from fpgasec.syntax.parser import parse
-from fpgasec.syntax.reading import source_of
+from fpgasec.syntax.source import Source
 from fpgasec.syntax.tokens import Token
 
 WIDTH = 100
@@ -55,13 +54,8 @@ class _Piece:
 
 def format_text(text: str, name: str = "design.fsml") -> str:
     """Raises `ModelError` if the text does not parse. CRLF line ends and a byte-order mark are kept."""
-    log = Log()
-    try:
-        file = parse(source_of(Path(name), name, text), log)
-    except Abandoned:
-        raise ModelError(log.diagnostics) from None
-    if log.errors:
-        raise ModelError(sorted(log.diagnostics, key=lambda error: (error.span.line, error.span.column)))
+    with raising() as log:
+        file = parse(Source.of(Path(name), text), log)
     laid_out = "".join(f"{line}\n" for line in _lines(_Plan(file).pieces))
     line_end = "\r\n" if text.partition("\n")[0].endswith("\r") else "\n"
     return "\ufeff" * text.startswith("\ufeff") + laid_out.replace("\n", line_end)

@@ -120,4 +120,4 @@ class Parser:
         if terminal not in choices or "NAME" not in choices:
             return terminal in choices
         has_priority = grammar().lark.get_terminal(terminal).priority > 0
-        return has_priority and matches_at(terminal, word.lines.source.text, word.start) is not None
+        return has_priority and matches_at(terminal, word.source.text, word.start) is not None

@@ -12,7 +12,7 @@ from fpgasec.syntax.limits import MAX_NAME_LENGTH, MAX_TOKENS
 from fpgasec.syntax.log import Log
 from fpgasec.syntax.numbers import BadNumber, ambiguous_comma, exact_value
 from fpgasec.syntax.source import Source
-from fpgasec.syntax.tokens import END, UNREADABLE, Lines, Token
+from fpgasec.syntax.tokens import END, UNREADABLE, Token
 
 _ASCII = frozenset(map(chr, range(128)))
 _LOOK_ALIKES = {
@@ -60,7 +60,6 @@ class Lexed(NamedTuple):
 
 
 def tokenize(source: Source, log: Log) -> Lexed:
-    lines = Lines(source)
     words = _words()
     tokens: list[Token] = []
     comments: list[Token] = []
@@ -71,12 +70,12 @@ def tokenize(source: Source, log: Log) -> Lexed:
         assert group is not None
         text = match[group]
         start, end = match.span(group)
-        token = Token(words.get(text, group), text, start, end, lines)
+        token = Token(words.get(text, group), text, start, end, source)
         if count > MAX_TOKENS:
             log.exceed(MAX_TOKENS, "words, numbers and signs", token.span)
         elif group == "COMMENT":
             comments.append(token)
-        elif group in ("NAME", "COMPOUND") and max(map(len, text.split("@", 1))) > MAX_NAME_LENGTH:
+        elif end - start > MAX_NAME_LENGTH and group in ("NAME", "COMPOUND") and _has_long_name(text):
             log.exceed(MAX_NAME_LENGTH, "characters in a name", token.span)
         elif group in ("NAME", "NUMBER", "TITLE") or text in words:
             tokens.append(token)
@@ -87,7 +86,7 @@ def tokenize(source: Source, log: Log) -> Lexed:
             tokens.append(token.retyped(_mend(token, log)))
     log.tokens_read += len(tokens) + len(comments)
     last = tokens[-1].end if tokens else 0
-    tokens.append(Token(END, "", last, last, lines))
+    tokens.append(Token(END, "", last, last, source))
     return Lexed(_with_checked_numbers(tokens, log), comments, is_cut_short)
 
 
@@ -98,7 +97,7 @@ def is_line_comment(token: Token) -> bool:
 def on_one_line(first: Token, last: Token) -> str:
     """The text of some tokens, of which none is a title, without comments and line ends."""
     gaps = "(?:{SPACE}|{COMMENT})+".format_map(grammar().patterns)
-    return re.sub(gaps, " ", first.lines.source.text[first.start : last.end])
+    return re.sub(gaps, " ", first.source.text[first.start : last.end])
 
 
 @cache
@@ -124,6 +123,10 @@ def _scanner(alphabet: frozenset[str]) -> re.Pattern[str]:
     return re.compile(f"(?:{patterns['SPACE']})?+(?:{choices})")
 
 
+def _has_long_name(word: str) -> bool:
+    return any(len(name) > MAX_NAME_LENGTH for name in word.split("@", 1))
+
+
 def _mend(token: Token, log: Log) -> str:
     """Report text that is no word of the language, and return the terminal to take it for."""
     text, span = token.text, token.span
@@ -142,8 +145,7 @@ def _mend(token: Token, log: Log) -> str:
         case "OPEN_TITLE":
             log.error("syntax", 'this title has no closing `"` on its line', span)
         case "OPEN_COMMENT":
-            opening = token.lines.span(token.start, token.start + 2)
-            log.error("syntax", "this comment has no closing `*/`", opening)
+            log.error("syntax", "this comment has no closing `*/`", span._replace(end=token.start + 2))
         case _ if meant := _LOOK_ALIKES.get(text):
             cause = "not a sign of the language" if text.isascii() else "a typographic sign"
             log.error("syntax", f"{quoted(text)} is {cause}; write `{meant}`", span, replacements=[meant])
@@ -188,7 +190,7 @@ def _joined_by_comma(run: list[Token], in_list: bool) -> bool:
 
 
 def _checked_number(first: Token, last: Token, in_list: bool, log: Log) -> Token:
-    text = first.lines.source.text[first.start : last.end]
+    text = first.source.text[first.start : last.end]
     try:
         if last is not first:
             raise ambiguous_comma(text, in_list)
@@ -197,5 +199,5 @@ def _checked_number(first: Token, last: Token, in_list: bool, log: Log) -> Token
         exact_value(text)
     except BadNumber as fault:
         log.error("number", str(fault), first.through(last), replacements=fault.spellings)
-        return Token("NUMBER", "", first.start, last.end, first.lines)
+        return Token("NUMBER", "", first.start, last.end, first.source)
     return first

@@ -1,13 +1,12 @@
 """Collects the diagnostics of one model, so that each mistake gets one message."""
 
-from collections.abc import Collection, Iterable
-from dataclasses import replace
-from difflib import get_close_matches
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from heapq import nsmallest
 from itertools import pairwise
 from typing import NoReturn
 
-from fpgasec.syntax.diagnostics import Code, Diagnostic, Fix, Note, quoted
+from fpgasec.syntax.diagnostics import Code, Diagnostic, ModelError, Note, quoted
 from fpgasec.syntax.limits import MAX_MATCHES, MAX_MESSAGES
 from fpgasec.syntax.source import Span
 from fpgasec.syntax.tokens import Token
@@ -41,26 +40,32 @@ class Log:
             return
         if len(self.errors) == MAX_MESSAGES:
             self.abandon(f"more than {MAX_MESSAGES} errors, so checking stops here", span)
-        fixes = tuple(Fix(span, replacement) for replacement in replacements)
-        self.errors[span] = Diagnostic("error", code, message, span, notes, fixes)
+        self.errors[span] = Diagnostic("error", code, message, span, notes, tuple(replacements))
 
     def warn(self, code: Code, message: str, span: Span, *notes: Note) -> None:
         if len(self.warnings) < MAX_MESSAGES and not self.is_silenced(span):
             self.warnings.append(Diagnostic("warning", code, message, span, notes))
 
-    def repeated(self, message: str, span: Span, first: Span) -> None:
-        self.error("duplicate", message, span, Note("the first is here", first))
+    def refuse_repeats(self, words: Iterable[Token], message: str) -> None:
+        """Report each keyword or name that has come before. `{}` in the message stands for it."""
+        firsts: dict[str, Token] = {}
+        for word in words:
+            first = firsts.setdefault(word.text if word.type == "NAME" else word.type, word)
+            if first is not word:
+                note = Note("the first is here", first.span)
+                self.error("duplicate", message.format(quoted(word.text)), word.span, note)
 
     def add_note(self, reported: Span, note: Note) -> None:
         """Add a place to the error at `reported`, instead of repeating its message."""
         error = self.errors[reported]
         if len(error.notes) < _MOST_NOTES:
-            self.errors[reported] = replace(error, notes=(*error.notes, note))
+            self.errors[reported] = error._replace(notes=(*error.notes, note))
 
     def unknown(
-        self, code: Code, message: str, word: str, span: Span, known: Collection[str], otherwise: str = ""
+        self, code: Code, message: str, token: Token, known: Collection[str], otherwise: str = ""
     ) -> None:
         """An error that suggests the nearest known word or, failing that, ends with `otherwise`."""
+        word, span = token.name, token.span
         # Comparing is slow, and a generated model can have thousands of names, all misspelt.
         guess = nearest(word, known) if self._letters_compared <= _MOST_LETTERS_COMPARED else None
         self._letters_compared += sum(map(len, known))
@@ -76,9 +81,7 @@ class Log:
 
     def is_silenced(self, span: Span) -> bool:
         return any(
-            quiet.source is span.source
-            and (quiet.line, quiet.column) <= (span.line, span.column) <= (quiet.end_line, quiet.end_column)
-            for quiet in self._silenced
+            each.source is span.source and each.start <= span.start <= each.end for each in self._silenced
         )
 
     def abandon(self, message: str, span: Span) -> NoReturn:
@@ -95,8 +98,20 @@ class Log:
             self.exceed(MAX_MATCHES, "actions and modules matched by its statements, tags and patterns", span)
 
 
+@contextmanager
+def raising() -> Iterator[Log]:
+    """A log whose errors are raised as a `ModelError` when the block ends."""
+    log = Log()
+    with suppress(Abandoned):
+        yield log
+    if log.errors:
+        raise ModelError(sorted(log.diagnostics, key=lambda found: found.span.start))
+
+
 def nearest(word: str, known: Iterable[str]) -> str | None:
     """The known word that this one is most likely a slip for."""
+    from difflib import get_close_matches
+
     by_folded = {other.casefold(): other for other in known if other != word}
     folded = word.casefold()
     pairs = set(pairwise(f" {folded} "))

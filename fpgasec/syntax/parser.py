@@ -31,9 +31,9 @@ def parse(source: Source, log: Log) -> tree.File:
     return tree.File(source, declarations, (*taken[:-1],), (*comments,), (*damage,), is_cut_short)
 
 
-def parse_fragment(tokens: list[Token], entry: str, log: Log) -> Any:
+def parse_fragment(source: Source, entry: str, log: Log) -> Any:
     """The node for one of the grammar's entry points, or None after reporting the first mistake."""
-    parser = Parser(entry)
+    tokens, parser = tokenize(source, log).tokens, Parser(entry)
     taken = parser.feed(tokens)
     if parser.tree is not None:
         return build(parser.tree, iter(taken))

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from fpgasec.errors import InputError
 from fpgasec.syntax.limits import MAX_MODEL_BYTES
-from fpgasec.syntax.source import Source, Span
 
 SUFFIX = ".fsml"
 
@@ -38,13 +37,3 @@ def read_text(path: Path) -> str:
             f"byte 0x{content[error.start]:02X} on line {line} is not UTF-8; "
             "the file may be in a legacy code page, so save it as UTF-8"
         ) from None
-
-
-def source_of(path: Path, name: str, text: str) -> Source:
-    """A source has no byte-order mark, and all its line ends are `\\n`."""
-    return Source(path, name, text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"))
-
-
-def start_of(source: Source) -> Span:
-    """The place for what is said of a file as a whole."""
-    return Span(source, 1, 1, 1, 1)

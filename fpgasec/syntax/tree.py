@@ -28,17 +28,17 @@ class Unit(NamedTuple):
     title: Token
 
 
-class Slots(NamedTuple):
-    keyword: Token
-    names: Tokens
-    tags: Tokens
-
-
 class Option(NamedTuple):
     """`stateless`, `relays`, `configures` or `tags`."""
 
     keyword: Token
     names: Tokens
+
+
+class Slots(NamedTuple):
+    keyword: Token
+    names: Tokens
+    options: tuple[Option, ...]
 
 
 class Modules(NamedTuple):

@@ -57,8 +57,9 @@ def test_the_first_fix_mends_the_mistake(wrong, right):
     with pytest.raises(ModelError) as caught:
         design_from_text(f"{SOUND}scenario S {{\n{wrong}\n}}")
     (error,) = caught.value.diagnostics
-    fix = error.fixes[0]
-    assert wrong[: fix.span.column - 1] + fix.replacement + wrong[fix.span.end_column - 1 :] == right
+    assert (
+        wrong[: error.span.column - 1] + error.replacements[0] + wrong[error.span.end_column - 1 :] == right
+    )
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from fpgasec.editor.completion import suggest
 from fpgasec.editor.cursor import Cursor
 from fpgasec.editor.hover import hover_text
 from fpgasec.model.load import ModelError, check_file, design_from_sources, design_from_text, load_design
-from fpgasec.syntax.diagnostics import render_all
+from fpgasec.syntax.diagnostics import render
 from fpgasec.syntax.grammar import grammar
 from tests.known import DESIGNS
 from tests.model.oversized import EXPANDING, names
@@ -127,7 +127,7 @@ def damaged(random):
 
 def check_everything(text, offset):
     model = check_file("fuzzed.fsml", lambda _: text)
-    assert (model.design is None) == ("error:" in render_all(model.diagnostics))
+    assert (model.design is None) == any("error:" in render(found) for found in model.diagnostics)
     if model.design:
         assert not model.parsed.files[0].damage
         assert all(slot.name for slot in model.design.slots)

@@ -8,7 +8,7 @@ from fpgasec.syntax.grammar import grammar
 from fpgasec.syntax.keywords import RESERVED_WORDS
 from fpgasec.syntax.log import Abandoned, Log
 from fpgasec.syntax.parser import parse
-from fpgasec.syntax.reading import source_of
+from fpgasec.syntax.source import Source
 
 SPELLINGS = {terminal: text for text, terminal in grammar().literals.items()}
 UNRESERVED = sorted(word for word in grammar().literals if word.isalpha() and word not in RESERVED_WORDS)
@@ -28,7 +28,7 @@ def read(text):
     """The file, unless it passes a limit, and its errors."""
     log = Log()
     try:
-        file = parse(source_of(Path("text.fsml"), "text.fsml", text), log)
+        file = parse(Source.of(Path("text.fsml"), text), log)
     except Abandoned:
         file = None
     return file, list(log.errors.values())
