@@ -4,6 +4,8 @@ import re
 from enum import StrEnum
 from typing import NamedTuple
 
+from msgspec import Struct
+
 OUTSIDE = -1
 STORAGE = -2
 
@@ -31,7 +33,7 @@ class Operands(NamedTuple):
     secret: str
 
 
-class Action(NamedTuple):
+class Action(Struct, frozen=True, gc=False):
     """One action. Its operands are indices into the design's tuples.
 
     ================  ==========  ===============  ==================  ======

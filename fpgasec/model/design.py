@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, assert_never
+from typing import Literal, assert_never
+
+from msgspec import Struct
 
 from fpgasec.model.actions import OUTSIDE, Action
 from fpgasec.model.scenario import Goal, Mitigation, Scenario
@@ -11,13 +13,13 @@ from fpgasec.syntax.source import Source, Span
 START_EVENT: Literal["evInit"] = "evInit"
 
 
-class Slot(NamedTuple):
+class Slot(Struct, frozen=True):
     name: str
     tags: tuple[str, ...]
     span: Span
 
 
-class Module(NamedTuple):
+class Module(Struct, frozen=True):
     """One instance of a placed module is named `M@S`, and has the `placed_name` M. Any other has one name."""
 
     name: str
@@ -32,13 +34,13 @@ class Module(NamedTuple):
     span: Span
 
 
-class Secret(NamedTuple):
+class Secret(Struct, frozen=True):
     name: str
     holders: tuple[int, ...]
     span: Span
 
 
-class Network(NamedTuple):
+class Network(Struct, frozen=True):
     """A network, side channel or residue: distinct (from, to) slots. The last two can lead `OUTSIDE`."""
 
     name: str
@@ -58,7 +60,7 @@ class Event:
     span: Span
 
 
-class Capability(NamedTuple):
+class Capability(Struct, frozen=True):
     name: str
     title: str | None
     span: Span

@@ -3,9 +3,10 @@
 import os
 import posixpath
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
+
+from msgspec import Struct, field
 
 from fpgasec.syntax import tree
 from fpgasec.syntax.diagnostics import quoted
@@ -19,8 +20,7 @@ from fpgasec.syntax.tokens import Token
 _Node = TypeVar("_Node", bound=tree.Declaration)
 
 
-@dataclass
-class Parsed:
+class Parsed(Struct):
     """The syntax trees of a model's files."""
 
     by_identity: dict[str, tree.File] = field(default_factory=dict)
@@ -46,8 +46,7 @@ class Parsed:
         return nodes[0] if nodes else None
 
 
-@dataclass
-class Importer:
+class Importer(Struct):
     parsed: Parsed
     read: Callable[[Path], str]
     identify: Callable[[Path], str]

@@ -3,8 +3,9 @@
 import os
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from fpgasec.model.design import Design
 from fpgasec.model.imports import Importer, Parsed
@@ -23,8 +24,7 @@ __all__ = ["Model", "ModelError", "check_file", "design_from_sources", "design_f
 NOT_ALONE = "it imports a file by two paths, or through a link; use one plain path for each"
 
 
-@dataclass(eq=False)
-class Model:
+class Model(Struct, frozen=True, eq=False):
     """All that checking found out, which an editor can use even where there are errors."""
 
     path: Path

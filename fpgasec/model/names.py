@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
 from typing import Literal, cast
+
+from msgspec import Struct, field
 
 from fpgasec.model.design import Capability, Design, Event, Module, Network, Secret, Slot
 from fpgasec.syntax.diagnostics import Note, listed, quoted
@@ -27,8 +28,7 @@ _STAND_INS: dict[Sort, tuple[Sort, ...]] = {"module": ("slot",), "secret": ("mod
 """A slot stands for its modules, and a module for its own secret."""
 
 
-@dataclass(slots=True, eq=False)
-class Symbol:
+class Symbol(Struct, eq=False):
     name: str
     sort: Sort
     kind: Sort
@@ -53,8 +53,7 @@ class Symbol:
         return Note("it is declared here", self.span)
 
 
-@dataclass(slots=True)
-class Doubts:
+class Doubts(Struct):
     """What a reported mistake may have changed. A complaint that rests on it would only be an echo."""
 
     any_name: bool = False

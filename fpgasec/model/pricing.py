@@ -1,7 +1,8 @@
 """What each action costs and how often it succeeds, once a scenario's rules have acted."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from fpgasec.model.arithmetic import DEFAULT, operate
 from fpgasec.model.design import Design
@@ -11,8 +12,7 @@ from fpgasec.model.scenario import Rule, Scenario
 ROUNDING = 1e-15
 
 
-@dataclass(slots=True)
-class Prices:
+class Prices(Struct):
     """One entry an action."""
 
     cost: list[float]

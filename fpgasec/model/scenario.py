@@ -4,6 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from msgspec import Struct
+
 from fpgasec.syntax.source import Span
 
 Verdict = Literal["met", "violated", "undecided"]
@@ -27,7 +29,7 @@ def verdict(minimum_cost: float, cost: float, lower_bound: float) -> Verdict:
     return "undecided" if is_below(lower_bound, minimum_cost) else "met"
 
 
-class Distribution(NamedTuple):
+class Distribution(Struct, frozen=True):
     family: Literal["uniform", "loguniform", "triangular", "beta", "lognormal"]
     parameters: tuple[float, ...]
 
@@ -50,7 +52,7 @@ class Rule:
     span: Span
 
 
-class Assumption(NamedTuple):
+class Assumption(Struct, frozen=True):
     """One `assume` line: modules that start tampered with, or capabilities that start acquired."""
 
     modules: tuple[int, ...]
@@ -67,8 +69,7 @@ class Term(NamedTuple):
     subject: int
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Need:
+class Need(Struct, frozen=True, eq=False):
     """One `need` line: its actions apply only while a term of each clause holds."""
 
     clauses: tuple[tuple[Term, ...], ...]
@@ -78,8 +79,7 @@ class Need:
     span: Span
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Cut:
+class Cut(Struct, frozen=True, eq=False):
     """One `cut` line, with each (network, from, to) that it removes."""
 
     links: frozenset[tuple[int, int, int]]
@@ -88,7 +88,7 @@ class Cut:
     span: Span
 
 
-class Application(NamedTuple):
+class Application(Struct, frozen=True):
     """One name in an `apply` line."""
 
     mitigation: int
@@ -109,7 +109,7 @@ class Goal:
     span: Span | None = None
 
 
-class Requirement(NamedTuple):
+class Requirement(Struct, frozen=True):
     """`require unreachable` has an infinite `minimum_cost`."""
 
     minimum_cost: float
@@ -161,7 +161,7 @@ class Scenario:
         return frozenset(each for assumption in self.assumptions for each in assumption.capabilities)
 
 
-class Mitigation(NamedTuple):
+class Mitigation(Struct, frozen=True):
     name: str
     title: str | None
     price: float

@@ -41,8 +41,8 @@ def check_settings(block: tree.Learning, log: Log) -> dict[str, Any]:
     fields: dict[str, Any] = {}
     known = [setting.name for setting in block.settings if setting.name.text in SETTINGS]
     log.refuse_repeats(known, "{} is set twice")
-    for token, values, is_list in block.settings:
-        name = token.text
+    for setting in block.settings:
+        token, name, values = setting.name, setting.name.text, setting.values
         if name not in SETTINGS:
             choices = f"; the settings are {listed([*map(quoted, SETTINGS)])}"
             log.unknown("setting", f"unknown learning setting {quoted(name)}", token, SETTINGS, choices)
@@ -52,7 +52,7 @@ def check_settings(block: tree.Learning, log: Log) -> dict[str, Any]:
             if not 1 <= len(values) <= MAX_EPSILONS:
                 log.error("setting", f"`epsilon` takes from 1 to {MAX_EPSILONS} numbers", token.span)
             fields[name] = tuple(_value(name, value, log) for value in values)
-        elif is_list:
+        elif setting.is_list:
             log.error("setting", f"`{name}` takes one value, not a list", token.span)
         else:
             fields[name] = _value(name, values[0], log)

@@ -101,8 +101,8 @@ def _declared_by(node: tree.Declaration) -> Iterator[tuple[Token, Sort, Sort]]:
     elif isinstance(node, tree.Network | tree.Event | tree.Capability | tree.Scenario | tree.Mitigation):
         yield node.name, sort, sort
     if isinstance(node, tree.Slots | tree.Modules | tree.Amend):
-        for keyword, names in node.options:
-            yield from ((name, "tag", sort) for name in names if keyword.type == "TAGS")
+        for option in node.options:
+            yield from ((name, "tag", sort) for name in option.names if option.keyword.type == "TAGS")
 
 
 def _secrets(placement: Placement) -> tuple[Secret, ...]:

@@ -1,11 +1,16 @@
 """Lark's parser for grammars/fpgasecml.lark, fed with the lexer's tokens."""
 
+import copyreg
 import io
+import pickle
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cache
 from hashlib import sha256
-from typing import TYPE_CHECKING, Any, NamedTuple
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from fpgasec.errors import InputError
 from fpgasec.files import write_whole
@@ -16,13 +21,7 @@ if TYPE_CHECKING:
     import lark
     from lark.parsers.lalr_interactive_parser import InteractiveParser
 
-_OPTIONS = {
-    "parser": "lalr",
-    "lexer": "basic",
-    "regex": True,
-    "keep_all_tokens": True,
-    "start": ["start", "rule"],
-}
+_OPTIONS: dict[str, Any] = {"parser": "lalr", "lexer": "basic", "regex": True, "keep_all_tokens": True}
 
 
 class Grammar(NamedTuple):
@@ -31,49 +30,67 @@ class Grammar(NamedTuple):
     """The terminal of each keyword and sign."""
     patterns: dict[str, str]
     """The regular expression of each terminal."""
+    look_aheads: dict[str, Any]
+    """Compiled, those of the keywords that win over a name if what follows them says so."""
+    number: Any
+    """The compiled regular expression of a number."""
     stand_ins: "dict[str, lark.Token]"
     """One of Lark's tokens for each terminal. The parser looks only at their types."""
 
 
 @cache
 def grammar() -> Grammar:
-    import lark
-
-    parser = _load((shipped("grammars") / "fpgasecml.lark").read_text(encoding="utf-8"))
-    patterns = {terminal.name: terminal.pattern.to_regexp() for terminal in parser.terminals}
-    keywords = {name.lower(): name for name in patterns if patterns[name].startswith(name.lower())}
-    signs = {t.pattern.value: t.name for t in parser.terminals if t.pattern.type == "str"}
-    stand_ins = {name: lark.Token(name, "") for name in (*patterns, END, UNREADABLE)}
-    return Grammar(parser, keywords | signs, patterns, stand_ins)
-
-
-def _load(text: str) -> "lark.Lark":
     """Load the parser from the user's cache, or build it and save it there.
 
-    Lark's own `cache` option writes in place, so two commands that start together could read half a file.
+    Lark's own cache takes twice as long to load, and is written in place, so that two commands that
+    start together could read half a file.
     """
-    from lark import Lark, __version__
+    import lark
+    import regex  # type: ignore[import-untyped]
 
-    key = f"{__version__} {_OPTIONS} {text}".encode()
+    text = (shipped("grammars") / "fpgasecml.lark").read_text(encoding="utf-8")
+    key = f"{lark.__version__} {regex.__version__} {text}".encode() + Path(__file__).read_bytes()
     path = cache_folder() / f"parser-{sha256(key).hexdigest()[:16]}.lark"
     with suppress(OSError):
-        saved = io.BytesIO(path.read_bytes())
-        if saved.read(32) == sha256(key + saved.getvalue()[32:]).digest():
-            return Lark.load(saved)
-    built = Lark(text, **_OPTIONS)
-    built.save(stream := io.BytesIO())
+        saved = path.read_bytes()
+        if saved[:32] == sha256(key + saved[32:]).digest():
+            return cast(Grammar, pickle.loads(saved[32:]))
+    built = _build(text)
+    saved = _pickled(built)
     with suppress(OSError, InputError):
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        write_whole(path, sha256(key + stream.getvalue()).digest() + stream.getvalue())
+        write_whole(path, sha256(key + saved).digest() + saved)
     return built
 
 
-def matches_at(terminal: str, text: str, start: int = 0) -> str | None:
-    """The text that a terminal matches at this offset."""
-    import regex  # type: ignore[import-untyped]
+def _build(text: str) -> Grammar:
+    import lark
+    import regex
 
-    found = regex.compile(grammar().patterns[terminal]).match(text, start)
-    return str(found[0]) if found else None
+    # Saving and loading sheds what only building needs.
+    lark.Lark(text, start=["start", "rule"], **_OPTIONS).save(stream := io.BytesIO())
+    parser = lark.Lark.load(io.BytesIO(stream.getvalue()))
+    patterns = {terminal.name: terminal.pattern.to_regexp() for terminal in parser.terminals}
+    keywords = {name.lower(): name for name in patterns if patterns[name].startswith(name.lower())}
+    signs = {t.pattern.value: t.name for t in parser.terminals if t.pattern.type == "str"}
+    look_aheads = {t.name: regex.compile(patterns[t.name]) for t in parser.terminals if t.priority > 0}
+    stand_ins = {name: lark.Token(name, "") for name in (*patterns, END, UNREADABLE)}
+    return Grammar(
+        parser, keywords | signs, patterns, look_aheads, regex.compile(patterns["NUMBER"]), stand_ins
+    )
+
+
+def _pickled(built: Grammar) -> bytes:
+    """Modules, and Lark's two constants `Shift` and `Reduce`, are referred to by name and not copied."""
+    from lark.parsers import lalr_analysis
+
+    pickler = pickle.Pickler(stream := io.BytesIO())
+    pickler.dispatch_table = copyreg.dispatch_table | {
+        ModuleType: lambda module: (import_module, (module.__name__,)),
+        lalr_analysis.Action: lambda action: (getattr, (lalr_analysis, action.name)),
+    }
+    pickler.dump(built)
+    return stream.getvalue()
 
 
 class Parser:
@@ -95,7 +112,7 @@ class Parser:
         """
         from lark import UnexpectedToken
 
-        _, literals, _, stand_ins = grammar()
+        literals, stand_ins = grammar().literals, grammar().stand_ins
         taken = []
         with suppress(UnexpectedToken):
             for token in tokens:
@@ -119,5 +136,5 @@ class Parser:
         choices, terminal = self._lark.choices(), word.text.upper()
         if terminal not in choices or "NAME" not in choices:
             return terminal in choices
-        has_priority = grammar().lark.get_terminal(terminal).priority > 0
-        return has_priority and matches_at(terminal, word.source.text, word.start) is not None
+        look_ahead = grammar().look_aheads.get(terminal)
+        return bool(look_ahead and look_ahead.match(word.source.text, word.start))

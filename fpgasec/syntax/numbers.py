@@ -7,7 +7,7 @@ from fractions import Fraction
 from functools import lru_cache
 
 from fpgasec.syntax.diagnostics import listed, quoted
-from fpgasec.syntax.grammar import matches_at
+from fpgasec.syntax.grammar import grammar
 from fpgasec.syntax.limits import MAX_NUMBER_LENGTH
 
 _THOUSANDS = re.compile(r"(?<![^-/])[1-9][0-9]{0,2}(?:\.[0-9]{3})+(?![^/%])")
@@ -57,7 +57,7 @@ def ambiguous_comma(text: str, in_list: bool) -> BadNumber:
 
 
 def _is_well_formed(text: str) -> bool:
-    return matches_at("NUMBER", text) == text
+    return grammar().number.fullmatch(text) is not None
 
 
 def _ambiguous_point(text: str, match: re.Match[str]) -> BadNumber:

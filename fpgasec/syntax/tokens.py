@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from fpgasec.syntax.source import Source, Span
 
@@ -11,8 +12,7 @@ UNREADABLE = "UNREADABLE"
 """The type of text that is no word of the language, and has been reported."""
 
 
-@dataclass(slots=True, eq=False, repr=False)
-class Token:
+class Token(Struct, frozen=True, eq=False):
     """`type` is the grammar's terminal. A token that the parser put in to mend a mistake has no text."""
 
     type: str
@@ -20,10 +20,6 @@ class Token:
     start: int
     end: int
     source: Source
-
-    @property
-    def lines(self) -> "Token":
-        return self
 
     @property
     def span(self) -> Span:

@@ -4,7 +4,9 @@ In a file with mistakes a name, number or title may be a token without text. Tha
 A node's `last` is its last token before any `because`.
 """
 
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
+
+from msgspec import Struct
 
 from fpgasec.syntax.source import Source, Span
 from fpgasec.syntax.tokens import Token
@@ -12,55 +14,55 @@ from fpgasec.syntax.tokens import Token
 Tokens: TypeAlias = tuple[Token, ...]
 
 
-class Design(NamedTuple):
+class Design(Struct, frozen=True):
     keyword: Token
     name: Token
     title: Token | None
 
 
-class Import(NamedTuple):
+class Import(Struct, frozen=True):
     keyword: Token
     path: Token
 
 
-class Unit(NamedTuple):
+class Unit(Struct, frozen=True):
     keyword: Token
     title: Token
 
 
-class Option(NamedTuple):
+class Option(Struct, frozen=True):
     """`stateless`, `relays`, `configures` or `tags`."""
 
     keyword: Token
     names: Tokens
 
 
-class Slots(NamedTuple):
+class Slots(Struct, frozen=True):
     keyword: Token
     names: Tokens
     options: tuple[Option, ...]
 
 
-class Modules(NamedTuple):
+class Modules(Struct, frozen=True):
     keyword: Token
     names: Tokens
     slots: Tokens
     options: tuple[Option, ...]
 
 
-class Secrets(NamedTuple):
+class Secrets(Struct, frozen=True):
     keyword: Token
     names: Tokens
     holders: Tokens
 
 
-class Capability(NamedTuple):
+class Capability(Struct, frozen=True):
     keyword: Token
     name: Token
     title: Token | None
 
 
-class Amend(NamedTuple):
+class Amend(Struct, frozen=True):
     keyword: Token
     sort: Token
     """`module`, `slot` or `network`."""
@@ -68,17 +70,17 @@ class Amend(NamedTuple):
     options: tuple[Option, ...]
 
 
-class Chain(NamedTuple):
+class Chain(Struct, frozen=True):
     ends: Tokens
     arrows: Tokens
 
 
-class Mesh(NamedTuple):
+class Mesh(Struct, frozen=True):
     keyword: Token
     ends: Tokens
 
 
-class Network(NamedTuple):
+class Network(Struct, frozen=True):
     """A network, a side channel or a residue."""
 
     keyword: Token
@@ -87,7 +89,7 @@ class Network(NamedTuple):
     last: Token
 
 
-class Event(NamedTuple):
+class Event(Struct, frozen=True):
     keyword: Token
     name: Token
     only_by: Tokens
@@ -96,19 +98,19 @@ class Event(NamedTuple):
     last: Token
 
 
-class Setting(NamedTuple):
+class Setting(Struct, frozen=True):
     name: Token
     values: Tokens
     is_list: bool
 
 
-class Learning(NamedTuple):
+class Learning(Struct, frozen=True):
     keyword: Token
     settings: tuple[Setting, ...]
     last: Token
 
 
-class Selector(NamedTuple):
+class Selector(Struct, frozen=True):
     kind: Token
     subjects: Tokens
     holders: Tokens
@@ -117,13 +119,13 @@ class Selector(NamedTuple):
     last: Token
 
 
-class Distribution(NamedTuple):
+class Distribution(Struct, frozen=True):
     family: Token
     parameters: Tokens
     last: Token
 
 
-class Rule(NamedTuple):
+class Rule(Struct, frozen=True):
     keyword: Token
     selector: Selector
     operator: Token | None
@@ -132,14 +134,14 @@ class Rule(NamedTuple):
     last: Token
 
 
-class Term(NamedTuple):
+class Term(Struct, frozen=True):
     state: Token
     """`loaded`, `controlled`, `leaked` or `acquired`."""
     quantifier: Token | None
     names: Tokens
 
 
-class Need(NamedTuple):
+class Need(Struct, frozen=True):
     keyword: Token
     terms: tuple[Term, ...]
     """Joined by `or`."""
@@ -148,7 +150,7 @@ class Need(NamedTuple):
     last: Token
 
 
-class Cut(NamedTuple):
+class Cut(Struct, frozen=True):
     keyword: Token
     chain: Chain
     networks: Tokens
@@ -156,7 +158,7 @@ class Cut(NamedTuple):
     last: Token
 
 
-class Assume(NamedTuple):
+class Assume(Struct, frozen=True):
     keyword: Token
     state: Token
     """`tampered` or `acquired`."""
@@ -164,12 +166,12 @@ class Assume(NamedTuple):
     because: Token | None
 
 
-class Apply(NamedTuple):
+class Apply(Struct, frozen=True):
     keyword: Token
     names: Tokens
 
 
-class Goal(NamedTuple):
+class Goal(Struct, frozen=True):
     keyword: Token
     verb: Token
     slots: Tokens
@@ -179,12 +181,12 @@ class Goal(NamedTuple):
     last: Token
 
 
-class Reward(NamedTuple):
+class Reward(Struct, frozen=True):
     keyword: Token
     value: Token
 
 
-class Require(NamedTuple):
+class Require(Struct, frozen=True):
     keyword: Token
     minimum: Token | None
     last: Token
@@ -194,7 +196,7 @@ class Require(NamedTuple):
 Statement: TypeAlias = Rule | Need | Cut | Assume | Apply | Goal | Reward | Require | Learning
 
 
-class Scenario(NamedTuple):
+class Scenario(Struct, frozen=True):
     keyword: Token
     name: Token
     parent: Token | None
@@ -203,7 +205,7 @@ class Scenario(NamedTuple):
     last: Token
 
 
-class Mitigation(NamedTuple):
+class Mitigation(Struct, frozen=True):
     keyword: Token
     name: Token
     title: Token | None
@@ -230,7 +232,7 @@ Declaration: TypeAlias = (
 )
 
 
-class Damage(NamedTuple):
+class Damage(Struct, frozen=True):
     """A stretch that did not parse."""
 
     declaration: Token | None
@@ -239,7 +241,7 @@ class Damage(NamedTuple):
     skipped: Tokens
 
 
-class File(NamedTuple):
+class File(Struct, frozen=True):
     source: Source
     declarations: tuple[Declaration, ...]
     tokens: Tokens

@@ -100,9 +100,9 @@ def test_need_or_cut_straight_after_a_goals_quantifier(rest, names, following):
 @pytest.fixture
 def builds(tmp_path, monkeypatch):
     """Gives the grammar an empty cache, and lists each time that the parser is built."""
-    built, save = [], Lark.save
+    built, build = [], module._build
     monkeypatch.setattr(module, "cache_folder", lambda: tmp_path / "cache")
-    monkeypatch.setattr(Lark, "save", lambda lark, stream: built.append(lark) or save(lark, stream))
+    monkeypatch.setattr(module, "_build", lambda text: built.append(text) or build(text))
     return built
 
 
@@ -113,6 +113,18 @@ def test_a_damaged_cache_is_built_again(builds, tmp_path):
     cached.write_bytes(cached.read_bytes().replace(b"mesh", b"mush"))
     assert (load_grammar().patterns, len(builds)) == (first.patterns, 2)
     assert (load_grammar().patterns, len(builds)) == (first.patterns, 2)
+
+
+def test_the_cached_parser_reads_as_the_built_one_does(builds):
+    built, cached = load_grammar(), load_grammar()
+    text = (ROOT / "models/card.fsml").read_text(encoding="utf-8")
+    words = [token.type for token in read(text)[0].tokens]
+    trees = []
+    for each in (built, cached):
+        parser = each.lark.parse_interactive("", "start")
+        trees.append([parser.feed_token(each.stand_ins[word]) for word in (*words, "$END")][-1])
+    assert (len(builds), trees[0].data) == (1, "start")
+    assert trees[0] == trees[1]
 
 
 def test_an_unwritable_cache_only_costs_time(builds, tmp_path):
@@ -127,7 +139,7 @@ def test_an_unwritable_cache_only_costs_time(builds, tmp_path):
 def test_a_quick_command_imports_only_what_it_uses(arguments, heavy):
     script = (
         "import sys; from fpgasec.cli.main import run; run(sys.argv[1:]);"
-        "print({'lark', 'numpy', 'scipy', 'networkx', 'rich', 'msgspec', 'pygls'} & sys.modules.keys())"
+        "print({'lark', 'numpy', 'scipy', 'networkx', 'rich', 'pygls'} & sys.modules.keys())"
     )
     done = subprocess.run([sys.executable, "-c", script, *arguments], capture_output=True, encoding="utf-8")
     assert done.stdout.splitlines()[-1] == heavy
