@@ -2,7 +2,7 @@
 
     python -m benchmarks.growth [--only keys] [--commands REGEX] [--keep FOLDER]
 
-By default it takes a rented card and a red/black unit, which use placement, shared secrets, capabilities and
+By default it takes a rented card and a chip with keys, which use placement, shared secrets, capabilities and
 needs, and a Vivado hand-off. It ends with the worst gap, and exits with 1 if a target is missed.
 
 Neither ratio should pass that of the actions, which is the target. Actions are counted once in each
@@ -39,7 +39,7 @@ from fpgasec.results.spread import spread_of
 FPGASEC = [sys.executable, "-m", "fpgasec"]
 VERDICTS = (0, 1, 3)
 MODEL, RESULTS, RECORDS, HANDOFF = "design.fsml", "results.json", "records.csv", "top.hwh"
-USUAL_FAMILIES = ("card", "redblack", "import")
+USUAL_FAMILIES = ("card", "keys", "import")
 MODEL_COMMANDS = {
     "check": ["check", MODEL],
     "fmt": ["fmt", MODEL],
@@ -55,8 +55,8 @@ MODEL_COMMANDS = {
         for form in ("html", "markdown", "csv", "sarif", "plots")
     },
 }
-# Searches get little time, so these show what a command spends beside them.
-BRIEFLY = [MODEL, "--scenario", "Tested", "--time-limit", "0.2", "--jobs", "1"]
+# The scenario has one uncertain number and, in the usual families, a goal of one secret.
+BRIEFLY = [MODEL, "--scenario", "Tested", "--time-limit", "5", "--jobs", "1"]
 MODEL_COMMANDS |= {
     **{command: [command, *BRIEFLY] for command in ("solve", "harden", "sensitivity", "review")},
     "analyse": ["analyse", *BRIEFLY, "--episodes", "10", "--effort", "0.01"],
