@@ -15,10 +15,10 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 import psutil
-from generate import TWISTS, generate
 from lsprotocol import types
 from pygls.lsp.client import LanguageClient
 
+from benchmarks.generate import TWISTS, generate
 from fpgasec.model.load import design_from_text
 
 ROOT = Path(__file__).parents[1]

@@ -13,9 +13,8 @@ import time
 from pathlib import Path
 from typing import Any
 
-from generate import generate
-
 import fpgasec
+from benchmarks.generate import generate
 from fpgasec.mdp.ground import ground, ground_scenario
 from fpgasec.model.load import design_from_text
 from fpgasec.model.pricing import price, rules_in_force
