@@ -24,11 +24,11 @@ def confirm_in_batches(baseline: Baseline, curves: Iterable[Curve]) -> Routine[N
     for curve in curves:
         if curve.own and not is_below(curve.least_slope, curve.own.slope):
             # Rules that price the same action would not act independently.
-            groups = curve.parameter.terms.keys()
+            classes = curve.parameter.terms.keys()
             with_room = (each for each in batches if len(each[1]) < _LARGEST_BATCH)
-            if not (batch := next((each for each in with_room if each[0].isdisjoint(groups)), None)):
+            if not (batch := next((each for each in with_room if each[0].isdisjoint(classes)), None)):
                 batches.append(batch := (set(), []))
-            batch[0].update(groups)
+            batch[0].update(classes)
             batch[1].append(curve)
     yield from together(_confirm(baseline, members) for _, members in batches)
 

@@ -4,13 +4,14 @@ import math
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from operator import countOf
 from typing import Literal, NamedTuple
 
-from fpgasec.model.scenario import RELATIVE_TOLERANCE, is_below
+from fpgasec.model.scenario import RELATIVE_TOLERANCE, Verdict, is_below
+from fpgasec.results.studies import FrontPoint, Purchase
 from fpgasec.results.wording import number
 from fpgasec.studies.master import Master, Minimums, OutOfTime, stops_known_attacks
-from fpgasec.studies.queries import Answer, Routine, together
+from fpgasec.studies.queries import Routine, together
 from fpgasec.studies.searcher import Searcher
 from fpgasec.studies.subproblem import Chosen, Subproblem
 
@@ -21,21 +22,11 @@ cost may be one more above the true cost, which leaves one for the gain to be re
 """
 
 
-class Point(NamedTuple):
-    """A set, the scenario that is weakest under it, and what is known of the cheapest attack in any."""
-
-    chosen: Chosen
-    price: float
-    weakest: str
-    answer: Answer
-
-
-@dataclass(slots=True)
-class Choice:
+class Choice(NamedTuple):
     status: Literal["optimal", "bounded", "none", "undecided"]
     chosen: Chosen | None = None
     least_price: float | None = None
-    front: list[Point] = field(default_factory=list)
+    front: tuple[FrontPoint, ...] = ()
     front_complete: bool = False
 
 
@@ -86,28 +77,40 @@ def _is_enough(chosen: Chosen, minimums: Minimums) -> Routine[bool]:
 
 
 def meet_most(
-    minimums: Minimums, budget: float, master: Master, searcher: Searcher
-) -> Routine[tuple[Chosen, bool]]:
-    """The cheapest of the affordable sets that meet the most minimums, and whether that is proved."""
+    minimums: Minimums, budget: float, bought: Chosen, master: Master, searcher: Searcher
+) -> Routine[Purchase | None]:
+    """The cheapest of the affordable sets that meet the most minimums, if that is more than `bought` meet."""
+
+    def verdicts(chosen: Chosen) -> dict[Subproblem, Verdict]:
+        return {each: each.verdict(chosen, minimum) for each, minimum in minimums.items()}
+
+    if (met := countOf(verdicts(bought).values(), "met")) == len(minimums):
+        return None
     searcher.announce("finding the set that meets the most requirements")
     while True:
-        chosen, is_exact = _most_by_known_attacks(minimums, budget, master, searcher.time_limit)
-        claimed = {
-            each: least for each, least in minimums.items() if each.verdict(chosen, least) != "violated"
-        }
+        chosen, is_exact = _most_by_known_attacks(minimums, budget, master, searcher)
+        claimed = {each: minimums[each] for each, found in verdicts(chosen).items() if found != "violated"}
         is_enough = yield from _is_enough(chosen, claimed)
         if stops_known_attacks(chosen, claimed) or not is_exact:
-            return chosen, is_enough and is_exact
+            break
+    if countOf(verdicts(chosen).values(), "met") <= met:
+        return None
+    return Purchase(
+        mitigations=master.names(chosen),
+        price=master.price(chosen),
+        requirements={each.scenario.name: found for each, found in verdicts(chosen).items()},
+        proved=is_enough and is_exact,
+    )
 
 
 def _most_by_known_attacks(
-    minimums: Minimums, budget: float, master: Master, seconds: float
+    minimums: Minimums, budget: float, master: Master, searcher: Searcher
 ) -> tuple[Chosen, bool]:
     """Branch on a requirement that the cheapest set for those demanded so far fails: demand or drop it.
 
     Returns the best set, and whether the time was enough to try every branch.
     """
-    deadline, best, best_merit = time.monotonic() + seconds, Chosen(), (0, 0.0)
+    deadline, best, best_merit = time.monotonic() + searcher.time_limit, Chosen(), (0, 0.0)
     branches: list[tuple[Minimums, set[Subproblem], Chosen]] = [({}, set(), best)]
     with suppress(OutOfTime):
         while branches and time.monotonic() <= deadline:
@@ -118,7 +121,8 @@ def _most_by_known_attacks(
             scenario = next((each for each in failed if each not in dropped), None)
             if scenario and (len(minimums) - len(dropped), merit[1]) > best_merit:
                 more = {**demanded, scenario: minimums[scenario]}
-                dearer = master.afresh().cheapest(more, budget)
+                # These minimums can be lower than earlier ones, which takes a fresh master.
+                dearer = Master(searcher).cheapest(more, budget)
                 branches.append((demanded, dropped | {scenario}, chosen))
                 branches += [] if dearer is None else [(more, dropped, dearer)]
         return best, not branches
@@ -130,7 +134,7 @@ def trace_front(
 ) -> Routine[Choice]:
     """The front from its cheap end: each point is the cheapest set that beats the one before."""
     yield from together(each.solve(master.everything) for each in scenarios)
-    front: list[Point] = []
+    front: dict[Chosen, FrontPoint] = {}
     chosen: Chosen | None = frozenset()
     minimum = next_price = 0.0
     deadline = math.inf
@@ -138,39 +142,38 @@ def trace_front(
         while chosen is not None and time.monotonic() < deadline:
             searcher.announce(f"tracing the front at a price of {number(master.price(chosen))}")
             point = yield from _weakest(chosen, minimum, scenarios, master)
-            if not is_below(point.answer.cost, minimum):
-                front = [*(each for each in front if each.price < point.price), point]
-                minimum = point.answer.cost * _GAIN or 1.0
-                if not point.answer.proved and (minimum == math.inf or budget < point.price):
+            if not is_below(point.ceiling, minimum):
+                front = {fewer: each for fewer, each in front.items() if each.price < point.price}
+                front[chosen], minimum = point, point.ceiling * _GAIN or 1.0
+                if not point.proved and (minimum == math.inf or budget < point.price):
                     break
-            is_unreachable = point.answer.lower_bound == math.inf
-            chosen = None if is_unreachable else master.cheapest(dict.fromkeys(scenarios, minimum))
+            chosen = None if point.floor == math.inf else master.cheapest(dict.fromkeys(scenarios, minimum))
             next_price = math.inf if chosen is None else master.price(chosen)
             if budget < next_price:
                 # The answer is settled, so the rest of the front gets one time limit in all.
                 deadline = min(deadline, time.monotonic() + searcher.time_limit)
-    within = [point for point in front if point.price <= budget]
+    within = [each for each in front if front[each].price <= budget]
     best = within[-1]
-    is_proved = best.answer.proved and budget < next_price
-    if not best.answer.proved:
-        best = max(within, key=lambda point: (point.answer.lower_bound, point.answer.cost))
-    is_complete = chosen is None and all(point.answer.proved for point in front)
-    return Choice("optimal" if is_proved else "bounded", best.chosen, None, front, is_complete)
+    is_proved = front[best].proved and budget < next_price
+    if not front[best].proved:
+        best = max(within, key=lambda each: (front[each].floor, front[each].ceiling))
+    is_complete = chosen is None and all(point.proved for point in front.values())
+    return Choice("optimal" if is_proved else "bounded", best, None, tuple(front.values()), is_complete)
 
 
 def _weakest(
     chosen: Chosen, minimum: float, scenarios: Sequence[Subproblem], master: Master
-) -> Routine[Point]:
+) -> Routine[FrontPoint]:
     """The cheapest attack over all scenarios, unless one below the minimum turns up first."""
     level = None
     while True:
         known = {each: each.known(chosen) for each in scenarios}
         weakest = min(scenarios, key=lambda each: known[each].cost)
-        if known[weakest].cost == level or is_below(known[weakest].cost, minimum):
+        if (cost := known[weakest].cost) == level or is_below(cost, minimum):
             floor = min(each.lower_bound for each in known.values())
-            answer = known[weakest]._replace(lower_bound=floor)
-            return Point(chosen, master.price(chosen), weakest.scenario.name, answer)
-        level = known[weakest].cost
+            names, price, name = master.names(chosen), master.price(chosen), weakest.scenario.name
+            return FrontPoint.between(floor, cost, mitigations=names, price=price, weakest=name)
+        level = cost
         yield from together(
             each.solve(chosen) if each is weakest else each.decide(chosen, level) for each in scenarios
         )

@@ -10,7 +10,7 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from fpgasec.model.scenario import is_below, verdict
+from fpgasec.model.scenario import is_below
 from fpgasec.results.report import Bounds
 from fpgasec.studies.parameter import Parameter, above_zero
 from fpgasec.studies.price_classes import Floats, PriceClasses
@@ -107,7 +107,7 @@ class Curve:
         """The least x that meets the requirement, unless all or none do, and whether that is proved."""
         base, searched = self._baseline.answer, None
         if not self.parameter.terms or (minimum == math.inf and self.parameter.rule.verb == "cost"):
-            return None, verdict(minimum, base.cost, base.lower_bound) != "undecided"
+            return None, base.verdict(minimum) != "undecided"
         while minimum > 0:
             lines = list(self._known())
             if any(not line.slope and is_below(line.fixed, minimum) for line in lines):
@@ -135,10 +135,10 @@ class Curve:
     def line(self, actions: Actions) -> CostLine:
         if actions not in self._lines:
             terms, costs = self.parameter.terms, self._baseline.costs
-            groups = self._baseline.classes.class_of[list(actions)].tolist()
+            classes = self._baseline.classes.class_of[list(actions)].tolist()
             self._lines[actions] = CostLine(
-                math.fsum(terms[each].constant if each in terms else costs[each] for each in groups),
-                math.fsum(terms[each].factor for each in groups if each in terms),
+                math.fsum(terms[each].constant if each in terms else costs[each] for each in classes),
+                math.fsum(terms[each].factor for each in classes if each in terms),
             )
         return self._lines[actions]
 
@@ -179,9 +179,7 @@ class Curve:
         answer = yield from self._baseline.search(self.parameter.costs(self._baseline.costs, x), level)
         if answer.proved:
             self.note_proof(x)
-        return answer.proved or (
-            level is not None and verdict(level, answer.cost, answer.lower_bound) != "undecided"
-        )
+        return answer.settles(level)
 
     def _known(self) -> Iterator[CostLine]:
         """An attack that another curve found may need an action that only that curve's parameter opens."""
@@ -196,11 +194,8 @@ class Curve:
             end, successor = self.first_crossing(line, limit)
             if end == self.present:
                 return end, successor, bool(self._proved)
-            proved = (
-                yield from self._decide(end, line.at(end))
-                if end < math.inf
-                else self._bound_slope(line.slope)
-            )
+            proof = self._decide(end, line.at(end)) if end < math.inf else self._bound_slope(line.slope)
+            proved = yield from proof
             nearer, other = self.first_crossing(line, limit)
             if not proved:
                 return nearer, other, False

@@ -7,22 +7,12 @@ from typing import Any, Literal, assert_never
 from msgspec import Struct
 from msgspec.structs import replace
 
-from fpgasec.errors import ExitStatus, InputError
+from fpgasec.errors import ExitStatus, refusal
 from fpgasec.loading import select_scenarios
 from fpgasec.model.design import Design
-from fpgasec.model.scenario import is_below
+from fpgasec.model.scenario import Verdict, is_below
 from fpgasec.results.attack import Step
-from fpgasec.results.report import (
-    Bounds,
-    Goal,
-    Provenance,
-    Report,
-    Require,
-    ScenarioResult,
-    SecretResult,
-    Verdict,
-)
-from fpgasec.results.wording import printable
+from fpgasec.results.report import Bounds, Goal, Provenance, Report, Require, ScenarioResult, SecretResult
 from fpgasec.run.solving import solve
 from fpgasec.studies.edits import Edit, design_edits, goal_text, scenario_edits
 from fpgasec.syntax.diagnostics import quoted
@@ -122,8 +112,7 @@ def _selected(side: Design | Report, names: list[str]) -> Design | Report:
         select_scenarios(side, names)
         return side
     if missing := sorted(set(names) - {each.name for each in side.scenarios}):
-        cause = f"the results of {side.provenance.file} have no scenario {quoted(missing[0])}"
-        raise InputError(printable(f"error: {cause}"))
+        raise refusal(f"the results of {side.provenance.file} have no scenario {quoted(missing[0])}")
     return replace(side, scenarios=tuple(each for each in side.scenarios if not names or each.name in names))
 
 
@@ -131,25 +120,24 @@ def compare(old: Report, new: Report) -> Diff:
     """Compare two sets of results. Scenarios and secrets are matched by name."""
     before = {scenario.name: scenario for scenario in old.scenarios}
     after = {scenario.name: scenario for scenario in new.scenarios}
-    scenarios = []
-    for name in after | before:
+
+    def compared(name: str) -> ScenarioComparison:
         was, now = before.get(name), after.get(name)
         change = _change(was, now)
         if was and now and change != "cheaper" and not _covers(now.goal, was.goal):
             change = "not compared"
-        scenarios.append(
-            ScenarioComparison(
-                name=name,
-                change=change,
-                old=_bounds(was),
-                new=_bounds(now),
-                goal_changed=bool(was and now and goal_text(was.goal) != goal_text(now.goal)),
-                requirement=now.requirement if now else None,
-                setback=_setback(was, now),
-                actions=now.actions if now else (),
-                secrets=tuple(_secrets(_cells(old, was), _cells(new, now))) if was and now else (),
-            )
+        return ScenarioComparison(
+            name=name,
+            change=change,
+            old=_bounds(was),
+            new=_bounds(now),
+            goal_changed=bool(was and now and goal_text(was.goal) != goal_text(now.goal)),
+            requirement=now.requirement if now else None,
+            setback=_setback(was, now),
+            actions=now.actions if now else (),
+            secrets=tuple(_secrets(_cells(old, was), _cells(new, now))) if was and now else (),
         )
+
     pairs = [(before[name], now) for name, now in after.items() if name in before]
     units = {old.structure.unit, new.structure.unit} - {None}
     return Diff(
@@ -159,7 +147,7 @@ def compare(old: Report, new: Report) -> Diff:
         unit_changed=len(units) > 1,
         old=old.provenance,
         new=new.provenance,
-        scenarios=tuple(scenarios),
+        scenarios=tuple(map(compared, after | before)),
         edits=(*scenario_edits(pairs), *design_edits(old.structure, new.structure)),
         edits_complete=all(each.statements is not None for pair in pairs for each in pair),
         interrupted=old.interrupted or new.interrupted,

@@ -12,6 +12,7 @@ from fpgasec.results.report import Goal, ScenarioResult
 from fpgasec.results.structure import Line, Links, Structure
 
 EditKind = Literal["removed", "added", "moved"]
+_Links = dict[str, set[tuple[str, str]]]
 
 
 class Edit(Struct, frozen=True, kw_only=True):
@@ -29,22 +30,20 @@ class Edit(Struct, frozen=True, kw_only=True):
 
 def design_edits(old: Structure, new: Structure) -> Iterator[Edit]:
     before, after = _declarations(old), _declarations(new)
-    for name in before | after:
-        was, now = before.get(name), after.get(name)
-        if was != now:
-            yield from [Edit(change="removed", text=was)] if was else []
-            yield from [Edit(change="added", text=now)] if now else []
     had, has = _links(old), _links(new)
-    for name in had | has:
-        sides: dict[EditKind, set[tuple[str, str]]] = {
-            "removed": had.get(name, set()) - has.get(name, set()),
-            "added": has.get(name, set()) - had.get(name, set()),
-        }
-        for change, links in sides.items():
-            if links:
-                yield Edit(
-                    change=change, text=f"{name} {{ {', '.join(f'{a} -> {b}' for a, b in sorted(links))} }}"
-                )
+    pairs = [(before.get(name), after.get(name)) for name in before | after]
+    pairs += [(_only_in(had, has, name), _only_in(has, had, name)) for name in had | has]
+    for was, now in pairs:
+        if was and was != now:
+            yield Edit(change="removed", text=was)
+        if now and was != now:
+            yield Edit(change="added", text=now)
+
+
+def _only_in(one: _Links, other: _Links, name: str) -> str | None:
+    """A declaration with the links of this name that only one side has."""
+    links = sorted(one.get(name, set()) - other.get(name, set()))
+    return f"{name} {{ {', '.join(f'{a} -> {b}' for a, b in links)} }}" if links else None
 
 
 def _declarations(structure: Structure) -> dict[object, str]:
@@ -78,7 +77,7 @@ def _declarations(structure: Structure) -> dict[object, str]:
     return found | ({("unit",): f'unit "{structure.unit}"'} if structure.unit else {})
 
 
-def _links(structure: Structure) -> dict[str, set[tuple[str, str]]]:
+def _links(structure: Structure) -> _Links:
     kinds: dict[str, Sequence[Links]] = {
         "network": structure.networks,
         "sidechannel": structure.side_channels,
@@ -125,17 +124,13 @@ def _changed_lines(old: ScenarioResult, new: ScenarioResult) -> Iterator[tuple[E
 
     before, after = lines(old), lines(new)
     old_words, new_words = list(map(words, before)), list(map(words, after))
-    kept = set(old_words) & set(new_words)
-    for tag, start, end, new_start, new_end in SequenceMatcher(
-        None, old_words, new_words, False
-    ).get_opcodes():
-        if tag == "equal":
-            continue
+    opcodes = SequenceMatcher(None, old_words, new_words, autojunk=False).get_opcodes()
+    for _, start, end, new_start, new_end in (each for each in opcodes if each[0] != "equal"):
         for line, key in zip(before[start:end], old_words[start:end], strict=True):
-            if key not in kept or new_words.count(key) < old_words.count(key):
+            if new_words.count(key) < old_words.count(key):
                 yield "removed", line
         for line, key in zip(after[new_start:new_end], new_words[new_start:new_end], strict=True):
-            if key not in kept or new_words.count(key) > old_words.count(key):
+            if new_words.count(key) > old_words.count(key):
                 yield "added", line
             elif key[0] in ("cost", "success", "deny", "allow"):
                 yield "moved", line

@@ -7,14 +7,13 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from fpgasec.errors import InputError
+from fpgasec.errors import refusal
 from fpgasec.model.design import Design
 from fpgasec.model.distributions import quantile
 from fpgasec.model.fragments import parse_rule
 from fpgasec.model.price_checks import check_prices
 from fpgasec.model.pricing import rules_in_force
 from fpgasec.model.scenario import Rule, Scenario
-from fpgasec.results.wording import printable
 
 MOST_SAMPLES = 100_000
 _EXAMPLE = "'success tamper_bitstream = 0.001, 0.01, 0.2'"
@@ -32,16 +31,13 @@ class Draws:
     def rules(self, design: Design, scenario: Scenario) -> list[Rule]:
         return rules_in_force(design, replace(scenario, rules=scenario.rules + self.added))
 
-    def values_in(self, index: int) -> dict[Rule, float]:
-        return {rule: values[index] for rule, values in self.values.items()}
-
 
 def sample(design: Design, scenarios: Sequence[Scenario], samples: int, seed: int) -> Draws:
     """Each rule has a stream of its own, so a draw depends neither on `samples` nor on `scenarios`."""
     if not 1 <= samples <= MOST_SAMPLES:
-        raise InputError(f"error: the number of samples must be from 1 to {MOST_SAMPLES:,}, not {samples}")
+        raise refusal(f"the number of samples must be from 1 to {MOST_SAMPLES:,}, not {samples}")
     if not 0 <= seed < 2**63:
-        raise InputError(f"error: the seed must be from 0 to {2**63 - 1}")
+        raise refusal(f"the seed must be from 0 to {2**63 - 1}")
     uncertain = dict.fromkeys(rule for each in design.scenarios for rule in each.rules if rule.distribution)
     wanted = {rule for scenario in scenarios for rule in scenario.rules}
     values = {}
@@ -56,7 +52,7 @@ def grid(design: Design, scenarios: Sequence[Scenario], options: Sequence[str]) 
     """Every combination of the options' values. The last option changes fastest."""
     split = [_split(option) for option in options]
     if (size := math.prod(len(values) for _, values in split)) > MOST_SAMPLES:
-        raise InputError(f"error: the grid has {size:,} cells, which is over the limit of {MOST_SAMPLES:,}")
+        raise refusal(f"the grid has {size:,} cells, which is over the limit of {MOST_SAMPLES:,}")
     axes = dict(_axis(design, head, values) for head, values in split)
     _refuse_overrides(list(axes))
     columns = zip(*itertools.product(*axes.values()), strict=True)
@@ -74,13 +70,11 @@ def _split(option: str) -> tuple[str, list[str]]:
     head, equals, tail = option.partition("=")
     values = [value.strip() for value in tail.strip().removesuffix(",").split(",")]
     if not equals or not all(values):
-        raise InputError(
-            printable(f"error: --vary takes a rule with values, such as {_EXAMPLE}, not '{option}'")
-        )
+        raise refusal(f"--vary takes a rule with values, such as {_EXAMPLE}, not '{option}'")
     for word in (each.strip(",") for each in tail.split()):
         if _ONE_NUMBER_OR_SEVERAL.fullmatch(word):
-            raise InputError(
-                f"error: in --vary, '{word}' could be one number or several; put a space after each comma "
+            raise refusal(
+                f"in --vary, '{word}' could be one number or several; put a space after each comma "
                 "between values, and write one number as 1_000 or 0.7"
             )
     return head.strip() + ("=" if head.endswith(("*", "+")) else " ="), values
@@ -94,6 +88,4 @@ def _axis(design: Design, head: str, values: Sequence[str]) -> tuple[Rule, list[
 def _refuse_overrides(rules: Sequence[Rule]) -> None:
     for rule, later in itertools.combinations(rules, 2):
         if (later.verb, later.operator) == (rule.verb, "=") and set(rule.actions) <= set(later.actions):
-            raise InputError(
-                printable(f"error: --vary '{rule.text}' has no effect: --vary '{later.text}' overrides it")
-            )
+            raise refusal(f"--vary '{rule.text}' has no effect: --vary '{later.text}' overrides it")

@@ -48,15 +48,8 @@ class Covers:
         starts = row_of.searchsorted(np.arange(rows))
         solver.clearModel()
         solver.addVars(items, np.zeros(items), np.ones(items))
-        solver.addRows(
-            rows,
-            np.ones(rows),
-            np.full(rows, math.inf),
-            len(item_of),
-            starts,
-            item_of,
-            shares[row_of, item_of],
-        )
+        matrix = len(item_of), starts, item_of, shares[row_of, item_of]
+        solver.addRows(rows, np.ones(rows), np.full(rows, math.inf), *matrix)
         if (solution := _minimise(solver, prices / unit)) is None:
             return np.zeros(items), np.zeros(rows)
         return np.array(solution.col_value), np.maximum(solution.row_dual, 0.0) * unit

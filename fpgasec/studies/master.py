@@ -10,7 +10,6 @@ and a new constraint, so a set is only ever ruled out by an attack that works ag
 
 import heapq
 import math
-import threading
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
@@ -22,6 +21,7 @@ from numpy.typing import NDArray
 from fpgasec.model.scenario import RELATIVE_TOLERANCE, is_below
 from fpgasec.studies.linear_programs import Covers
 from fpgasec.studies.price_classes import Floats
+from fpgasec.studies.searcher import Scope
 from fpgasec.studies.subproblem import Chosen, Flags, Hindrances, Subproblem
 
 Minimums = Mapping[Subproblem, float]
@@ -52,8 +52,9 @@ class _Branch(NamedTuple):
 class Master:
     """Proposes sets. The minimums may rise from one call to the next, but never fall."""
 
-    def __init__(self, prices: Sequence[float], seconds: float, stop: threading.Event) -> None:
-        self._prices, self._seconds, self._stop = np.array(prices, float), seconds, stop
+    def __init__(self, scope: Scope) -> None:
+        prices = [each.price for each in scope.design.mitigations]
+        self._scope, self._prices = scope, np.array(prices, float)
         self.everything = frozenset(range(len(prices)))
         # Every set's price is a whole multiple of the prices' greatest common divisor, the price step.
         # So bounds can be rounded up to it, which ends ties.
@@ -70,6 +71,9 @@ class Master:
         """Summed as decimals, so that prices compare without a tolerance."""
         return float(self._in_steps(chosen) * self._step)
 
+    def names(self, chosen: Chosen) -> tuple[str, ...]:
+        return tuple(self._scope.design.mitigations[index].name for index in sorted(chosen))
+
     @property
     def least_price(self) -> float:
         """No set that works, and is not ruled out, is cheaper."""
@@ -79,17 +83,14 @@ class Master:
         """That set, and so all within it."""
         self._ruled_out.append(chosen)
 
-    def afresh(self) -> "Master":
-        """A master that has proposed nothing yet, for minimums that may be lower."""
-        return Master(self._prices.tolist(), self._seconds, self._stop)
-
     def cheapest(self, minimums: Minimums, budget: float = math.inf) -> Chosen | None:
         """The cheapest set that works, if one is within the budget. It has nothing to spare, even if free."""
         if not self._works(self.everything, minimums):
             return None
         if self._works(frozenset(), minimums):
             return frozenset()
-        deadline, constraints = time.monotonic() + self._seconds, _Constraints(minimums, self._prices)
+        deadline = time.monotonic() + self._scope.time_limit
+        constraints = _Constraints(minimums, self._prices)
         free = tuple(index for index in constraints.order if not self._prices[index])
         branches = [_Branch(self._least, 0, free, tuple(i for i in constraints.order if self._prices[i]))]
         while branches:
@@ -100,7 +101,7 @@ class Master:
             shares = constraints.shares(branch.chosen, branch.open)
             if not len(shares) and self._works(frozenset(branch.chosen), minimums):
                 return self._trimmed(frozenset(branch.chosen), minimums)
-            if self._stop.is_set() or time.monotonic() > deadline:
+            if self._scope.stop.is_set() or time.monotonic() > deadline:
                 raise OutOfTime
             if branch.open and (shares.sum(axis=1) >= 1 - _ROUNDING).all():
                 for half in self._halves(branch, constraints, shares):
@@ -147,16 +148,12 @@ class _Constraints:
     """The known attacks of all scenarios, as constraints on a set."""
 
     def __init__(self, minimums: Minimums, prices: Floats) -> None:
-        self._hindrances = Hindrances(
-            *map(np.vstack, zip(*(each.hindrances for each in minimums), strict=True))
-        )
-        self._usage = np.block(
-            [
-                [b.usage if a is b else np.zeros((len(a.usage), b.usage.shape[1])) for b in minimums]
-                for a in minimums
-            ]
-        )
-        enough = np.repeat(list(minimums.values()), [len(each.usage) for each in minimums])
+        tables = zip(*(each.hindrances for each in minimums), strict=True)
+        self._hindrances = Hindrances(*map(np.vstack, tables))
+        usages = [each.usage for each in minimums]
+        diagonal = [[b if a is b else np.zeros((len(a), b.shape[1])) for b in usages] for a in usages]
+        self._usage = np.block(diagonal)
+        enough = np.repeat(list(minimums.values()), list(map(len, usages)))
         self._enough = enough * (1 - RELATIVE_TOLERANCE - _ROUNDING)
         self._stops = np.vstack([each.stops for each in minimums])
         self._merits = np.vstack([-prices, np.vstack(self._hindrances)[:, :-1], self._stops])

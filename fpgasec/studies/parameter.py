@@ -4,8 +4,6 @@ For a `cost` rule x is the number itself, and for a `success` rule its reciproca
 """
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -18,13 +16,26 @@ _NEGLIGIBLE = 1e-12
 """A thousand steps at this share of the least cost are within the tolerance for equal costs."""
 
 
-@dataclass(frozen=True, slots=True)
 class Parameter:
-    """`terms` has the expected cost of each price class that depends on x. Valid values start at `least`."""
-
-    rule: Rule
-    terms: Mapping[int, Linear]
-    least: float
+    def __init__(self, rule: Rule, classes: PriceClasses, prices: Prices, in_mitigation: bool) -> None:
+        """`prices` are those of the classes. A mitigation's number goes no further than having no effect."""
+        self.rule = rule
+        self.terms: dict[int, Linear] = {}
+        """The expected cost of each price class that depends on x."""
+        limits = [(0.0 if rule.operator == "+=" else 1.0) if in_mitigation else -math.inf]
+        for each in classes.narrowed[rule].actions:
+            stages = list(linear_stages(classes.rules_of[each], rule))
+            success, denied = prices.success[each], prices.denied[each]
+            if rule.verb == "cost":
+                limits += (-stage.constant / stage.factor for stage in stages if stage.factor)
+                term = Linear(*(expected_cost(part, success, denied) for part in stages[-1]))
+            else:
+                limits += (stage.factor for stage in stages)
+                term = Linear(0.0, expected_cost(prices.cost[each], stages[-1].factor, denied))
+            if 0 < term.factor < math.inf:
+                self.terms[each] = term
+        self.least = max(limits) + 0.0
+        """The least valid x. Adding 0 turns -0 into 0."""
 
     def convert(self, number: float) -> float:
         """From the rule's number to x, or back."""
@@ -35,9 +46,9 @@ class Parameter:
     def costs(self, others: Floats, x: float) -> Floats:
         """The classes' costs at x. `others` has those that do not depend on it."""
         costs = others.copy()
-        for group, (constant, factor) in self.terms.items():
+        for price_class, (constant, factor) in self.terms.items():
             cost = constant + factor * x
-            costs[group] = 0.0 if cost < _NEGLIGIBLE * abs(constant) else cost
+            costs[price_class] = 0.0 if cost < _NEGLIGIBLE * abs(constant) else cost
         return costs
 
     def slopes(self, others: Floats) -> Floats:
@@ -51,21 +62,3 @@ def above_zero(costs: Floats) -> Floats:
     """The costs with a negligible one in place of each 0, which a search does not take."""
     priced = costs[(costs > 0) & (costs < math.inf)]
     return np.maximum(costs, max(_NEGLIGIBLE * (priced.min() if len(priced) else 1.0), math.ulp(0.0)))
-
-
-def parameter_of(rule: Rule, classes: PriceClasses, prices: Prices, in_mitigation: bool) -> Parameter:
-    """`prices` are those of the classes. A mitigation's number goes no further than having no effect."""
-    least = (0.0 if rule.operator == "+=" else 1.0) if in_mitigation else -math.inf
-    terms = {}
-    for group in classes.narrowed[rule].actions:
-        stages = list(linear_stages(classes.rules_of[group], rule))
-        (constant, factor), success, denied = stages[-1], prices.success[group], prices.denied[group]
-        if rule.verb == "cost":
-            least = max([least, *(-stage.constant / stage.factor for stage in stages if stage.factor)])
-            term = Linear(expected_cost(constant, success, denied), expected_cost(factor, success, denied))
-        else:
-            least = max([least, *(stage.factor for stage in stages)])
-            term = Linear(0.0, expected_cost(prices.cost[group], factor, denied))
-        if 0 < term.factor < math.inf:
-            terms[group] = term
-    return Parameter(rule, terms, least + 0.0)

@@ -44,6 +44,11 @@ class PriceClasses:
             prices.apply(self.narrowed[rule], rule.value)
         return prices
 
+    def costs(self, rules: Iterable[Rule]) -> Floats:
+        """The expected cost of each class, under some of the rules."""
+        prices = self.prices(rules)
+        return np.array(list(map(expected_cost, prices.cost, prices.success, prices.denied)))
+
     def costs_in_draws(self, draws: int, values: Mapping[Rule, Sequence[float]]) -> Floats:
         """The expected cost of each class (a column) in each draw of some rules' numbers (a row)."""
         shape = draws, len(self.rules_of)
@@ -51,12 +56,8 @@ class PriceClasses:
         with np.errstate(all="ignore"):
             for rule, narrowed in self.narrowed.items():
                 if rule.verb in tables:
-                    table, groups = tables[rule.verb], list(narrowed.actions)
+                    table, classes = tables[rule.verb], list(narrowed.actions)
                     numbers: Any = np.array(values.get(rule, [rule.value]))[:, None]
-                    table[:, groups] = operate(rule.operator, table[:, groups], numbers)
+                    table[:, classes] = operate(rule.operator, table[:, classes], numbers)
             is_closed = (tables["success"] == 0) | self.prices(self.narrowed).denied
             return np.where(is_closed, math.inf, tables["cost"] / np.minimum(tables["success"], 1.0))
-
-
-def expected_costs(prices: Prices) -> Floats:
-    return np.array(list(map(expected_cost, prices.cost, prices.success, prices.denied)))

@@ -18,7 +18,7 @@ from fpgasec.mdp.ground import ground_scenario
 from fpgasec.mdp.replay import ReplayError, replay
 from fpgasec.mdp.table import Mdp, Task
 from fpgasec.model.pricing import Prices
-from fpgasec.model.scenario import Cut, is_below
+from fpgasec.model.scenario import Cut, Verdict, is_below, verdict
 from fpgasec.search.cheapest import find_cheapest
 from fpgasec.search.outcome import Limits
 from fpgasec.studies.price_classes import Floats
@@ -66,6 +66,13 @@ class Answer(NamedTuple):
     def proved(self) -> bool:
         return not is_below(self.lower_bound, self.cost)
 
+    def verdict(self, minimum: float) -> Verdict:
+        return verdict(minimum, self.cost, self.lower_bound)
+
+    def settles(self, decide_at: float | None) -> bool:
+        """Whether it is all that a query with this aim asks for."""
+        return self.proved or (decide_at is not None and self.verdict(decide_at) != "undecided")
+
 
 Routine = Generator[list[Query], list[Answer], Found]
 
@@ -78,22 +85,20 @@ def ask(query: Query) -> Routine[Answer]:
 def together(routines: Iterable[Routine[Found]]) -> Routine[list[Found]]:
     """Run routines side by side, so that each round has work for several workers."""
     waiting, found = enumerate(routines), dict[int, Found]()
-    answered: list[tuple[tuple[int, Routine[Found]], list[Answer] | None]] = []
+    answered: list[tuple[int, Routine[Found], list[Answer] | None]] = []
     while True:
         asked = []
-        for (position, routine), answers in itertools.chain(answered, ((each, None) for each in waiting)):
+        for position, routine, answers in itertools.chain(answered, ((*each, None) for each in waiting)):
             try:
-                asked.append(
-                    ((position, routine), next(routine) if answers is None else routine.send(answers))
-                )
+                asked.append((position, routine, next(routine) if answers is None else routine.send(answers)))
             except StopIteration as end:
                 found[position] = end.value
             if len(asked) == _MOST_AT_ONCE:
                 break
         if not asked:
             return [found[position] for position in sorted(found)]
-        replies = iter((yield [query for _, queries in asked for query in queries]))
-        answered = [(running, [next(replies) for _ in queries]) for running, queries in asked]
+        replies = iter((yield [query for *_, queries in asked for query in queries]))
+        answered = [(at, routine, [next(replies) for _ in queries]) for at, routine, queries in asked]
 
 
 def cost_of(actions: Actions | None, costs: Floats) -> float:
@@ -138,12 +143,9 @@ def search(query: Query, seconds: float, memory: int, mdp: Mdp, stop: threading.
     )
     limits = Limits(seconds * query.share, memory, query.decide_at, stop)
     outcome = find_cheapest(task, limits, known_attacks=[] if query.known is None else [query.known])
-    is_decided = query.decide_at is not None and outcome.verdict(query.decide_at) != "undecided"
-    return Search(
-        outcome.attack.actions if outcome.attack else None,
-        float(outcome.lower_bound) if outcome.lower_bound < math.inf else None,
-        outcome.proved or is_decided,
-    )
+    found = Answer(outcome.attack.actions if outcome.attack else None, outcome.cost, outcome.lower_bound)
+    bound = float(found.lower_bound) if found.lower_bound < math.inf else None
+    return Search(found.actions, bound, found.settles(query.decide_at))
 
 
 def answer_from(done: Search | None, query: Query) -> Answer:

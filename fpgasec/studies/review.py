@@ -2,34 +2,23 @@
 
 import dataclasses
 import math
-import os
 import threading
 import time
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any, TypeVar, Unpack
 
 from msgspec.structs import asdict, replace
 
 from fpgasec.errors import InputError
-from fpgasec.loading import as_design, select_scenarios
 from fpgasec.model.design import Design
 from fpgasec.model.scenario import Application
-from fpgasec.results.provenance import describe_provenance
 from fpgasec.results.review import Review, describe_register
 from fpgasec.results.studies import Study
-from fpgasec.run.limits import (
-    DEFAULT_MEMORY,
-    DEFAULT_SECONDS,
-    available_cores,
-    check_limits,
-    limit_options,
-    refuse_unless,
-)
 from fpgasec.run.solving import solve
 from fpgasec.run.stages import Progress
-from fpgasec.studies.harden import harden
-from fpgasec.studies.searcher import StudyProgress
+from fpgasec.studies.harden import budget_options, harden
+from fpgasec.studies.searcher import DesignOrPath, Scope, StudyProgress, StudySettings
 from fpgasec.studies.sensitivity import sensitivity
 from fpgasec.studies.sweep import sweep
 from fpgasec.threads import POLL_SECONDS, in_background
@@ -44,45 +33,32 @@ _Result = TypeVar("_Result", bound=Study)
 
 
 def review(
-    design: Design | str | os.PathLike[str],
+    design: DesignOrPath,
     *,
     budget: float | None = None,
-    scenarios: str | Iterable[str] = (),
-    time_limit: float = DEFAULT_SECONDS,
-    memory: int = DEFAULT_MEMORY,
-    jobs: int | None = None,
     alternatives: int = DEFAULT_ALTERNATIVES,
-    on_progress: Callable[[StudyProgress], None] | None = None,
-    stop: threading.Event | None = None,
+    **settings: Unpack[StudySettings],
 ) -> Review:
     """Solve a design and run every study on it.
 
     The settings are those of `fpgasec review`. `time_limit` is for all of the work: `solve` gets up to half,
     and each study an equal share of what is left. Setting `stop` ends the work early.
     """
-    check_limits(time_limit, memory, jobs)
-    refuse_unless(
-        budget is None or 0 <= budget < math.inf, f"the budget must be a number from 0 up, not {budget}"
-    )
-    design, stop, deadline = as_design(design), stop or threading.Event(), time.monotonic() + time_limit
-    chosen = select_scenarios(design, scenarios)
-    names = [each.name for each in chosen]
-    options = [word for name in names if len(names) < len(design.scenarios) for word in ("--scenario", name)]
-    options += [] if budget is None else ["--budget", f"{budget:.15g}"]
+    options, scope = budget_options(budget), Scope(design, **settings)
     options += [] if alternatives == DEFAULT_ALTERNATIVES else ["--alternatives", str(alternatives)]
-    options += limit_options(time_limit, memory)
+    design, stop, deadline = scope.design, scope.stop, time.monotonic() + scope.time_limit
 
     def tell(progress: Progress) -> None:
-        if on_progress and progress.doing:
-            on_progress(StudyProgress(f"{progress.scenario}: {progress.doing}", 0, 0, 0))
+        if scope.on_progress and progress.doing:
+            scope.on_progress(StudyProgress(f"{progress.scenario}: {progress.doing}", 0, 0, 0))
 
-    rounds = math.ceil(len(names) / min(jobs or available_cores(), available_cores()))
-    common: dict[str, Any] = {"design": design, "scenarios": names, "memory": memory, "jobs": jobs}
-    seconds = time_limit * _SOLVE_SHARE / rounds
-    solving: dict[str, Any] = {"alternatives": alternatives, "each_secret": True, "on_progress": tell}
-    solved = solve(**common, **solving, time_limit=seconds, stop=stop)
+    names = [each.name for each in scope.scenarios]
+    common: dict[str, Any] = {**settings, "design": design, "scenarios": names, "stop": stop}
+    seconds = scope.time_limit * _SOLVE_SHARE / math.ceil(len(names) / scope.jobs)
+    solving: dict[str, Any] = common | {"time_limit": seconds, "on_progress": tell}
+    solved = solve(**solving, alternatives=alternatives, each_secret=True)
     uncertain = [each.name for each in solved.scenarios if each.at_medians]
-    provenance = describe_provenance(design, "review", options, _SEED if uncertain else None)
+    provenance = scope.provenance("review", options, _SEED if uncertain else None)
     shortfalls: dict[str, str] = {}
 
     def run(study: Callable[..., _Result], later: int, **own: Any) -> _Result | None:
@@ -91,10 +67,9 @@ def review(
         if stop.is_set() or seconds <= 0:
             shortfalls[name] = "it was interrupted" if stop.is_set() else "no time was left for it"
             return None
-        settings = common | own | {"time_limit": seconds * _SEARCH_SHARE, "on_progress": on_progress}
         try:
             with _stopping_after(seconds, stop) as end:
-                result = study(**settings, stop=end)
+                result = study(**common | own | {"time_limit": seconds * _SEARCH_SHARE, "stop": end})
         except InputError as refusal:
             shortfalls[name] = str(refusal).replace("error: ", "", 1)
             return None
@@ -120,7 +95,7 @@ def review(
         sweep=draws,
         hardened_sweep=hardened_draws,
         shortfalls=shortfalls,
-        register=describe_register(design, chosen),
+        register=describe_register(design, scope.scenarios),
     )
 
 

@@ -4,15 +4,16 @@ import hashlib
 import os
 import threading
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypedDict
+from typing import Any, TypedDict, Unpack
 
 from fpgasec.loading import as_design, select_scenarios
 from fpgasec.mdp.ground import ground
 from fpgasec.model.design import Design
 from fpgasec.results.provenance import describe_provenance
-from fpgasec.run.limits import DEFAULT_MEMORY, DEFAULT_SECONDS, available_cores, check_limits, limit_options
+from fpgasec.results.report import Provenance
+from fpgasec.run.limits import DEFAULT_MEMORY, DEFAULT_SECONDS, check_limits, limit_options, searches_at_once
 from fpgasec.run.memory import MemoryWatch, process_bytes, share_memory
 from fpgasec.run.workers.journal import Journal
 from fpgasec.run.workers.pieces import Workers
@@ -43,8 +44,8 @@ class StudySettings(TypedDict, total=False):
     stop: threading.Event | None
 
 
-class Searcher:
-    """Runs a study's routine, and answers each distinct query once."""
+class Scope:
+    """A design, the scenarios to study, and the checked settings."""
 
     def __init__(
         self,
@@ -59,20 +60,34 @@ class Searcher:
         check_limits(time_limit, memory, jobs)
         self.design = as_design(design)
         self.scenarios = select_scenarios(self.design, scenarios)
-        self.time_limit, self.stop = time_limit, stop or threading.Event()
-        self._memory, self._on_progress = memory, on_progress
-        self._needed, cores = process_bytes(self.design), available_cores()
-        self._shares = share_memory(memory, self._needed, min(jobs or cores, cores))
+        self.time_limit, self.memory, self.jobs = time_limit, memory, searches_at_once(jobs)
+        self.on_progress, self.stop = on_progress, stop or threading.Event()
+
+    def provenance(self, command: str, options: Iterable[object], seed: int | None) -> Provenance:
+        """`options` are the command's own."""
+        some = self.scenarios if len(self.scenarios) < len(self.design.scenarios) else ()
+        words = [word for each in some for word in ("--scenario", each.name)]
+        limits = limit_options(self.time_limit, self.memory)
+        return describe_provenance(self.design, command, [*words, *options, *limits], seed)
+
+
+class Searcher(Scope):
+    """Runs a study's routine, and answers each distinct query once."""
+
+    def __init__(self, design: DesignOrPath, **settings: Unpack[StudySettings]) -> None:
+        super().__init__(design, **settings)
+        self._needed = process_bytes(self.design)
+        self._shares = share_memory(self.memory, self._needed, self.jobs)
         self.mdp = ground(self.design)
         self._searches: dict[str, Search] = {}
-        self._progress = StudyProgress("searching", 0, 0, 0)
+        self._doing, self._done, self._total = "searching", 0, 0
 
     def run(
         self, routine: Routine[Found], scheduler: str | None = None, journal: Journal | None = None
     ) -> Found:
         """Drive the routine to its end, on this machine or on the cluster of a `scheduler`."""
-        processes, memory = share_memory(self._memory, self._needed, 1) if scheduler else self._shares
-        watch, answers = MemoryWatch(self._memory, self._needed), None
+        processes, memory = share_memory(self.memory, self._needed, 1) if scheduler else self._shares
+        watch, answers = MemoryWatch(self.memory, self._needed), None
         with start_workers(self.mdp, processes, scheduler, self.stop, watch) as workers:
             try:
                 while True:
@@ -85,30 +100,24 @@ class Searcher:
                 ground_variant.cache_clear()
 
     def announce(self, doing: str, total: int = 0) -> None:
-        self._progress = StudyProgress(doing, 0, total, 0)
+        self._doing, self._done, self._total = doing, 0, total
         self.advance(0)
 
     def advance(self, units: int = 1) -> None:
-        self._progress = replace(
-            self._progress, done=self._progress.done + units, searches=len(self._searches)
-        )
-        if self._on_progress:
-            self._on_progress(self._progress)
+        self._done += units
+        if self.on_progress:
+            self.on_progress(StudyProgress(self._doing, self._done, self._total, len(self._searches)))
 
     def study_fields(
         self, command: str, options: Iterable[object] = (), seed: int | None = None
     ) -> dict[str, Any]:
         """The fields of `Study`, for the work done so far."""
-        design = self.design
-        some = self.scenarios if len(self.scenarios) < len(design.scenarios) else ()
-        words = [word for each in some for word in ("--scenario", each.name)]
-        limits = limit_options(self.time_limit, self._memory)
         return {
             "format": 1,
-            "design": design.name,
-            "title": design.title,
-            "unit": design.unit,
-            "provenance": describe_provenance(design, command, [*words, *options, *limits], seed),
+            "design": self.design.name,
+            "title": self.design.title,
+            "unit": self.design.unit,
+            "provenance": self.provenance(command, options, seed),
             "searches": len(self._searches),
             "interrupted": self.stop.is_set(),
         }
@@ -117,7 +126,7 @@ class Searcher:
         self, queries: Sequence[Query], workers: Workers, memory: int, journal: Journal | None
     ) -> list[Answer]:
         # A search that a limit cut short is saved under the limits, so that it is done again under others.
-        limits = float(self.time_limit), self._memory
+        limits = float(self.time_limit), self.memory
         keys, fresh = [_key(query) for query in queries], dict[str, Query]()
         for key, query in zip(keys, queries, strict=True):
             if key in self._searches:
@@ -127,9 +136,8 @@ class Searcher:
             else:
                 fresh.setdefault(key, query)
         waiting = list(fresh)
-        for position, done in workers.run(
-            [partial(search, fresh[key], self.time_limit, memory) for key in waiting]
-        ):
+        pieces = [partial(search, query, self.time_limit, memory) for query in fresh.values()]
+        for position, done in workers.run(pieces):
             self._searches[key := waiting[position]] = done
             if journal and (done.settled or not self.stop.is_set()):
                 journal.save(key if done.settled else (key, limits), done)

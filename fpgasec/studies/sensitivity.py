@@ -14,8 +14,8 @@ from fpgasec.results.studies import RuleSensitivity, ScenarioSensitivity, Sensit
 from fpgasec.studies.batches import confirm_in_batches
 from fpgasec.studies.curve import Baseline, Curve, Side
 from fpgasec.studies.describe import describe_cost
-from fpgasec.studies.parameter import Parameter, parameter_of
-from fpgasec.studies.price_classes import PriceClasses, expected_costs
+from fpgasec.studies.parameter import Parameter
+from fpgasec.studies.price_classes import PriceClasses
 from fpgasec.studies.queries import Query, Routine, Variant, ask, together
 from fpgasec.studies.searcher import DesignOrPath, Searcher, StudySettings
 
@@ -23,11 +23,9 @@ from fpgasec.studies.searcher import DesignOrPath, Searcher, StudySettings
 def sensitivity(design: DesignOrPath, **settings: Unpack[StudySettings]) -> Sensitivity:
     """For each numeric rule: the cheapest cost's derivatives, the attack's range and the break-even value."""
     searcher = Searcher(design, **settings)
-    rules = [rules_in_force(searcher.design, each) for each in searcher.scenarios]
-    searcher.announce("rules", sum(len(_numeric(each)) for each in rules))
-    found = searcher.run(
-        together(_examine(*pair, searcher) for pair in zip(searcher.scenarios, rules, strict=True))
-    )
+    rules = [rule for each in searcher.scenarios for rule in rules_in_force(searcher.design, each)]
+    searcher.announce("rules", len(_numeric(rules)))
+    found = searcher.run(together(_examine(each, searcher) for each in searcher.scenarios))
     return Sensitivity(**searcher.study_fields("sensitivity"), scenarios=tuple(found))
 
 
@@ -35,16 +33,14 @@ def _numeric(rules: Iterable[Rule]) -> list[Rule]:
     return [rule for rule in rules if rule.verb in ("cost", "success")]
 
 
-def _examine(scenario: Scenario, rules: list[Rule], searcher: Searcher) -> Routine[ScenarioSensitivity]:
+def _examine(scenario: Scenario, searcher: Searcher) -> Routine[ScenarioSensitivity]:
     mdp, variant, own = searcher.mdp, Variant(scenario.name), set(scenario.rules)
+    rules = rules_in_force(mdp.design, scenario)
     classes = PriceClasses(len(mdp.design.actions), rules)
-    prices = classes.prices(rules)
-    costs = expected_costs(prices)
+    prices, costs = classes.prices(rules), classes.costs(rules)
     answer = yield from ask(Query(variant, classes.by_action(costs)))
     baseline = Baseline(variant, classes, costs, answer)
-    curves = [
-        Curve(baseline, parameter_of(rule, classes, prices, rule not in own)) for rule in _numeric(rules)
-    ]
+    curves = [Curve(baseline, Parameter(rule, classes, prices, rule not in own)) for rule in _numeric(rules)]
     # The upper sides come first, since what they prove lets more rules into a batch.
     uppers = yield from together(curve.side(upwards=True) for curve in curves)
     yield from confirm_in_batches(baseline, curves)

@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fpgasec.mdp.table import Mdp, Task
+from fpgasec.mdp.table import Mdp
 from fpgasec.model.arithmetic import hindrance_of
 from fpgasec.model.pricing import rules_in_force
-from fpgasec.model.scenario import Scenario, Verdict, verdict
-from fpgasec.studies.price_classes import Floats, PriceClasses, expected_costs
+from fpgasec.model.scenario import Scenario, Verdict
+from fpgasec.studies.price_classes import Floats, PriceClasses
 from fpgasec.studies.queries import Actions, Answer, Query, Routine, Variant, ask, ground_variant, replays
 
 Chosen = frozenset[int]
@@ -53,14 +53,12 @@ class Subproblem:
             for index, mitigation in enumerate(design.mitigations)
             for rule in mitigation.rules
         }
-        self._guarding = (
-            frozenset(i for i, each in enumerate(design.mitigations) if each.needs or each.cuts) - applied
-        )
+        self._guarding = {i for i, each in enumerate(design.mitigations) if each.needs or each.cuts} - applied
         """The mitigations that change guards."""
         self._attacks: dict[tuple[Actions, Chosen], Counter[int]] = {}
         """Each with the mitigations whose needs or cuts may stop it, and how often it pays for each class."""
         self._class_effects = cache(self._effects_on)
-        self._task_with = cache(self._task_under_one)
+        self._task_with = cache(lambda mitigation: ground_variant(mdp, self.variant([mitigation])))
         self._floors: dict[Chosen, float] = {}
         self._undecided: set[Chosen] = set()
         self._tabulate()
@@ -70,8 +68,8 @@ class Subproblem:
 
     def costs(self, chosen: Chosen) -> Floats:
         """The expected cost of each action."""
-        prices = self._classes.prices(rules_in_force(self.mdp.design, self.scenario, chosen))
-        return self._classes.by_action(expected_costs(prices))
+        rules = rules_in_force(self.mdp.design, self.scenario, chosen)
+        return self._classes.by_action(self._classes.costs(rules))
 
     def known(self, chosen: Chosen) -> Answer:
         """The cheapest known attack that these mitigations leave open, and the best bound proved for them.
@@ -79,9 +77,8 @@ class Subproblem:
         Mitigations only hinder, so a bound that is proved for a set holds for any set that contains it.
         """
         order = sorted(chosen)
-        costs = np.where(
-            self.stops[:, order].any(axis=1), math.inf, self.usage @ self.hindrances.accumulated(order)[:, -1]
-        )
+        costs = self.usage @ self.hindrances.accumulated(order)[:, -1]
+        costs[self.stops[:, order].any(axis=1)] = math.inf
         best, least = None, math.inf
         for (actions, _), cost in zip(self._attacks, costs.tolist(), strict=True):
             if cost < least * (1 - 1e-13):
@@ -90,8 +87,7 @@ class Subproblem:
         return Answer(best, least, floor)
 
     def verdict(self, chosen: Chosen, minimum: float) -> Verdict:
-        _, cost, floor = self.known(chosen)
-        return verdict(minimum, cost, floor)
+        return self.known(chosen).verdict(minimum)
 
     def decide(self, chosen: Chosen, minimum: float) -> Routine[None]:
         """Find an attack below the minimum or prove that there is none, unless that is known or given up."""
@@ -106,13 +102,13 @@ class Subproblem:
         if chosen in self._undecided:
             return
         query = Query(self.variant(chosen), self.costs(chosen), self.known(chosen).actions, decide_at)
-        actions, cost, floor = answer = yield from ask(query)
+        actions, _, floor = answer = yield from ask(query)
         self._floors[chosen] = max(self._floors.get(chosen, 0.0), floor)
         if actions is not None and actions != query.known:
             uses = Counter(self._classes.class_of[list(actions)].tolist())
             self._attacks[actions, self._blockers(actions, chosen)] = uses
             self._tabulate()
-        if not answer.proved and (decide_at is None or verdict(decide_at, cost, floor) == "undecided"):
+        if not answer.settles(decide_at):
             self._undecided.add(chosen)
 
     def _blockers(self, actions: Actions, chosen: Chosen) -> Chosen:
@@ -126,38 +122,34 @@ class Subproblem:
         def works_under(mitigations: Chosen) -> bool:
             return replays(ground_variant(self.mdp, self.variant(mitigations)), actions)
 
-        harmless = frozenset(
-            each for each in self._guarding - chosen if replays(self._task_with(each), actions)
-        )
-        if harmless and not works_under(chosen | harmless):
-            for each in sorted(harmless):
-                chosen |= {each} if works_under(chosen | {each}) else set()
-            return self._guarding - chosen
-        return self._guarding - chosen - harmless
-
-    def _task_under_one(self, mitigation: int) -> Task:
-        return ground_variant(self.mdp, self.variant([mitigation]))
+        harmless = {each for each in self._guarding - chosen if replays(self._task_with(each), actions)}
+        if not harmless or works_under(chosen | harmless):
+            return Chosen(self._guarding - chosen - harmless)
+        for each in sorted(harmless):
+            if works_under(chosen | {each}):
+                chosen |= {each}
+        return Chosen(self._guarding - chosen)
 
     def _tabulate(self) -> None:
-        groups = sorted(set[int]().union(*self._attacks.values()))
+        classes = sorted(set[int]().union(*self._attacks.values()))
         count, attacks = len(self.mdp.design.mitigations), len(self._attacks)
-        effects = np.array([self._class_effects(each) for each in groups]).reshape(len(groups), count + 1, 3)
-        factors, addends, shares = effects.transpose(2, 0, 1)
+        effects = np.array([self._class_effects(each) for each in classes])
+        factors, addends, shares = effects.reshape(len(classes), count + 1, 3).transpose(2, 0, 1)
         self.hindrances = Hindrances(factors, addends, 1 / np.where(shares > 0, shares, 1.0))
         """On the price classes that known attacks pay for."""
-        usage = [[uses[each] for each in groups] for uses in self._attacks.values()]
-        self.usage: Floats = np.array(usage, float).reshape(attacks, len(groups))
+        usage = [[uses[each] for each in classes] for uses in self._attacks.values()]
+        self.usage: Floats = np.array(usage, float).reshape(attacks, len(classes))
         """How often each known attack pays for each of those."""
         self.stops: Flags = self.usage @ (shares[:, :-1] == 0) > 0
         """Whether each known attack is stopped outright by each mitigation."""
         for row, (_, blockers) in enumerate(self._attacks):
             self.stops[row, list(blockers)] = True
 
-    def _effects_on(self, group: int) -> Floats:
+    def _effects_on(self, price_class: int) -> Floats:
         """A factor, an addend and a share of the success for each column of `Hindrances`."""
-        rules = self._classes.rules_of[group]
+        rules = self._classes.rules_of[price_class]
         effects = np.tile(hindrance_of([]), (len(self.mdp.design.mitigations) + 1, 1))
         for column in {self._columns[rule] for rule in rules if rule in self._columns}:
             effects[column] = hindrance_of([rule for rule in rules if self._columns.get(rule) == column])
-        effects[-1] *= self._own.cost[group], 1.0, self._own.success[group]
+        effects[-1] *= self._own.cost[price_class], 1.0, self._own.success[price_class]
         return effects

@@ -7,7 +7,7 @@ from typing import Unpack
 
 import numpy as np
 
-from fpgasec.errors import InputError
+from fpgasec.errors import refusal
 from fpgasec.model.design import Design
 from fpgasec.model.price_checks import check_prices
 from fpgasec.model.scenario import Scenario
@@ -52,11 +52,9 @@ def sweep(
     costs = [_price(design, *pair, draws) for pair in zip(chosen, classes, strict=True)]
 
     def examine(scenario: Scenario, priced: PriceClasses, rows: Floats) -> Routine[ScenarioSweep]:
-        groups = _group(rows)
-        variant = Variant(scenario.name)
-        found = yield from together(
-            Envelope(variant, priced, rows[each], searcher).settle(earlier) for each in groups
-        )
+        groups, variant = _group(rows), Variant(scenario.name)
+        envelopes = (Envelope(variant, priced, rows[each], searcher) for each in groups)
+        found = yield from together(each.settle(earlier) for each in envelopes)
         answers = dict(zip(itertools.chain(*groups), itertools.chain(*found), strict=True))
         inputs = {at: each for at, (rule, each) in enumerate(draws.values.items()) if rule in priced.narrowed}
         is_random = not axes and bool((rows != rows[0]).any() if len(rows) > 1 else inputs)
@@ -64,11 +62,9 @@ def sweep(
 
     searcher.announce("cells" if axes else "draws", draws.size * len(chosen))
     found = searcher.run(together(map(examine, chosen, classes, costs)), scheduler, journal)
-    options = [
-        word for axis in axes for word in ("--vary", axis)
-    ] or f"--samples {samples} --seed {seed}".split()
+    options = [word for axis in axes for word in ("--vary", axis)]
     return Sweep(
-        **searcher.study_fields("sweep", options, used_seed),
+        **searcher.study_fields("sweep", options or ["--samples", samples, "--seed", seed], used_seed),
         samples=draws.size,
         seed=used_seed,
         inputs=tuple(
@@ -82,8 +78,8 @@ def sweep(
 def _check_size(draws: Draws, classes: Iterable[PriceClasses]) -> None:
     count = sum(len(each.rules_of) for each in classes)
     if count * draws.size > _MOST_PRICES:
-        raise InputError(
-            f"error: these scenarios have {count:,} different prices, which allows up to "
+        raise refusal(
+            f"these scenarios have {count:,} different prices, which allows up to "
             f"{_MOST_PRICES // count:,} draws; ask for fewer, or choose scenarios with --scenario"
         )
 
@@ -95,7 +91,8 @@ def _price(design: Design, scenario: Scenario, classes: PriceClasses, draws: Dra
     in_range = (costs > 0) & (costs <= MAX_EXPECTED_COST) | np.isinf(costs)
     _, closing_others = np.unique(np.isinf(costs), axis=0, return_index=True)
     for index in (*np.flatnonzero(~in_range.all(axis=1)), *closing_others) if draws.values else ():
-        check_prices(design, scenario, classes.narrowed, draws.values_in(int(index)))
+        numbers = {rule: values[index] for rule, values in draws.values.items()}
+        check_prices(design, scenario, classes.narrowed, numbers)
     return costs
 
 
