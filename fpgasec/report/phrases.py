@@ -2,6 +2,7 @@
 
 import math
 from decimal import ROUND_FLOOR, Context, Decimal
+from functools import lru_cache
 
 from fpgasec.model.scenario import is_below
 from fpgasec.report.outline import VERDICT_TONES, Words
@@ -13,6 +14,7 @@ INTERRUPTED = Words("Interrupted: this is what was known at that moment.", "warn
 _DIGITS, _MOST_DIGITS = 3, 12
 
 
+@lru_cache(maxsize=1024)  # A large table of secrets repeats a few costs.
 def amount(value: float, *, beside: float | None = None, is_floor: bool = False) -> str:
     """A cost to three digits, or to four if that is exact. The whole part is never rounded.
 

@@ -66,8 +66,11 @@ def rests_on_medians(task: Task, rules: Sequence[model.Rule] | None = None) -> b
 
     `rules` are those that priced the task, where they are not the scenario's own.
     """
+    rules = rules_in_force(task.mdp.design, task.scenario) if rules is None else rules
+    if not any(rule.distribution for rule in rules):
+        return False
     overwritten: dict[str, set[int]] = {"cost": set(), "success": set()}
-    for rule in reversed(rules_in_force(task.mdp.design, task.scenario) if rules is None else rules):
+    for rule in reversed(rules):
         if rule.verb in overwritten and rule.operator == "=":
             priced = (action for action in rule.actions if action not in overwritten[rule.verb])
             if rule.distribution and any(task.success[action] for action in priced):
