@@ -7,6 +7,7 @@ Matplotlib's own layout takes longer than all of the drawing. No text stands whe
 import textwrap
 from typing import Any, assert_never
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis as FigureAxis
 from matplotlib.figure import Figure
@@ -21,6 +22,8 @@ from fpgasec.results.wording import number, printable
 # Lengths are in inches, and `_LETTERS` fit across a figure.
 _WIDTH, _LINE, _PLOT_HEIGHT, _BAR_HEIGHT, _GAP = 3.7, 0.17, 1.9, 0.15, 0.08
 _LETTERS = 52
+# Matplotlib overflows on an axis that runs to nearly the largest float, as a requirement may.
+_FARTHEST = 1e150
 
 _Legend = dict[str, Line2D | Patch]
 
@@ -59,6 +62,10 @@ def _wrapped(text: str, letters: int = _LETTERS) -> list[str]:
     return textwrap.wrap(printable(text), letters, break_on_hyphens=False)
 
 
+def _clipped(values: Any) -> Any:
+    return np.clip(np.asarray(values, float), -_FARTHEST, _FARTHEST)
+
+
 def _label(axis: Axis) -> str:
     return f"{axis.label}, log scale" if axis.is_log else axis.label
 
@@ -69,7 +76,9 @@ def _plot(axes: Axes, chart: Plot, legend: _Legend) -> float:
         legend |= {series.name: artist} if series.name else {}
     for mark in chart.marks:
         line = axes.axhline if mark.is_level else axes.axvline
-        legend[mark.name] = line(mark.value, color=LIGHT[mark.colour], linestyle="--", linewidth=1.2)
+        legend[mark.name] = line(
+            _clipped(mark.value), color=LIGHT[mark.colour], linestyle="--", linewidth=1.2
+        )
     axes.set(xscale="log" if chart.across.is_log else "linear", yscale="log" if chart.up.is_log else "linear")
     if not chart.up.is_log:
         axes.set_ylim(0, max(axes.get_ylim()[1], chart.up.counts))
@@ -81,7 +90,7 @@ def _plot(axes: Axes, chart: Plot, legend: _Legend) -> float:
 
 
 def _series(axes: Axes, series: Series) -> Line2D | Patch:
-    xs, ys, colour = series.xs, series.ys, LIGHT[series.colour]
+    xs, ys, colour = _clipped(series.xs), _clipped(series.ys), LIGHT[series.colour]
     match series.style:
         case "line":
             return axes.plot(xs, ys, color=colour, marker="o" if len(xs) <= 30 else "", ms=3)[0]
@@ -106,14 +115,13 @@ def _bars(axes: Axes, chart: BarChart, legend: _Legend) -> float:
             axes.text(0, top - 0.065, line, transform=axes.get_yaxis_transform())
         for span in row.spans:
             colour, hatch = LIGHT[span.colour], "" if span.is_proved else "///"
-            axes.barh(
-                top, span.end - span.start, _BAR_HEIGHT, span.start, align="edge", color=colour, hatch=hatch
-            )
+            start, end = _clipped([span.start, span.end])
+            axes.barh(top, end - start, _BAR_HEIGHT, start, align="edge", color=colour, hatch=hatch)
             legend |= {span.name: Patch(color=colour)} if span.name else {}
             legend |= {"Only a bound": Patch(facecolor=LIGHT["faint"], hatch=hatch)} if hatch else {}
         for mark in row.marks:
-            ends = [top - 0.01, top + _BAR_HEIGHT + 0.02]
-            legend[mark.name] = axes.plot([mark.value] * 2, ends, color=LIGHT[mark.colour], linewidth=2)[0]
+            ends = [_clipped(mark.value)] * 2, [top - 0.01, top + _BAR_HEIGHT + 0.02]
+            legend[mark.name] = axes.plot(*ends, color=LIGHT[mark.colour], linewidth=2)[0]
         top += _BAR_HEIGHT + _GAP
     axes.use_sticky_edges = False
     axes.set(ylim=(top + _GAP, 0), yticks=[], xmargin=0.02)

@@ -12,7 +12,7 @@ from rich.cells import cell_len
 
 from fpgasec.report import outline
 from fpgasec.report.documents import as_document
-from fpgasec.report.outline import Bar, Cell, Part, Table, Tone, Words, words_of
+from fpgasec.report.outline import Bar, Cell, Part, Table, Tone, Words
 from fpgasec.report.steps import brief_steps
 from fpgasec.results.wording import counted, printable
 
@@ -42,12 +42,13 @@ def print_document(result: object, parts: slice = slice(None)) -> None:
     lines += _flow(document.ordered(conclusion_first=False)[parts], room, "bold cyan")
     if is_watched and not os.environ.get("NO_COLOR"):
         from rich.console import Console
-        from rich.text import Text
+        from rich.segment import Segment, Segments
+        from rich.style import Style
 
-        text = Text.assemble(*(piece for line in lines for piece in (*line, ("\n", ""))))
-        Console().print(text, soft_wrap=True, end="")
+        pieces = (piece for line in lines for piece in (*line, ("\n", "")))
+        Console().print(Segments(Segment(text, Style.parse(style)) for text, style in pieces), crop=False)
     else:
-        sys.stdout.writelines("".join(text for text, _ in line).rstrip() + "\n" for line in lines)
+        sys.stdout.writelines(_plain(line).rstrip() + "\n" for line in lines)
         sys.stdout.flush()
 
 
@@ -129,10 +130,10 @@ def _fitted(rows: Sequence[list[Line]], are_figures: list[bool], room: float) ->
 
     widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
     count, overflow = len(widths), sum(widths) + _INDENT * (len(widths) - 1) - room
-    of_text = [0 if is_figure else width for width, is_figure in zip(widths, are_figures, strict=True)]
-    at = of_text.index(text_width := max(of_text))
     if overflow <= 0 or count == 1:
         return [[_aligned(row, widths, are_figures)] for row in rows]
+    of_text = [0 if is_figure else width for width, is_figure in zip(widths, are_figures, strict=True)]
+    at = of_text.index(text_width := max(of_text))
     if text_width - overflow >= _NARROWEST_COLUMN:
         widths[at] = int(text_width - overflow)
         return [
@@ -180,7 +181,12 @@ def _indented(lines: Iterable[Line]) -> list[Line]:
 
 
 def _width(line: Line) -> int:
-    return sum(cell_len(text) for text, _ in line)
+    text = _plain(line)
+    return len(text) if text.isascii() else cell_len(text)
+
+
+def _plain(line: Line) -> str:
+    return line[0][0] if len(line) == 1 else "".join([text for text, _ in line])
 
 
 def _heading(title: str, aside: str | None, style: str) -> Line:
@@ -189,6 +195,12 @@ def _heading(title: str, aside: str | None, style: str) -> Line:
 
 def _line(cell: Cell) -> Line:
     match cell:
+        case str():
+            return [(printable(cell), "")] if cell else []
+        case Words(text, tone):
+            return [(printable(f'"{text}"' if tone == "quote" else text), _STYLES[tone])] if text else []
+        case tuple():
+            return [piece for each in cell for piece in _line(each)]
         case outline.Lines(lines):
             return _line(lines[0]) if lines else []
         case Bar(start, end, mark):
@@ -198,8 +210,4 @@ def _line(cell: Cell) -> Line:
                 bar = bar.ljust(_BAR)
                 bar = f"{bar[: round(mark * _BAR)]}│{bar[round(mark * _BAR) :]}"
             return [(bar, "blue")]
-        case _:
-            return [
-                (printable(f'"{each.text}"' if each.tone == "quote" else each.text), _STYLES[each.tone])
-                for each in words_of(cell)
-            ]
+    assert_never(cell)

@@ -10,7 +10,6 @@ from fpgasec.mdp.replay import Attack, unpack
 from fpgasec.mdp.table import Mdp, Task
 from fpgasec.mdp.variables import Variable
 from fpgasec.model.actions import Action, Kind
-from fpgasec.model.catalogue import operands_of
 from fpgasec.model.pricing import rules_in_force
 from fpgasec.model.scenario import Rule
 from fpgasec.results.attack import Change, Condition, Situation, Step
@@ -38,7 +37,7 @@ def describe_path(
     for index in actions:
         before, after = after, mdp.successor(after, index)
         action = design.actions[index]
-        names, change = operands_of(design, action), _change(mdp, action, before, after, variable_at)
+        names, change = action.operands, _change(mdp, action, before, after, variable_at)
         met: defaultdict[str, list[int]] = defaultdict(list)
         for fact in (fact for clause in task.guards[index].clauses for fact in clause):
             if fact.value and fact.holds(before):

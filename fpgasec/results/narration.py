@@ -5,7 +5,6 @@ from typing import assert_never
 
 from fpgasec.mdp.table import Mdp
 from fpgasec.model.actions import Action, Kind
-from fpgasec.model.catalogue import operands_of
 from fpgasec.results.attack import Change
 from fpgasec.results.structure import THE_OUTSIDE, THE_STORAGE
 from fpgasec.syntax.diagnostics import listed
@@ -19,7 +18,7 @@ def narrate(
     `held` has the slots whose control let it apply, and `own_secrets` the secrets named after a module.
     """
     design, layout, subject = mdp.design, mdp.layout, action.subject
-    name, target, via, secret = operands_of(design, action)
+    name, target, via, secret = action.operands
 
     def slot_of(module: int) -> str:
         return design.place_name(design.modules[module].slot)

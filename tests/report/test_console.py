@@ -6,7 +6,7 @@ import pytest
 from rich.console import Console
 
 from fpgasec.mdp.replay import Attack
-from fpgasec.report.outline import Document, Table
+from fpgasec.report.outline import Document, Table, Words
 from fpgasec.report.progress import SearchBoard
 from fpgasec.report.terminal import print_document
 from fpgasec.resources import shipped
@@ -80,3 +80,11 @@ def test_a_report_in_a_pipe_loads_no_terminal_library():
     imports = subprocess.run(arguments, capture_output=True, text=True, check=False).stderr
     assert "fpgasec.report.terminal" in imports
     assert "rich.console" not in imports
+
+
+def test_a_column_with_nothing_to_show_is_left_out(capsys):
+    rows = [
+        {"Name": name, "Note": Words("", "note"), ">Cost": cost} for name, cost in (("A", ""), ("B", "7"))
+    ]
+    print_document(Document("", "Design", None, [Table(rows), Table([])]))
+    assert capsys.readouterr().out.split("\n")[1:4] == ["Name  Cost", "A", "B        7"]

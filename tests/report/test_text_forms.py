@@ -10,7 +10,7 @@ import pytest
 from markdown_it import MarkdownIt
 from msgspec.structs import replace
 
-from fpgasec import solve
+from fpgasec import solve, sweep
 from fpgasec.model.load import check_file, design_from_text
 from fpgasec.report.csv import render_csv
 from fpgasec.report.html import render_html
@@ -20,6 +20,7 @@ from fpgasec.report.sarif import render_diagnostics_sarif, render_sarif
 from fpgasec.report.terminal import print_document
 from fpgasec.resources import shipped
 from fpgasec.results.report import Bounds
+from tests.report.pages import UNCERTAIN
 
 HOSTILE = "<img src=x> [red]a[/red] [b](c) **d** `e` | :smile: &amp; $x$ ~~f~~ _g_ www.example.org @h"
 TO_HTML = MarkdownIt("commonmark").enable(["table", "strikethrough"])
@@ -148,3 +149,8 @@ def test_a_bound_is_never_rounded_up():
 )
 def test_a_cost_has_three_digits_but_never_crosses_its_requirement(value, beside, shown):
     assert amount(value, beside=beside) == shown
+
+
+def test_a_grid_keeps_a_column_for_each_option_with_the_same_text():
+    grid = sweep(design_from_text(UNCERTAIN), vary=["cost leak *= 1, 2", "cost leak *= 3, 5"], jobs=1)
+    assert re.search(r"\(1\) \| .*\(2\) \|.*\n.*\n\| 1 \| 3 \|", render_markdown(grid))
