@@ -138,7 +138,7 @@ class Plot(Struct, frozen=True):
     instead: Sequence["Part"] = ()
 
 
-class Span(Struct, frozen=True):
+class ChartBar(Struct, frozen=True):
     """One bar of a `BarChart`. It is hatched unless it `is_proved`."""
 
     name: str
@@ -152,7 +152,7 @@ class BarRow(Struct, frozen=True):
     """Bars under a label. Later bars are drawn over earlier ones."""
 
     label: str
-    spans: Sequence[Span]
+    bars: Sequence[ChartBar]
     marks: Sequence[Mark] = ()
 
 

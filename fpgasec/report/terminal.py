@@ -16,7 +16,7 @@ from fpgasec.report.outline import Bar, Cell, Part, Table, Tone, Words
 from fpgasec.report.steps import brief_steps
 from fpgasec.results.wording import counted, printable
 
-Line = list[tuple[str, str]]
+StyledLine = list[tuple[str, str]]
 """Pieces of printable text, each with its style."""
 
 _STYLES: dict[Tone, str] = {
@@ -52,7 +52,7 @@ def print_document(result: object, parts: slice = slice(None)) -> None:
         sys.stdout.flush()
 
 
-def _flow(parts: Iterable[Part], room: float, heading_style: str = "bold") -> Iterator[Line]:
+def _flow(parts: Iterable[Part], room: float, heading_style: str = "bold") -> Iterator[StyledLine]:
     """Blank lines separate the parts, but a list stays with the sentence that leads to it."""
     for at, part in enumerate(_shown(parts)):
         if at and isinstance(part, outline.Bullets):
@@ -74,7 +74,7 @@ def _shown(parts: Iterable[Part]) -> Iterator[Part]:
                 yield part
 
 
-def _lines(part: Part, room: float, heading_style: str = "bold") -> Iterator[Line]:
+def _lines(part: Part, room: float, heading_style: str = "bold") -> Iterator[StyledLine]:
     match part:
         case str() | Words() | tuple():
             yield from _wrapped(_line(part), room)
@@ -96,7 +96,7 @@ def _lines(part: Part, room: float, heading_style: str = "bold") -> Iterator[Lin
             assert_never(part)
 
 
-def _table(table: Table, room: float) -> Iterator[Line]:
+def _table(table: Table, room: float) -> Iterator[StyledLine]:
     columns, headed = table.columns(with_bars=True), table.columns()
     rows = [[_line(Words(key.removeprefix(">"), "note")) if key in headed else [] for key in columns]]
     rows += (
@@ -109,21 +109,21 @@ def _table(table: Table, room: float) -> Iterator[Line]:
     yield from _unshown(len(table.rows), table.most, table.noun, room)
 
 
-def _unshown(count: int, most: int | None, noun: str, room: float) -> Iterator[Line]:
+def _unshown(count: int, most: int | None, noun: str, room: float) -> Iterator[StyledLine]:
     if most is not None and count > most:
         yield from _lines(
             Words(f"{counted(count - most, f'more {noun}')}; --json has them all.", "note"), room
         )
 
 
-def _fitted(rows: Sequence[list[Line]], are_figures: list[bool], room: float) -> list[list[Line]]:
+def _fitted(rows: Sequence[list[StyledLine]], are_figures: list[bool], room: float) -> list[list[StyledLine]]:
     """The lines of each row, the headings first.
 
     Where a table is too wide, its widest column of text wraps, or else gets lines of its own. A table of
     figures is split in two, one under the other.
     """
 
-    def only(columns: Sequence[int], room: float) -> list[list[Line]]:
+    def only(columns: Sequence[int], room: float) -> list[list[StyledLine]]:
         return _fitted(
             [[row[at] for at in columns] for row in rows], [are_figures[at] for at in columns], room
         )
@@ -137,7 +137,7 @@ def _fitted(rows: Sequence[list[Line]], are_figures: list[bool], room: float) ->
     if text_width - overflow >= _NARROWEST_COLUMN:
         widths[at] = int(text_width - overflow)
         return [
-            [_aligned(cells, widths, are_figures) for cells in zip_longest(*stacks, fillvalue=Line())]
+            [_aligned(cells, widths, are_figures) for cells in zip_longest(*stacks, fillvalue=StyledLine())]
             for stacks in ([*map(_wrapped, row, widths)] for row in rows)
         ]
     if text_width > _NARROWEST_COLUMN or count == 2:
@@ -151,8 +151,8 @@ def _fitted(rows: Sequence[list[Line]], are_figures: list[bool], room: float) ->
     return [*upper, [*last, [], *(line for row in only([0, *range(half, count)], room) for line in row)]]
 
 
-def _aligned(row: Sequence[Line], widths: Sequence[int], are_figures: Sequence[bool]) -> Line:
-    line: Line = []
+def _aligned(row: Sequence[StyledLine], widths: Sequence[int], are_figures: Sequence[bool]) -> StyledLine:
+    line: StyledLine = []
     spaces = 0
     for cell, width, is_figure in zip(row, widths, are_figures, strict=True):
         spare = width - _width(cell)
@@ -165,7 +165,7 @@ def _aligned(row: Sequence[Line], widths: Sequence[int], are_figures: Sequence[b
     return line
 
 
-def _wrapped(line: Line, room: float) -> list[Line]:
+def _wrapped(line: StyledLine, room: float) -> list[StyledLine]:
     if room == math.inf or _width(line) <= room:
         return [line]
     from rich.console import Console
@@ -176,24 +176,24 @@ def _wrapped(line: Line, room: float) -> list[Line]:
     return [[(each.text, str(each.style or "")) for each in text.render(console)] for text in wrapped]
 
 
-def _indented(lines: Iterable[Line]) -> list[Line]:
+def _indented(lines: Iterable[StyledLine]) -> list[StyledLine]:
     return [line and [(" " * _INDENT, ""), *line] for line in lines]
 
 
-def _width(line: Line) -> int:
+def _width(line: StyledLine) -> int:
     text = _plain(line)
     return len(text) if text.isascii() else cell_len(text)
 
 
-def _plain(line: Line) -> str:
+def _plain(line: StyledLine) -> str:
     return line[0][0] if len(line) == 1 else "".join([text for text, _ in line])
 
 
-def _heading(title: str, aside: str | None, style: str) -> Line:
+def _heading(title: str, aside: str | None, style: str) -> StyledLine:
     return [(printable(title), style), *_line(f"  {aside}" if aside else "")]
 
 
-def _line(cell: Cell) -> Line:
+def _line(cell: Cell) -> StyledLine:
     match cell:
         case str():
             return [(printable(cell), "")] if cell else []

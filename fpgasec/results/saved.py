@@ -26,7 +26,7 @@ class _Header(msgspec.Struct):
     """What tells the kinds of saved results apart. Release 0.1.0 wrote no `revision`."""
 
     revision: int = 1
-    design: str = ""
+    scenarios: msgspec.Raw = msgspec.Raw()
     structure: msgspec.Raw = msgspec.Raw()
     register: msgspec.Raw = msgspec.Raw()
 
@@ -52,8 +52,10 @@ def read_report(path: str | os.PathLike[str]) -> Report:
             raise unreadable("it is UTF-16, which PowerShell's '>' writes. Save results with --save OUT.json")
         text = content.decode("utf-8-sig")
         header = msgspec.json.decode(text, type=_Header)
-        if header.design and not header.structure:
-            raise unreadable("only the results of 'solve', 'analyse' and 'review' open again, not a study's")
+        if header.scenarios and not header.structure:
+            raise unreadable(
+                "only the results of 'solve', 'analyse' and 'review' open again, not a study's or a diff's"
+            )
         report = msgspec.json.decode(text, type=Review if header.register else Report)
     except OSError as error:
         raise unreadable(error.strerror) from None

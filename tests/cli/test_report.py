@@ -90,6 +90,11 @@ def test_the_results_of_a_study_are_named_as_such(fpgasec, tmp_path):
     assert "not a study's" in fpgasec("report", tmp_path / "study.json").err
 
 
+def test_a_diff_by_0_1_0_is_named_as_such(fpgasec, tmp_path):
+    (tmp_path / "diff.json").write_text('{"format": 1, "scenarios": [{"name": "Remote", "change": "same"}]}')
+    assert "or a diff's" in fpgasec("report", tmp_path / "diff.json").err
+
+
 def test_save_writes_the_bytes_of_json_and_utf_16_is_named(fpgasec, tmp_path):
     file = tmp_path / "results.json"
     assert "Verdicts" in fpgasec("solve", GATEWAY, "--each-secret", "--save", file).out

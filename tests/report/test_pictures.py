@@ -21,7 +21,7 @@ from fpgasec.report.diagram.wiring import Wiring
 from fpgasec.report.figures import chart_files
 from fpgasec.report.html import svg_file
 from fpgasec.report.learning_charts import run_charts, running_mean
-from fpgasec.report.outline import Axis, BarChart, BarRow, Mark, Plot, Series, Span
+from fpgasec.report.outline import Axis, BarChart, BarRow, ChartBar, Mark, Plot, Series
 from fpgasec.report.plots import render_plots
 from fpgasec.results.structure import describe_structure
 from tests.report.pages import AWKWARD_SHOWN, EVERY_KIND, every_kind, gateway, learned
@@ -135,7 +135,7 @@ def test_a_chart_of_the_largest_and_smallest_numbers_is_drawn(is_log):
     axis, ends = Axis("Cost", is_log=is_log), [5e-324, sys.float_info.max]
     mark = Mark("Required", ends[1], is_level=True)
     plot = Plot("", "", axis, axis, [Series("Attack", ends, ends, "line")], [mark])
-    bars = BarChart("", "", axis, [BarRow("", [Span("Attack", -ends[1], ends[1])], [mark])])
+    bars = BarChart("", "", axis, [BarRow("", [ChartBar("Attack", -ends[1], ends[1])], [mark])])
     for chart in (plot, bars) if not is_log else (plot,):
         assert {"Attack", "Required"} <= set(texts(chart_files(chart, "it")["it.svg"]))
 

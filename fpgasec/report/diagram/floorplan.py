@@ -7,7 +7,17 @@ from fpgasec.report.diagram.cards import Card, Roles, make_cards
 from fpgasec.report.diagram.paints import solid, wire_roles
 from fpgasec.report.diagram.rails import lay_out_rails
 from fpgasec.report.diagram.ranks import lay_out_ranks
-from fpgasec.report.diagram.shapes import Group, Path, Point, Shape, Text, around, arrow, text_size, wrapped
+from fpgasec.report.diagram.shapes import (
+    Group,
+    Point,
+    Polyline,
+    Shape,
+    Text,
+    around,
+    arrow,
+    text_size,
+    wrapped,
+)
 from fpgasec.report.diagram.wiring import Hub, Wiring
 from fpgasec.results.attack import Situation, Step
 from fpgasec.results.report import ScenarioResult
@@ -126,7 +136,7 @@ class Floorplan:
             yield Group(shapes, title=title)
         for key, hub in self.rails.items():
             box, role = self.boxes[key], self.views.roles[hub.name]
-            yield Path([(box.x, box.y + 2), (box.x, lowest[key])], f"rail-{role}")
+            yield Polyline([(box.x, box.y + 2), (box.x, lowest[key])], f"rail-{role}")
             yield Text(box.x + 7, box.y + 7, self._rail_name(hub), solid(role), bold=True)
 
     def draw_boxes(self, state: Situation) -> Iterator[Shape]:

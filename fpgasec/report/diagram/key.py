@@ -3,7 +3,17 @@
 from collections.abc import Iterator, Sequence
 
 from fpgasec.report.diagram.floorplan import Floorplan
-from fpgasec.report.diagram.shapes import Box, Path, Shape, Text, around, diamond, flag, text_size, wrapped
+from fpgasec.report.diagram.shapes import (
+    Box,
+    Polyline,
+    Shape,
+    Text,
+    around,
+    diamond,
+    flag,
+    text_size,
+    wrapped,
+)
 
 _MOST_WIRES = 12
 _GAP = 6
@@ -23,13 +33,13 @@ def draw_key(plan: Floorplan, is_attacked: bool, width: float) -> tuple[list[Sha
     return shapes, bottom
 
 
-def _moved(shape: Box | Path | Text, across: float, down: float) -> Shape:
-    if isinstance(shape, Path):
+def _moved(shape: Box | Polyline | Text, across: float, down: float) -> Shape:
+    if isinstance(shape, Polyline):
         return shape._replace(points=[(x + across, y + down) for x, y in shape.points])
     return shape._replace(x=shape.x + across, y=shape.y + down)
 
 
-def _entries(plan: Floorplan, is_attacked: bool) -> Iterator[tuple[str, Sequence[Box | Path | Text]]]:
+def _entries(plan: Floorplan, is_attacked: bool) -> Iterator[tuple[str, Sequence[Box | Polyline | Text]]]:
     """Each meaning, with a sample drawn around the origin."""
     views, chip, line = plan.views, around((0, 0), 22, 13, radius=3), [(-12.0, 0.0), (12.0, 0.0)]
     yield "loaded", [chip._replace(role="loaded")]
@@ -41,14 +51,14 @@ def _entries(plan: Floorplan, is_attacked: bool) -> Iterator[tuple[str, Sequence
     fixed = {"io": "io link", "configures": "configures"}
     names = {fixed.get(wire.kind, f"{wire.kind} {wire.name}"): wire.name for wire in wires if not wire.hub}
     for meaning, name in list(names.items())[:_MOST_WIRES]:
-        yield meaning, [Path(line, views.roles[name])]
+        yield meaning, [Polyline(line, views.roles[name])]
     if plan.rails:
         pairs = "each pair" if all(hub.is_mesh for hub in plan.rails.values()) else "not each pair"
-        rail, tap = Path([(4, -7), (4, 7)], "rail-io"), around((4, 0), 7, 7, "fill-faint", 3.5)
+        rail, tap = Polyline([(4, -7), (4, 7)], "rail-io"), around((4, 0), 7, 7, "fill-faint", 3.5)
         yield f"bus: {pairs} on it is linked", [rail, tap]
     if is_attacked:
         number = Text(0, 0, ["n"], "fill-paper", "middle", bold=True)
-        yield "attack step", [Path(line, "attack"), around((0, 0), 16, 16, "fill-bad", 8), number]
+        yield "attack step", [Polyline(line, "attack"), around((0, 0), 16, 16, "fill-bad", 8), number]
         gained = "controlled or acquired" if views.structure.capabilities else "controlled"
         yield gained, [chip._replace(role="controlled")]
         yield "bitstream tampered", [chip._replace(role="loaded"), flag(chip, "tampered")]

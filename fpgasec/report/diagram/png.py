@@ -17,7 +17,7 @@ from matplotlib.transforms import Affine2D
 from PIL import Image
 
 from fpgasec.report.diagram.paints import PAINTS
-from fpgasec.report.diagram.shapes import FONT_SIZE, LINE_HEIGHT, Box, Group, Path, Scene, Shape, Text
+from fpgasec.report.diagram.shapes import FONT_SIZE, LINE_HEIGHT, Box, Group, Polyline, Scene, Shape, Text
 from fpgasec.report.figures import chart_style, font_families
 from fpgasec.report.theme import LIGHT
 
@@ -46,14 +46,14 @@ def png_file(scene: Scene) -> bytes:
     return content.getvalue()
 
 
-def _outlines(shapes: Iterable[Shape]) -> Iterator[tuple[Box | Path | Text, Outline]]:
+def _outlines(shapes: Iterable[Shape]) -> Iterator[tuple[Box | Polyline | Text, Outline]]:
     for shape in shapes:
         match shape:
             case Group():
                 yield from _outlines(shape.shapes)
             case Box(x, y, width, height, _, radius):
                 yield shape, BoxStyle.Round(pad=0, rounding_size=radius)(x, y, width, height, 1)
-            case Path(points, _, closed):
+            case Polyline(points, _, closed):
                 yield shape, Outline([*points, points[0]] if closed else points, closed=closed)
             case Text():
                 for at, line in enumerate(filter(None, shape.lines)):

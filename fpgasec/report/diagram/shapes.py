@@ -36,7 +36,7 @@ class Box(NamedTuple):
         return across and self.y < other.y + other.height and other.y < self.y + self.height
 
 
-class Path(NamedTuple):
+class Polyline(NamedTuple):
     points: Sequence[Point]
     role: str
     closed: bool = False
@@ -65,7 +65,7 @@ class Group(NamedTuple):
     title: str | None = None
 
 
-Shape = Box | Path | Text | Group
+Shape = Box | Polyline | Text | Group
 
 
 class Layout(NamedTuple):
@@ -98,12 +98,12 @@ def around(centre: Point, width: float, height: float, role: str = "slot", radiu
     return Box(centre[0] - width / 2, centre[1] - height / 2, width, height, role, radius)
 
 
-def diamond(x: float, y: float, role: str) -> Path:
-    return Path([(x - 5, y), (x, y - 5.5), (x + 5, y), (x, y + 5.5)], role, closed=True)
+def diamond(x: float, y: float, role: str) -> Polyline:
+    return Polyline([(x - 5, y), (x, y - 5.5), (x + 5, y), (x, y + 5.5)], role, closed=True)
 
 
-def flag(box: Box, role: str) -> Path:
-    return Path([(box.x, box.y), (box.x + 11, box.y), (box.x, box.y + 11)], role, closed=True)
+def flag(box: Box, role: str) -> Polyline:
+    return Polyline([(box.x, box.y), (box.x + 11, box.y), (box.x, box.y + 11)], role, closed=True)
 
 
 def length(points: Sequence[Point]) -> float:
@@ -128,6 +128,6 @@ def arrow(points: Sequence[Point], role: str, two_way: bool = False, scale: floa
         x, y = points[0]
         across, down = (tip_y - y) * 0.42, (x - tip_x) * 0.42
         heads.append(
-            Path([(tip_x, tip_y), (x + across, y + down), (x - across, y - down)], solid(role), True)
+            Polyline([(tip_x, tip_y), (x + across, y + down), (x - across, y - down)], solid(role), True)
         )
-    return [Path(points, role), *heads]
+    return [Polyline(points, role), *heads]

@@ -5,7 +5,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from fpgasec.report.outline import Axis, BarChart, BarRow, Mark, Plot, Series, Span, Style
+from fpgasec.report.outline import Axis, BarChart, BarRow, ChartBar, Mark, Plot, Series, Style
 from fpgasec.report.phrases import amount, cost_words, headed, minimum_of
 from fpgasec.report.theme import SERIES
 from fpgasec.results.report import Bounds
@@ -24,7 +24,7 @@ def largest(values: Iterable[Bounds]) -> float:
 
 
 def binned(costs: Sequence[float], bins: int) -> tuple[list[float], list[int]]:
-    """Edges and counts for sorted costs: even steps, or even ratios where they span orders of magnitude."""
+    """Edges and counts for sorted costs: even steps, or even ratios where they bar orders of magnitude."""
     low, high, by_ratio = costs[0], costs[-1], _spans_magnitudes(costs)
     shares = (step / bins for step in range(1, bins))
     inner = [low * (high / low) ** share if by_ratio else low + (high - low) * share for share in shares]
@@ -41,8 +41,8 @@ def _required(minimum: float | None, most: float = math.inf, is_level: bool = Fa
     return [] if minimum is None or minimum > most else [Mark("Required", minimum, is_level=is_level)]
 
 
-def _cost_span(name: str, cost: Bounds, top: float, colour: str = "series-0") -> Span:
-    return Span(name, 0, min(cost.floor, top * _BEYOND), colour, cost.proved)
+def _cost_bar(name: str, cost: Bounds, top: float, colour: str = "series-0") -> ChartBar:
+    return ChartBar(name, 0, min(cost.floor, top * _BEYOND), colour, cost.proved)
 
 
 def before_and_after(result: Hardening, after: str) -> BarChart:
@@ -54,11 +54,11 @@ def before_and_after(result: Hardening, after: str) -> BarChart:
     for old, new in pairs:
         minimum = minimum_of(new.require)
         label = f"{old.name}: {cost_words(old, beside=minimum)} now"
-        spans = [_cost_span("Now", old, top, "faint")]
+        bars = [_cost_bar("Now", old, top, "faint")]
         if after:
             label += f", {cost_words(new, beside=minimum)} {after.lower()}"
-            spans.insert(0, _cost_span(after, new, top))
-        rows.append(BarRow(label, spans, _required(minimum)))
+            bars.insert(0, _cost_bar(after, new, top))
+        rows.append(BarRow(label, bars, _required(minimum)))
     return BarChart(
         "The cheapest attack in each scenario",
         f"What the cheapest attack costs. {_LONGER} It meets its requirement when it reaches the red mark.",
@@ -102,7 +102,7 @@ def closures(result: Hardening) -> BarChart:
         f"The cheapest attack in the weakest scenario, once that one thing is closed. {_LONGER}",
         Axis(headed("Cost of the attack", result.unit)),
         [
-            BarRow(f"{each.statement}: {cost_words(cost)}", [_cost_span("With it closed", cost, top)], marks)
+            BarRow(f"{each.statement}: {cost_words(cost)}", [_cost_bar("With it closed", cost, top)], marks)
             for each, cost in zip(shown, weakest, strict=True)
         ],
     )
@@ -119,7 +119,7 @@ def tornado(scenario: ScenarioSensitivity, unit: str | None) -> Iterator[BarChar
         BarRow(
             f"{rule.rule.text}, from {amount(rule.low.value)} to {amount(rule.high.value)}",
             [
-                Span(name, scenario.cost, min(end.ceiling, top), colour, end.proved)
+                ChartBar(name, scenario.cost, min(end.ceiling, top), colour, end.proved)
                 for end, name, colour in (
                     (rule.low, "Lower number", "series-0"),
                     (rule.high, "Higher number", "series-1"),
@@ -195,7 +195,7 @@ def _drivers(sweep: Sweep, scenario: ScenarioSweep) -> BarChart:
     rows = [
         BarRow(
             sweep.inputs[driver.input].text,
-            [Span("Link with the cost", 0, driver.correlation, is_proved=scenario.proved)],
+            [ChartBar("Link with the cost", 0, driver.correlation, is_proved=scenario.proved)],
             [Mark("No link", 0, "ink")],
         )
         for driver in scenario.drivers[:MOST_BARS]
