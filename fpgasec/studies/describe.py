@@ -8,7 +8,7 @@ from fpgasec.mdp.replay import replay
 from fpgasec.mdp.table import Mdp
 from fpgasec.model.pricing import rules_in_force
 from fpgasec.model.scenario import Scenario
-from fpgasec.results.describe import describe_steps
+from fpgasec.results.describe import describe_path
 from fpgasec.results.explain import describe_require, rests_on_medians
 from fpgasec.results.studies import ScenarioCost
 from fpgasec.studies.queries import Answer
@@ -29,6 +29,6 @@ def describe_cost(
         name=scenario.name,
         require=describe_require(requirement) if requirement else None,
         requirement=requirement.verdict(cost, floor) if requirement else None,
-        actions=describe_steps(task, attack, rules) if attack else (),
+        actions=describe_path(task, attack.actions, rules) if attack else (),
         at_medians=floor < math.inf and rests_on_medians(task, rules),
     )

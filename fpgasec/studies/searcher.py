@@ -15,9 +15,10 @@ from fpgasec.results.provenance import describe_provenance
 from fpgasec.results.report import Provenance
 from fpgasec.run.limits import DEFAULT_MEMORY, DEFAULT_SECONDS, check_limits, limit_options, searches_at_once
 from fpgasec.run.memory import MemoryWatch, process_bytes, share_memory
+from fpgasec.run.workers.cluster import ClusterWorkers
 from fpgasec.run.workers.journal import Journal
+from fpgasec.run.workers.local import LocalWorkers
 from fpgasec.run.workers.pieces import Workers
-from fpgasec.run.workers.start import start_workers
 from fpgasec.studies.queries import Answer, Found, Query, Routine, Search, answer_from, ground_variant, search
 
 DesignOrPath = Design | str | os.PathLike[str]
@@ -86,9 +87,15 @@ class Searcher(Scope):
         self, routine: Routine[Found], scheduler: str | None = None, journal: Journal | None = None
     ) -> Found:
         """Drive the routine to its end, on this machine or on the cluster of a `scheduler`."""
-        processes, memory = share_memory(self.memory, self._needed, 1) if scheduler else self._shares
-        watch, answers = MemoryWatch(self.memory, self._needed), None
-        with start_workers(self.mdp, processes, scheduler, self.stop, watch) as workers:
+        workers: Workers
+        if scheduler is None:
+            processes, memory = self._shares
+            workers = LocalWorkers(self.mdp, processes, self.stop, MemoryWatch(self.memory, self._needed))
+        else:
+            _, memory = share_memory(self.memory, self._needed, 1)
+            workers = ClusterWorkers(self.design, scheduler, self.stop)
+        answers = None
+        with workers:
             try:
                 while True:
                     queries = next(routine) if answers is None else routine.send(answers)
