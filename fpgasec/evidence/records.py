@@ -23,6 +23,8 @@ MAX_COUNT = 10**9
 _MOST_TITLE_ROWS = 100
 _MOST_MISTAKES = 20
 
+_Rows = Iterator[tuple[int, list[str]]]
+_KINDS = tuple(Kind)
 _COLUMNS = ("action", "successes", "attempts", "outcome")
 # "pass" and "ok" are left out: a test that passed may well be an attack that failed.
 _OUTCOMES = {
@@ -94,10 +96,10 @@ def _text_of(path: Path) -> str:
 
 def _totals(path: Path, text: str, check_name: Callable[[str], None]) -> tuple[list[str], dict[str, Counts]]:
     """The header, and the totals below it."""
-    delimiter, header_row, header = _find_header(path, text)
+    delimiter, header, rows = _find_header(path, text)
     totals: dict[str, Counts] = {}
     mistakes: list[str] = []
-    for number, cells in itertools.islice(_rows(text, delimiter), header_row, None):
+    for number, cells in rows:
         try:
             if any(cells[len(header) :]):
                 raise _Mistake(f"it has more cells than the header; put quotes around a '{delimiter}'")
@@ -115,25 +117,29 @@ def _totals(path: Path, text: str, check_name: Callable[[str], None]) -> tuple[l
     return header, totals
 
 
-def _rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    """Numbered as a spreadsheet numbers them."""
+def _rows(text: str, delimiter: str) -> _Rows:
+    """Those that are not blank, numbered as a spreadsheet numbers them."""
     rows = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
     for number, cells in enumerate(rows, 1):
+        if not any(cells):
+            continue
         # An unclosed quote swallows the rows below it, and with them perhaps the one success.
-        below = (line for cell in cells for line in cell.split("\n")[1:])
+        below = (line for cell in cells if "\n" in cell for line in cell.split("\n")[1:])
         if any(delimiter in line and ACTION.search(line) for line in below):
             raise csv.Error(f"a quote that opens in row {number} is not closed")
         yield number, [cell.strip() for cell in cells]
 
 
-def _find_header(path: Path, text: str) -> tuple[str, int, list[str]]:
+def _find_header(path: Path, text: str) -> tuple[str, list[str], _Rows]:
+    """The delimiter, the header and the rows below it."""
     for delimiter in ",;\t|":
-        for number, cells in itertools.islice(_rows(text, delimiter), _MOST_TITLE_ROWS):
+        rows = _rows(text, delimiter)
+        for number, cells in itertools.islice(rows, _MOST_TITLE_ROWS):
             header = [cell.casefold() for cell in cells]
             if "action" in header and ("outcome" in header or {"successes", "attempts"} <= set(header)):
                 if twice := [name for name in _COLUMNS if header.count(name) > 1]:
                     raise InputError(f"{path}:{number}: error: two columns are called `{twice[0]}`")
-                return delimiter, number, header
+                return delimiter, header, rows
     needs = "`action`, `successes` and `attempts`, or `action` and `outcome`"
     raise refusal(f"{path} has no header row with the columns {needs}")
 
@@ -143,7 +149,7 @@ def _is_record(row: dict[str, str]) -> bool:
     action = row.get("action", "").casefold()
     if action.rstrip(":") in ("action", "total", "totals", "sum") or action.startswith("#"):
         return False
-    return action.startswith(tuple(Kind)) or any(row.get(column) for column in _COLUMNS[1:])
+    return action.startswith(_KINDS) or any(row.get(column) for column in _COLUMNS[1:])
 
 
 @lru_cache(maxsize=4096)
@@ -156,8 +162,8 @@ def _printed_form(cell: str) -> str:
 
 
 def _counts(row: dict[str, str], delimiter: str) -> Counts:
+    outcome = _OUTCOMES.get(row.get("outcome", "").casefold())
     if "outcome" in row and not row.get("successes"):
-        outcome = _OUTCOMES.get(row["outcome"].casefold())
         if outcome is None:
             raise _Mistake(f"`outcome` must be `success` or `failure`, not {quoted(row['outcome'] or ' ')}")
         if _count("attempts", row.get("attempts") or "1", delimiter) != 1:
@@ -166,6 +172,8 @@ def _counts(row: dict[str, str], delimiter: str) -> Counts:
     counts = Counts(*(_count(column, row.get(column, ""), delimiter) for column in Counts._fields))
     if counts.successes > counts.attempts:
         raise _Mistake(f"there are more successes ({counts.successes}) than attempts ({counts.attempts})")
+    if outcome and not counts.successes:
+        raise _Mistake("`outcome` is a success, but `successes` is 0")
     return counts
 
 

@@ -25,6 +25,7 @@ def read(tmp_path, content):
         "transfer(Tenant->Shell via Bus);1,0;1\r\nTotal;2;4",
         "note\tattempts\taction\tsuccesses\nx\t1\textract( Aes )\t1\ny\t2\textract(Aes)\t0\n"
         "z\t1\ttransfer(Tenant → Shell via Bus)\t1\n",
+        "\n" * 200 + "action,successes,attempts\nextract(Aes),1,3\ntransfer(Tenant -> Shell via Bus),1,1\n",
         "action;successes;attempts\nextract(Aes);1E+00;3,00E+00\ntransfer(Tenant -> Shell via Bus);1.0;1e0",
         "action,outcome,attempts\nextract(Aes),no,1.0\nextract(Aes),no,\nextract(Aes),yes,1\n"
         "transfer(Tenant -> Shell via Bus),yes,1E+00",
@@ -48,6 +49,7 @@ def test_forms_that_spreadsheets_save(tmp_path, text):
         ("action;successes;attempts\nextract(Aes);1;1.000\n", "ambiguous; write 1 or 1000"),
         ("action,successes,attempts\nextract(Aes),1,2.5E+00\n", "row 2: `attempts` must be a whole number"),
         ("action,successes,attempts\nextract(Aes),1,1e999\n", "row 2: `attempts` must be a whole number"),
+        ("action,outcome,successes,attempts\nextract(Aes),success,0,1\n", "row 2: `outcome` is a success"),
         ("action,outcome\nextract(Aes),passed\n", "row 2: `outcome` must be"),
         ('action,outcome\n"extract(Aes),no\nextract(Aes),yes\n', "row 2 is not closed"),
         ("what,how\nextract(Aes),1\n", "no header row"),
