@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import Path
 
 _CATALOGUE = tomllib.loads(Path(__file__).with_name("catalogue.toml").read_text(encoding="utf-8"))
+_FLAGS = re.IGNORECASE | re.DOTALL
 _STOCK_LIBRARY = re.compile(r"(xilinx|amd)\.com:(ip|inline_hdl):")
 
 
@@ -45,7 +46,7 @@ def traits_of(ip: str, vlnv: str, parameters: Mapping[str, str], has_icap_port: 
     traits = Trait.CONFIGURATION_PORT if has_icap_port else Trait.NONE
     settings = [f"{name}={value}" for name, value in parameters.items()]
     for trait, condition in _entries_for(ip):
-        if not condition or any(map(re.compile(condition, re.IGNORECASE).fullmatch, settings)):
+        if not condition or any(map(re.compile(condition, _FLAGS).fullmatch, settings)):
             traits |= trait
     if Trait.PROCESSING_SYSTEM in traits:
         traits |= Trait.CONFIGURATION_PORT | Trait.DEDICATED_PINS
@@ -63,5 +64,5 @@ def _entries_for(ip: str) -> list[tuple[Trait, str]]:
         (Trait[trait.upper()], condition)
         for trait, texts in _CATALOGUE["traits"].items()
         for name, _, condition in (text.partition(" ") for text in texts)
-        if re.fullmatch(name, ip, re.IGNORECASE)
+        if re.fullmatch(name, ip, _FLAGS)
     ]

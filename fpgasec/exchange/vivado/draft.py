@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from fpgasec.exchange.vivado.catalogue import Trait
-from fpgasec.exchange.vivado.handoff import Block, Mode
+from fpgasec.exchange.vivado.handoff import Block, HandoffError, Mode
 from fpgasec.exchange.vivado.hardware import Hardware
 from fpgasec.exchange.vivado.names import Claim, settle
 from fpgasec.exchange.vivado.partials import find_block
@@ -13,6 +13,7 @@ from fpgasec.exchange.vivado.routes import Carrier, Route
 from fpgasec.exchange.vivado.slots import Module, Slot, make_slots
 from fpgasec.exchange.vivado.tags import Tag
 from fpgasec.exchange.vivado.wiring import Medium
+from fpgasec.syntax.limits import MAX_MODULES, MAX_SLOTS
 
 MEMORY_READS = Claim("memory_reads", "residue", gives_way=True)
 _READ_DATA_PIN = re.compile(r"dout[ab]?|q?[sd]po", re.IGNORECASE)
@@ -49,7 +50,11 @@ class Draft:
 def make_draft(hardware: Hardware, *, group: bool, more_io: Sequence[str]) -> Draft:
     kept = [block for block in hardware.top.blocks if block.is_kept]
     exposed = {find_block(name, kept, f"--io {name}", "block") for name in more_io}
+    if sum(map(len, hardware.contents.values())) > MAX_MODULES:
+        raise too_large(hardware, f"its containers list more than {MAX_MODULES:_} designs")
     slots = make_slots(hardware, group=group, more_io=exposed)
+    if len(slots) > MAX_SLOTS:
+        raise too_large(hardware, f"it has more than {MAX_SLOTS:_} slots")
     slot_of = {block: slot for slot in slots for block in slot.blocks}
     networks = _networks(hardware, slot_of)
     reads = (
@@ -59,6 +64,11 @@ def make_draft(hardware: Hardware, *, group: bool, more_io: Sequence[str]) -> Dr
     )
     memory_reads = tuple(dict.fromkeys(read for read in reads if read[0] is not read[1]))
     return Draft(hardware, slots, networks, memory_reads, settle(_claims(slots, networks)))
+
+
+def too_large(hardware: Hardware, cause: str) -> HandoffError:
+    advice = "With --group it has fewer slots and links"
+    return HandoffError(hardware.top.file_name, f"the draft would be too large: {cause}. {advice}")
 
 
 def _claims(slots: Sequence[Slot], networks: Sequence[Network]) -> Iterator[Claim]:

@@ -11,6 +11,9 @@ from fpgasec.errors import InputError
 from fpgasec.exchange.vivado.catalogue import Trait, traits_of
 from fpgasec.syntax.diagnostics import harmless
 
+HIERARCHY = "hierarchy"
+"""The `ip` of a block that stands for a hierarchy."""
+
 
 class HandoffError(InputError):
     def __init__(self, place: object, cause: str) -> None:
@@ -152,3 +155,14 @@ class Handoff:
 def design_of(instance_name: str) -> str:
     """The design that a container's hand-off shows. Vivado names each copy of it `design_inst_N`."""
     return re.sub(r"_inst_\d+$", "", instance_name)
+
+
+def enclosing(path: str) -> list[str]:
+    """The path of each hierarchy around a block, the outermost first, and then its own."""
+    parts = path.split("/")
+    return ["/".join(parts[:length]) for length in range(2, len(parts))] + [path]
+
+
+def leaf(path: str) -> str:
+    """The last part of a block's path."""
+    return path.rpartition("/")[2]

@@ -36,7 +36,7 @@ def _split_noc(noc: Block) -> tuple[Block, ...]:
     network = replace(
         noc,
         pins=tuple(pin for pin in noc.pins if pin.name not in ddr_pins),
-        interfaces=(*(port for port in noc.interfaces if port not in ddr), inward),
+        interfaces=(*(port for port in noc.interfaces if "ddr" not in port.protocol), inward),
     )
     memory = Block(
         instance=noc.instance,

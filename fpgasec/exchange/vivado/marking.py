@@ -8,13 +8,14 @@ from itertools import chain, islice
 
 from fpgasec.exchange.vivado.catalogue import Trait
 from fpgasec.exchange.vivado.constraints import PROPERTY, Mark, read_marks
-from fpgasec.exchange.vivado.handoff import Block, Gap, Handoff, HandoffError
+from fpgasec.exchange.vivado.handoff import HIERARCHY, Block, Gap, Handoff, HandoffError, enclosing, leaf
 from fpgasec.exchange.vivado.inputs import Inputs
-from fpgasec.exchange.vivado.partials import find_block, leaf
+from fpgasec.exchange.vivado.partials import find_block
+from fpgasec.exchange.vivado.reading import MAX_DEPTH
+from fpgasec.exchange.vivado.wiring import Steps
 
 MAX_MARKS = 2_000
-_DEEPEST_CELL = 32
-HIERARCHY = "hierarchy"
+MAX_CELL_LENGTH = 1_000
 
 
 def mark_partitions(top: Handoff, inputs: Inputs, by_hand: Sequence[str]) -> tuple[Handoff, list[Gap]]:
@@ -38,15 +39,9 @@ def mark_partitions(top: Handoff, inputs: Inputs, by_hand: Sequence[str]) -> tup
     return marker.marked_top(), gaps
 
 
-def enclosing(path: str) -> list[str]:
-    """The path of each hierarchy around a block, the outermost first, and then its own."""
-    parts = path.split("/")
-    return ["/".join(parts[:length]) for length in range(2, len(parts))] + [path]
-
-
 class _Marker:
     def __init__(self, top: Handoff) -> None:
-        self.top = top
+        self.top, self.steps = top, Steps(top, "matching the constraints' patterns")
         self.origins: dict[str, str] = {}
         """What marked each cell, by its path."""
         above = sorted({path for block in top.blocks for path in enclosing(block.path)})
@@ -70,7 +65,9 @@ class _Marker:
         if not mark.is_resolved:
             statement = f"{mark.place}: {mark.text}; name any partition with --partition"
             return Gap("which cells a command makes partitions", statement)
-        parts = mark.text.strip("/").split("/")[:_DEEPEST_CELL]
+        if len(mark.text) > MAX_CELL_LENGTH:
+            raise HandoffError(mark.place, f"a cell's path is longer than the limit of {MAX_CELL_LENGTH:_}")
+        parts = mark.text.strip("/").split("/")[:MAX_DEPTH]
         starts = [index + 1 for index, part in enumerate(parts) if _matches(self.instance, part)]
         # The wrapper may be hand-written, and call the block design something else.
         guesses = [index for index, part in enumerate(parts) if "*" not in part]
@@ -89,9 +86,16 @@ class _Marker:
         paths = [""]
         blocks: list[str] = []
         for part in parts:
-            paths = [path for above in paths for path in self.below[above] if _matches(leaf(path), part)]
+            self.steps.spend(len(paths))
+            paths = [path for above in paths for path in self.cells_in(above, part)]
             blocks += (path for path in paths if self.cells[path].ip != HIERARCHY)
         return list(dict.fromkeys(filter(None, blocks + paths)))
+
+    def cells_in(self, above: str, pattern: str) -> list[str]:
+        if "*" not in pattern and "?" not in pattern:
+            return [path] if (path := f"{above}/{pattern}") in self.cells else []
+        self.steps.spend(len(self.below[above]))
+        return [path for path in self.below[above] if _matches(leaf(path), pattern)]
 
     def marked_top(self) -> Handoff:
         blocks = {block.path: self.in_cell(block) for block in self.top.blocks}

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from fpgasec.exchange.vivado.catalogue import Trait
-from fpgasec.exchange.vivado.handoff import Block, Handoff, HandoffError, design_of
+from fpgasec.exchange.vivado.handoff import Block, Handoff, HandoffError, design_of, leaf
 from fpgasec.exchange.vivado.inputs import Inputs
 from fpgasec.exchange.vivado.names import identifier
 from fpgasec.exchange.vivado.reading import NoHandoff, read_handoff
@@ -140,10 +140,6 @@ def _has_ports_of(block: Block, other: Block) -> bool:
     wanted = [(port.name, *port.pins) for port in other.interfaces]
     wanted += [(pin.name,) for pin in other.loose_pins]
     return bool(wanted) and all(any(name.lower() in names for name in spellings) for spellings in wanted)
-
-
-def leaf(path: str) -> str:
-    return path.rpartition("/")[2]
 
 
 def _paths(blocks: Iterable[Block]) -> str:

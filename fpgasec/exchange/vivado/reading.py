@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from io import BufferedReader
 from pathlib import Path, PurePosixPath
+from types import SimpleNamespace
 from typing import IO
 from xml.etree.ElementTree import Element, ParseError
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
@@ -19,6 +20,7 @@ from fpgasec.exchange.vivado.handoff import Block, Handoff, HandoffError, Interf
 MAX_XML_BYTES = 64 << 20
 MAX_ELEMENTS = 1_000_000
 MAX_BLOCKS = 10_000
+MAX_DEPTH = 32
 _ROOT = "EDKSYSTEM"
 _INDEXES = ("sysdef.xml", "hwdef.xml")
 _TIMING_SIGNALS = {"clk", "clock", "gt_usrclk", "rst", "reset"}
@@ -56,8 +58,10 @@ def read_handoff(path: Path) -> Handoff:
 
 def _parse(file: IO[bytes], place: str, root_tag: str | None = None) -> Element:
     root: Element | None = None
+    # Expat scans an unfinished tag again with each piece, and iterparse would ask for small ones.
+    in_large_pieces = SimpleNamespace(read=lambda _: file.read(1 << 20))
     try:
-        for count, (_, element) in enumerate(iterparse(file, events=("start",))):
+        for count, (_, element) in enumerate(iterparse(in_large_pieces, events=("start",))):
             if root is None:
                 root = element
                 if root_tag not in (None, element.tag):
@@ -135,6 +139,8 @@ def _handoff(root: Element, place: str, file_name: str) -> Handoff:
     for path, count in Counter(block.path for block in blocks).items():
         if count > 1:
             raise HandoffError(place, f"{count} blocks are called {path}")
+        if path.count("/") > MAX_DEPTH:
+            raise HandoffError(place, f"its hierarchy is deeper than the limit of {MAX_DEPTH}")
     outside = Block(
         instance="External_Ports",
         path="",

@@ -68,7 +68,7 @@ def _routes_over(
         """The shortest path to the node from each port of a kept block, or from the node to each."""
         search = nx.single_target_shortest_path if are_sources else nx.single_source_shortest_path
         paths = search(graph, node)
-        wiring.spend(sum(map(len, paths.values())))
+        wiring.steps.spend(sum(map(len, paths.values())))
         return [
             path for end, path in paths.items() if end.is_leaving == are_sources and end.port.block.is_kept
         ]
@@ -76,7 +76,7 @@ def _routes_over(
     for tail, head in edges:
         for before, after in product(ends(tail, True), ends(head, False)):
             source, *inner, sink = (node.port for node in (*before, *after))
-            wiring.spend(len(inner) // 2)
+            wiring.steps.spend(len(inner) // 2)
             yield Route(source, sink, carrier, tuple(port.block for port in inner[::2]))
 
 

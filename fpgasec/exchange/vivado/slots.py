@@ -8,10 +8,9 @@ from operator import or_
 from typing import NamedTuple
 
 from fpgasec.exchange.vivado.catalogue import Trait
-from fpgasec.exchange.vivado.handoff import Block, Handoff
+from fpgasec.exchange.vivado.handoff import HIERARCHY, Block, Handoff, enclosing
 from fpgasec.exchange.vivado.hardware import Hardware
 from fpgasec.exchange.vivado.implied import is_zynq_part, with_implied_blocks
-from fpgasec.exchange.vivado.marking import HIERARCHY, enclosing
 from fpgasec.exchange.vivado.names import Claim, has_token, identifier
 from fpgasec.exchange.vivado.partials import own_designs
 from fpgasec.exchange.vivado.tags import CLASSES, Tag
@@ -153,13 +152,15 @@ class _SlotBuilder:
         inside = [part for file in files for part in with_implied_blocks(file).blocks if part.is_kept]
         parts = [part for part in (*blocks, *inside) if part.ip != HIERARCHY]
         traits = reduce(or_, (part.traits for part in parts), Trait.NONE)
-        classes = {_class_of(p) for p in parts if not (p.is_container and self.hardware.files_in(p))}
+        # A partition has one class, whatever it holds. A container with files has those of its parts.
+        leaves = (part for part in parts if not (part.is_container and self.hardware.files_in(part)))
+        classes = {Tag.PARTITION} if event else set(map(_class_of, leaves))
         if any(block in self.hardware.presumed_processors for block in blocks):
             traits |= _PRESUMED
-            classes.add(Tag.PROCESSOR)
-        ordered = [Tag.PARTITION] if event else [tag for tag in CLASSES if tag in classes] or [Tag.GLUE]
+            classes |= set() if event else {Tag.PROCESSOR}
+        ordered = tuple(tag for tag in CLASSES if tag in classes) or (Tag.GLUE,)
         ways = tuple(dict.fromkeys(way for part in parts for way in self.ways_out(part)))
-        return Module(name, event, design, tuple(files), ways, traits, tuple(ordered))
+        return Module(name, event, design, tuple(files), ways, traits, ordered)
 
     def ways_out(self, part: Block) -> Iterator[Way]:
         yield from sorted(self.external[part])

@@ -6,8 +6,8 @@ from itertools import permutations
 
 import networkx as nx
 
-from fpgasec.exchange.vivado.draft import MEMORY_READS, Draft, Network
-from fpgasec.exchange.vivado.handoff import Block, HandoffError
+from fpgasec.exchange.vivado.draft import MEMORY_READS, Draft, Network, too_large
+from fpgasec.exchange.vivado.handoff import Block
 from fpgasec.exchange.vivado.names import identifier
 from fpgasec.exchange.vivado.slots import Slot
 from fpgasec.exchange.vivado.summary import summary_text
@@ -27,20 +27,15 @@ def draft_text(draft: Draft) -> str:
     """Formatted, and checked against the language's limits."""
     text = _rendered(draft)
     if len(text.encode()) > MAX_MODEL_BYTES:
-        raise _too_large(draft, f"it has more than {MAX_MODEL_BYTES:_} bytes")
+        raise too_large(draft.hardware, f"it has more than {MAX_MODEL_BYTES:_} bytes")
     text = format_text(text)
     try:
         design_from_text(text)
     except ModelError as error:
         first = error.diagnostics[0]
         assert first.code == "limit", first.message
-        raise _too_large(draft, first.message) from None
+        raise too_large(draft.hardware, first.message) from None
     return text
-
-
-def _too_large(draft: Draft, cause: str) -> HandoffError:
-    advice = "With --group it has fewer slots and links"
-    return HandoffError(draft.hardware.top.file_name, f"the draft would be too large: {cause}. {advice}")
 
 
 def _rendered(draft: Draft) -> str:

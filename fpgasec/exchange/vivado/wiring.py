@@ -65,6 +65,21 @@ class _Terminal:
     ports: tuple[Port, ...]
 
 
+@dataclass(slots=True)
+class Steps:
+    """Counts the work on a hand-off, and refuses the file once that is too much."""
+
+    handoff: Handoff
+    work: str
+    taken: int = 0
+
+    def spend(self, steps: int) -> None:
+        self.taken += steps
+        if self.taken > MAX_STEPS:
+            cause = f"{self.work} takes more than the limit of {MAX_STEPS:_} steps"
+            raise HandoffError(self.handoff.file_name, cause)
+
+
 class Wiring:
     def __init__(self, handoff: Handoff, passages: Mapping[Block, Collection[tuple[str, str]]]) -> None:
         """`passages` has, for a container, the names of each two ports that its inside joins."""
@@ -75,19 +90,13 @@ class Wiring:
         self.hops: defaultdict[Port, dict[tuple[Port, Medium], None]] = defaultdict(dict)
         """From each port, the ports that a bus or a wire takes its data to."""
         self._terminals: defaultdict[tuple[str, str], list[_Terminal]] = defaultdict(list)
-        self._steps = 0
+        self.steps = Steps(handoff, "tracing its connections")
         for block in (*handoff.blocks, *self.unlisted, handoff.outside):
             self._add(block)
         self._join_buses()
         for one, other in self._connected_pins():
             self._join_pins(one, other)
             self._join_pins(other, one)
-
-    def spend(self, steps: int) -> None:
-        self._steps += steps
-        if self._steps > MAX_STEPS:
-            cause = f"tracing its connections takes more than the limit of {MAX_STEPS:_} steps"
-            raise HandoffError(self.handoff.file_name, cause)
 
     def crossings(self, block: Block) -> Iterator[tuple[Port, Port]]:
         """The pairs of ports at which data can enter a block and leave it again unchecked."""
@@ -97,7 +106,7 @@ class Wiring:
         if not block.has(Trait.PASSES_DATA):
             return
         exits = [port for port in ports if self.hops.get(port)]
-        self.spend(len(ports) * len(exits))
+        self.steps.spend(len(ports) * len(exits))
         has_lanes = block.has(Trait.FOLDED | Trait.PASS_THROUGH)
         lanes = {port: _lane(port, named.keys()) if has_lanes else None for port in ports}
         sides = {port: _side(port) for port in ports if lanes[port] != _CONTROL_LANE}
@@ -131,7 +140,7 @@ class Wiring:
                 if port.bus and not port.is_timing:
                     buses[port.bus].append(port)
         for ports in buses.values():
-            self.spend(len(ports) ** 2)
+            self.steps.spend(len(ports) ** 2)
             talkers = [port for port in ports if port.mode is not Mode.MONITOR]
             pairs = list(permutations(talkers, 2))
             # Ends that contradict each other about the direction are joined both ways.
@@ -153,12 +162,12 @@ class Wiring:
             for instance, name in terminal.pin.connections:
                 key = (instance if instance in instances else self.handoff.outside.instance, name)
                 others += self._terminals.get(key) or self._add_unlisted_pin(*key)
-            self.spend(len(others))
+            self.steps.spend(len(others))
             yield from ((terminal, other) for other in others if other is not terminal)
 
     def _add_unlisted_pin(self, instance: str, name: str) -> list[_Terminal]:
         """Add a pin that only its other end names. It may go either way."""
-        self.spend(len(self.ports))
+        self.steps.spend(len(self.ports))
         for block, ports in self.ports.items():
             if block.instance == instance:
                 ports.append(port := Port(block, name, sends=True, receives=True))
@@ -171,7 +180,7 @@ class Wiring:
         buses = {port.bus for port in driver.ports if port.bus}
         if any(port.bus in buses for port in load.ports):
             return
-        self.spend(len(driver.ports) * len(load.ports))
+        self.steps.spend(len(driver.ports) * len(load.ports))
         medium = Medium.INTERRUPTS if driver.pin.is_interrupt or load.pin.is_interrupt else Medium.WIRES
         for source, sink in product(driver.ports, load.ports):
             # Only where both ends say that data goes the other way is this a mere handshake.

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fpgasec.exchange.vivado import marking
+from fpgasec.exchange.vivado import marking, wiring
 from fpgasec.exchange.vivado.constraints import MAX_CONSTRAINT_BYTES, marks_in
 from tests.exchange.vivado.handoffs import Sketch, both_ways
 
@@ -185,3 +185,14 @@ def test_bad_constraints_are_refused(refusal, xdc, tmp_path, monkeypatch):
     assert "give the hand-off of the top design first" in refusal(xdc(MARK))
     monkeypatch.setattr(marking, "MAX_MARKS", 2)
     assert "limit of 2" in refusal(system(), xdc(f"{MARK} [get_cells {{a b c}}]"))
+
+
+def test_only_patterns_count_towards_the_limit_on_matching(refusal, draft, xdc, monkeypatch):
+    many = Sketch()
+    for index in range(100):
+        many.own(f"b{index}")
+    monkeypatch.setattr(wiring, "MAX_STEPS", 500)
+    literal = "".join(f"{MARK} [get_cells top_i/b{index}]\n" for index in range(100))
+    assert len(partitions(draft(many, xdc(literal)))) == 100
+    assert "patterns takes more than the limit of 500" in refusal(many, xdc(literal.replace("/b", "/?")))
+    assert "floor.xdc:1: a cell's path is longer" in refusal(many, xdc(f"{MARK} [get_cells {'*b' * 501}]"))

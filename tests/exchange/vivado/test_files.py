@@ -8,7 +8,7 @@ import pytest
 from fpgasec.exchange.vivado import reading, wiring
 from fpgasec.model.load import load_design
 from fpgasec.syntax.formatter import format_text
-from fpgasec.syntax.limits import MAX_SLOTS
+from fpgasec.syntax.limits import MAX_MODULES, MAX_SLOTS
 from tests.exchange.vivado.handoffs import Sketch, archive_index, save_archive, with_glue
 
 SMALL = Sketch().stream("a.M", "b.S").xml()
@@ -101,6 +101,17 @@ def test_size_limits(refusal, tmp_path):
 def test_work_limits(refusal, monkeypatch, module, limit):
     monkeypatch.setattr(module, limit, 3)
     assert "the limit of 3" in refusal(Sketch().stream("a.M", "b.S"))
+
+
+def test_shapes_that_would_take_quadratic_time_are_refused_first(refusal, draft):
+    assert draft(Sketch().block("a/" * (reading.MAX_DEPTH - 1) + "b")).modules
+    assert "deeper than the limit of 32" in refusal(Sketch().block("a/" * reading.MAX_DEPTH + "b"))
+    designs = (f"design_{index}" for index in range(MAX_MODULES + 1))
+    assert "list more than 10_000 designs" in refusal(Sketch().container("region", *designs))
+
+
+def test_a_line_break_in_an_ip_s_name_hides_no_configuration_port(draft):
+    assert list(draft(Sketch().block("port", "icap_\n").block("a")).configures) == ["port"]
 
 
 def test_a_draft_that_the_language_would_refuse_is_not_written(refusal):
