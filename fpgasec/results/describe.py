@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import assert_never
 
 from fpgasec.mdp.layout import FIRST_SLOT_PLACE, LEAKED, NOWHERE
-from fpgasec.mdp.replay import Attack, unpack
+from fpgasec.mdp.replay import unpack
 from fpgasec.mdp.table import Mdp, Task
 from fpgasec.mdp.variables import Variable
 from fpgasec.model.actions import Action, Kind
@@ -15,10 +15,6 @@ from fpgasec.model.scenario import Rule
 from fpgasec.results.attack import Change, Condition, Situation, Step
 from fpgasec.results.narration import narrate
 from fpgasec.results.structure import THE_OUTSIDE, module_names, quote_rule
-
-
-def describe_steps(task: Task, attack: Attack, rules: Sequence[Rule] | None = None) -> tuple[Step, ...]:
-    return describe_path(task, attack.actions, rules)
 
 
 def describe_path(

@@ -111,6 +111,9 @@ def _faults_of_studies(review: Review) -> Iterator[str]:
         drivers = {driver.input for each in sweep.scenarios for driver in each.drivers}
         if sizes != {sweep.samples} or not sweep.samples or not drivers <= set(range(len(sweep.inputs))):
             yield "the draws of its sweep do not match"
+        failures = filter(None, (each.failure for each in sweep.scenarios))
+        if any(each.violated + each.undecided > sweep.samples for each in failures):
+            yield "its sweep has more failures than draws"
         if any(not each.percentiles.keys() >= {"0", "5", "50", "95", "100"} for each in sweep.scenarios):
             yield "its sweep lacks a percentile"
 

@@ -7,6 +7,7 @@ from msgspec import Struct
 from fpgasec.errors import ExitStatus
 from fpgasec.results.attack import Chance, Cost, Step
 from fpgasec.results.report import Bounds, Provenance, Require, Verdict, exit_status_for
+from fpgasec.results.runs import Count
 from fpgasec.results.structure import Line
 
 
@@ -18,7 +19,7 @@ class Study(Struct, frozen=True, kw_only=True):
     title: str | None
     unit: str | None
     provenance: Provenance
-    searches: int
+    searches: Count
     interrupted: bool
 
 
@@ -173,7 +174,7 @@ class Draw(Bounds, frozen=True, kw_only=True):
     """One draw, or one cell of a grid. `attack` is a position among the scenario's `attacks`."""
 
     requirement: Verdict | None
-    attack: int | None
+    attack: Count | None
 
 
 class Failure(Struct, frozen=True, kw_only=True):
@@ -183,8 +184,8 @@ class Failure(Struct, frozen=True, kw_only=True):
     There is none where nothing is random: in a grid, or where the prices are the same in every draw.
     """
 
-    violated: int
-    undecided: int
+    violated: Count
+    undecided: Count
     chance: Chance
     interval: tuple[Chance, Chance] | None
 
@@ -193,15 +194,15 @@ class Winner(Struct, frozen=True, kw_only=True):
     """An attack that was the best found in so many `draws`, and the cheapest in `proved` of them."""
 
     actions: tuple[str, ...]
-    draws: int
-    proved: int
+    draws: Count
+    proved: Count
     share: Chance
 
 
 class Driver(Struct, frozen=True, kw_only=True):
     """Spearman's rank correlation of the cost with the input at this position among the sweep's `inputs`."""
 
-    input: int
+    input: Count
     correlation: float
 
 
@@ -222,7 +223,7 @@ class ScenarioSweep(Struct, frozen=True, kw_only=True):
 class Sweep(Study, frozen=True, kw_only=True):
     """The result of `sweep`. For a grid, `samples` counts its cells and there is no `seed`."""
 
-    samples: int
+    samples: Count
     seed: int | None
     inputs: tuple[Input, ...]
     scenarios: tuple[ScenarioSweep, ...]

@@ -85,6 +85,16 @@ def test_a_review_follows_the_published_schema(saved_review):
     )
 
 
+@pytest.mark.parametrize(
+    ("count", "cause"), [(10**400, "failure.violated"), (4, "more failures than draws")], ids=["huge", "4"]
+)
+def test_a_review_with_an_impossible_count_is_refused(fpgasec, saved_review, tmp_path, count, cause):
+    (tmp_path / "review.json").write_text(
+        re.sub(r'"violated": \d+', f'"violated": {count}', saved_review), encoding="utf-8"
+    )
+    assert cause in fpgasec("report", tmp_path / "review.json").err
+
+
 def test_the_results_of_a_study_are_named_as_such(fpgasec, tmp_path):
     fpgasec("sensitivity", GATEWAY, "--jobs", 1, "--save", tmp_path / "study.json")
     assert "not a study's" in fpgasec("report", tmp_path / "study.json").err
