@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import chain, groupby, islice
 from operator import attrgetter
 
-from fpgasec.model.actions import OUTSIDE, STORAGE, Action, Kind, Operands
+from fpgasec.model.actions import OUTSIDE, STORAGE, Action, Kind
 from fpgasec.model.design import Design
 from fpgasec.syntax.limits import MAX_ACTIONS
 from fpgasec.syntax.log import Log
@@ -18,10 +18,6 @@ def list_actions(design: Design, log: Log) -> tuple[Action, ...]:
         log.exceed(MAX_ACTIONS, "actions", design.sources[0].start)
     kinds = (sorted(kind, key=attrgetter("subject")) for _, kind in groupby(actions, attrgetter("kind")))
     return tuple(chain.from_iterable(kinds))
-
-
-def operands_of(design: Design, action: Action) -> Operands:
-    return action.operands
 
 
 def exact_selector(design: Design, action: Action) -> str:

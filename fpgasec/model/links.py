@@ -1,7 +1,7 @@
 """The links of networks, side channels and residues."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise, product
+from itertools import pairwise
 
 from fpgasec.model.actions import OUTSIDE
 from fpgasec.model.names import Names
@@ -24,7 +24,7 @@ class Links:
 
     def of(self, node: tree.Network) -> tuple[tuple[int, int], ...]:
         keeps_loops = node.keyword.type == "RESIDUE"
-        links: dict[tuple[int, int], None] = {}
+        links: list[tuple[int, int]] = []
         for item in node.links:
             ends = [self.end(token, node) for token in item.ends]
             span, before = item.ends[0].through(item.ends[-1]), self.count
@@ -36,11 +36,11 @@ class Links:
                 self.count += len(starts) * len(stops) - (0 if keeps_loops else len({*starts} & {*stops}))
                 if self.count > MAX_LINKS:
                     self.log.exceed(MAX_LINKS, "links", span)
-                links |= {(a, b): None for a, b in product(starts, stops) if keeps_loops or a != b}
+                links += [(a, b) for a in starts for b in stops if keeps_loops or a != b]
             if self.count == before and not self.names.doubts.wiring:
                 message = "this gives no link, as it stands for only one slot"
                 self.log.warn("no-effect", message, span)
-        return tuple(links)
+        return tuple(dict.fromkeys(links))
 
     def end(self, token: Token, node: tree.Network) -> Sequence[int]:
         """The slots that one name stands for. There are none after a mistake."""

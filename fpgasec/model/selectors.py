@@ -1,9 +1,9 @@
 """Which actions a selector matches."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
-from functools import cache
-from itertools import groupby
+from collections.abc import Collection, Sequence, Set
+from functools import cache, reduce
+from itertools import chain, groupby
 from operator import attrgetter
 
 from fpgasec.model.actions import Kind
@@ -43,6 +43,18 @@ _OPERANDS: tuple[Sort, ...] = (
 )
 _KEYWORDS = ((), ("outside",), ("outside", "storage"), ())
 _PREFIXES = ("", "-> ", "via ", "in ")
+_NONE: Set[int] = frozenset()
+
+_Groups = list[Set[int]]
+"""The actions that a name matches, in one set for each operand that answers to it."""
+
+
+def _among(actions: set[int], groups: _Groups) -> set[int]:
+    return set[int]().union(*(actions & group for group in groups))
+
+
+def _meets(actions: set[int], groups: _Groups) -> bool:
+    return not all(map(actions.isdisjoint, groups))
 
 
 class Selectors:
@@ -54,9 +66,9 @@ class Selectors:
         self._of_kind |= {kind: tuple(group) for kind, group in groupby(everything, kinds.__getitem__)}
         self._by_operand = cache(self._index)
 
-    def _index(self, kind: str, part: int) -> dict[str, list[int]]:
+    def _index(self, kind: str, part: int) -> dict[str, set[int]]:
         """The actions of a kind, by the own name of their operand in one part."""
-        actions, by_name = self.design.actions, defaultdict[str, list[int]](list)
+        actions, by_name = self.design.actions, defaultdict[str, set[int]](set)
         for each in Kind if kind == ANY else [kind]:
             # Names are slow to read, so actions are grouped by number first. An event implies its target.
             operand = attrgetter("subject" if each == Kind.RECONFIGURE else _FIELDS[part])
@@ -65,39 +77,35 @@ class Selectors:
                 alike[operand(actions[index])].append(index)
             for group in alike.values():
                 subject, target, via, secret = actions[group[0]].operands
-                by_name[(subject, target, via, secret and subject, secret)[part]] += group
+                by_name[(subject, target, via, secret and subject, secret)[part]].update(group)
         return by_name
 
-    def _operands(self, part: int, name: str, has_holders: bool) -> list[tuple[int, str]]:
-        """The operands that answer to a name in one part of a selector, each with its own part."""
+    def _answering(self, part: int, name: str) -> list[str]:
+        """The own names of the operands that answer to a name in one part of a selector."""
         design, symbol = self.design, self.names.spaces["shared"].get(name)
-        secrets = [(_SECRET, name)] if part == SUBJECT else []
+        if symbol and symbol.kind == "network":
+            return [design.networks[network].name for network in symbol.members]
+        if symbol and (symbol.kind == "module" or (symbol.kind == "slot" and part != ROUTE)):
+            modules = [design.modules[module].name for module in self.names.stands_for(symbol, "module")]
+            return modules + [design.slots[slot].name for slot in symbol.members if symbol.kind == "slot"]
+        return [name]
+
+    def _matching(self, kind: str, part: int, name: str, has_holders: bool) -> _Groups:
+        secrets = [self._by_operand(kind, _SECRET).get(name, _NONE)] if part == SUBJECT else []
         if secrets and has_holders:
             return secrets
-        answering = [name]
-        if symbol and symbol.kind == "network":
-            answering = [design.networks[network].name for network in symbol.members]
-        elif symbol and (symbol.kind == "module" or (symbol.kind == "slot" and part != ROUTE)):
-            answering = [design.modules[module].name for module in self.names.stands_for(symbol, "module")]
-            answering += [design.slots[slot].name for slot in symbol.members if symbol.kind == "slot"]
-        return [*secrets, *((part, each) for each in answering)]
-
-    def _matching(self, kind: str, operands: list[tuple[int, str]]) -> list[int]:
-        return [action for part, name in operands for action in self._by_operand(kind, part).get(name, ())]
+        by_name = self._by_operand(kind, part)
+        return secrets + [by_name.get(each, _NONE) for each in self._answering(part, name)]
 
     def candidates(self, kind: str, part: int, given: Sequence[Collection[str]]) -> list[str]:
         """The names that would match something in one part, with the names given in the other parts."""
-        has_holders = part == HOLDER or any(given[HOLDER:])
-
-        def matching(part: int, name: str) -> list[int]:
-            return self._matching(kind, self._operands(part, name, has_holders))
-
-        possible = set(self._of_kind[kind])
+        has_holders, possible = part == HOLDER or any(given[HOLDER]), set(self._of_kind[kind])
         for other, names in enumerate(given):
             if other != part and names:
-                possible &= {action for name in names for action in matching(other, name)}
+                groups = [group for name in names for group in self._matching(kind, other, name, has_holders)]
+                possible = _among(possible, groups)
         known = [*_KEYWORDS[part], *self.names.spaces["shared"]]
-        return [name for name in known if not possible.isdisjoint(matching(part, name))]
+        return [name for name in known if _meets(possible, self._matching(kind, part, name, has_holders))]
 
     def select(self, selector: tree.Selector) -> tuple[int, ...] | None:
         """The matching actions in order, or None after reporting why the selector is wrong."""
@@ -115,21 +123,27 @@ class Selectors:
             self.names.log.count_matches(len(whole_kind), selector.kind)
             return whole_kind
         matches = [{token: self._counted(selector, part, token) for token in parts[part]} for part in PARTS]
-        unions = [set[int]().union(*by_name.values()) for by_name in matches if by_name]
-        selected = set.intersection(*unions) if unions else set()
-        if selected and not any(
-            selected.isdisjoint(some) for by_name in matches for some in by_name.values()
-        ):
+        selected = self._common(selector, matches)
+        if selected and all(_meets(selected, groups) for by_name in matches for groups in by_name.values()):
             return tuple(sorted(selected))
         if not self._is_in_doubt(kind, [symbol for symbol in symbols if isinstance(symbol, Symbol)]):
             self._report_mismatch(selector, matches, selected)
         return None
 
-    def _counted(self, selector: tree.Selector, part: int, token: Token) -> list[int]:
-        operands = self._operands(part, token.name, bool(selector.holders))
-        actions = self._matching(selector.kind.text, operands)
-        self.names.log.count_matches(max(len(actions), len(operands) - 1), token)
-        return actions
+    def _counted(self, selector: tree.Selector, part: int, token: Token) -> _Groups:
+        groups = self._matching(selector.kind.text, part, token.name, bool(selector.holders))
+        self.names.log.count_matches(len(groups) - 1, token)
+        return [group for group in groups if group]
+
+    def _common(self, selector: tree.Selector, matches: list[dict[Token, _Groups]]) -> set[int]:
+        """The actions that each given part matches. Starting from the narrowest spares a wide `via Bus`."""
+        parts = [[*chain.from_iterable(by_name.values())] for by_name in matches if by_name] or [[]]
+        narrowest, *others = sorted(parts, key=lambda groups: sum(map(len, groups)))
+        width = sum(map(len, narrowest))
+        # Each group has been counted once already.
+        work = sum(min(len(group), width) - 1 for group in chain(*parts))
+        self.names.log.count_matches(max(work, 0), selector.kind)
+        return reduce(_among, others, set[int]().union(*narrowest))
 
     def _is_kind(self, token: Token) -> bool:
         if token.text and token.text not in KINDS:
@@ -147,16 +161,16 @@ class Selectors:
         return doubts.modules or (doubts.wiring and needs_wiring) or (doubts.loads and needs_loads)
 
     def _report_mismatch(
-        self, selector: tree.Selector, matches: list[dict[Token, list[int]]], selected: set[int]
+        self, selector: tree.Selector, matches: list[dict[Token, _Groups]], selected: set[int]
     ) -> None:
         log, kind = self.names.log, selector.kind.text
         whole = quoted(on_one_line(selector.kind, selector.last))
         form = f": {FORMS[kind]}" if kind != ANY else ""
         culprits = [
-            (part, token, bool(actions))
+            (part, token, bool(groups))
             for part in PARTS
-            for token, actions in matches[part].items()
-            if (selected.isdisjoint(actions) if selected else not actions)
+            for token, groups in matches[part].items()
+            if not (_meets(selected, groups) if selected else groups)
         ]
         for part, token, matches_alone in culprits:
             name = quoted(_PREFIXES[part] + token.text)

@@ -15,7 +15,7 @@ from fpgasec.model.load import ModelError, check_file, design_from_sources, desi
 from fpgasec.syntax.diagnostics import render
 from fpgasec.syntax.grammar import grammar
 from tests.known import DESIGNS
-from tests.model.oversized import EXPANDING, names
+from tests.model.oversized import EXPANDING, MESHED, names
 
 MODELS = Path(__file__).parents[2] / "models"
 GATEWAY = (MODELS / "gateway.fsml").read_text(encoding="utf-8")
@@ -70,6 +70,13 @@ def test_expansion_counts_toward_the_limits(case):
     limit, text = EXPANDING[case]
     with pytest.raises(ModelError, match=limit):
         design_from_text(text)
+
+
+def test_rules_for_single_links_of_a_wide_bus_stay_within_the_limits():
+    rules = "".join(f"cost transfer(S0 -> S{n} via N) = {n}\n" for n in range(1, 300))
+    design = design_from_text(f"{MESHED}scenario C {{ {rules} }}")
+    selected = [[design.actions[a].name for a in rule.actions] for rule in design.scenarios[0].rules]
+    assert selected == [[f"transfer(S0 -> S{n} via N)"] for n in range(1, 300)]
 
 
 def test_imports_nested_too_deeply():

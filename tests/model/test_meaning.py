@@ -122,6 +122,13 @@ def test_what_is_no_number(text):
         parse_number(text, "--vary")
 
 
+def test_more_prices_out_of_range_than_are_reported_still_give_a_model_error():
+    design = design_from_text(HARDWARE + "scenario S {" + "cost extract = 5  cost extract += 1 " * 201 + "}")
+    (scenario,) = design.scenarios
+    with pytest.raises(ModelError, match="more than 200 errors"):
+        check_prices(design, scenario, scenario.rules, dict.fromkeys(scenario.rules[1::2], -5))
+
+
 def test_a_rule_from_outside_is_checked_against_the_scenario():
     design = design_from_text(HARDWARE + "scenario S { cost extract = 5 }")
     (scenario,) = design.scenarios
