@@ -54,7 +54,8 @@ class Worker:
         if sys.platform == "win32":
             # A venv's python.exe only launches the real one. This goes round it, as `multiprocessing` does.
             python, environment["__PYVENV_LAUNCHER__"] = sys._base_executable, sys.executable
-            flags = subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW
+            # No console: under Wine, that of a worker killed as it starts lives on and keeps its pipes open.
+            flags = subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.DETACHED_PROCESS
         self._process = subprocess.Popen(
             # -P keeps the Python files of the current folder from being imported.
             [python, "-P", "-c", f"from {__name__} import _serve; _serve()"],

@@ -8,6 +8,7 @@ import psutil
 import pytest
 
 from fpgasec.processes import Callback, Worker, WorkerGone
+from fpgasec.threads import in_background
 
 
 def wait_for_stop(stop, on_start):
@@ -29,6 +30,15 @@ def test_a_worker_returns_raises_calls_back_and_stops():
     assert isinstance(sleeping.exception(10), WorkerGone)
     with pytest.raises(WorkerGone):
         worker.call(os.getpid)
+
+
+def test_a_worker_can_be_ended_at_any_moment_of_its_start():
+    for milliseconds in range(0, 100, 2 if sys.platform == "win32" else 25):
+        worker = Worker()
+        unread = worker.submit(len, bytes(300_000))
+        time.sleep(milliseconds / 1000)
+        in_background(worker.end).result(30)
+        assert isinstance(unread.exception(30), WorkerGone) or unread.result() == 300_000
 
 
 def test_a_worker_can_import_numpy():
