@@ -12,7 +12,7 @@ import os
 import pkgutil
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from types import FunctionType, ModuleType, SimpleNamespace
+from types import FunctionType, SimpleNamespace
 from typing import Any, TypeVar, cast
 
 import numba
@@ -50,18 +50,10 @@ def inlined(function: Function) -> Function:
     return cast(Function, numba.njit(function, forceinline=True, **_HELPER_OPTIONS))
 
 
-def compile_plain(entry: Callable[..., Any], *modules: ModuleType) -> Any:
-    """A lean kernel of a plain function, with copies of these modules' functions as its helpers."""
-    compiled: dict[object, Any] = {}
-    for module in modules:
-        names = dict(vars(module))
-        for name, value in vars(module).items():
-            if isinstance(value, FunctionType):
-                if value not in compiled:
-                    mark = lean_kernel if value is entry else helper
-                    compiled[value] = mark(FunctionType(value.__code__, names))
-                names[name] = compiled[value]
-    return compiled[entry]
+def uncached_kernel(function: Callable[..., Any], signature: Signature) -> Any:
+    """Numba's result of compiling a lean kernel that Python does not call."""
+    options = _OPTIONS | {"no_cpython_wrapper": True, "pipeline_class": _KernelCompiler}
+    return numba.njit([signature], _nrt=False, **options)(function).overloads[signature]
 
 
 def signature_of(*arguments: object) -> Signature:

@@ -148,12 +148,12 @@ class Graph:
         ):
             self._kernels, self._rules, self._space = (
                 kernels,
-                tiers.pack(self._rules),
-                tiers.pack(self._space),
+                kernels.pack(self._rules),
+                kernels.pack(self._space),
             )
 
     def _packed(self, parts: lmcut.Parts) -> lmcut.Parts:
-        return parts if self._kernels is lmcut else tiers.pack(parts)
+        return parts if self._kernels is lmcut or hasattr(parts, "words") else self._kernels.pack(parts)
 
     def excess(self) -> list[float]:
         """By local rule, what a derivation that fires it costs above the bound, at least."""

@@ -114,7 +114,7 @@ class _Run:
             if not self._anneal_compiled and (
                 kernels := tiers.compiled("anneal", PYTHON_MICROSECONDS_A_STEP * (part - pause))
             ):
-                self.board, self._anneal_compiled = tiers.pack(self.board), kernels.anneal
+                self.board, self._anneal_compiled = kernels.pack(self.board), kernels.anneal
             if self._anneal_compiled:
                 self._anneal_compiled(self.board, until, temperature, enough)
                 break

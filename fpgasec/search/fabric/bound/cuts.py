@@ -163,7 +163,7 @@ class Separator:
             )
         )
         if kernels := tiers.compiled("cuts", edges * (4 + len(wanted) // 4)):
-            found = kernels.find_cuts(self.graph, scratch)
+            found = kernels.find_cuts(kernels.pack(self.graph), kernels.pack(scratch))
         else:
             self.plain_graph = self.plain_graph or Graph._make(column.tolist() for column in self.graph)
             scratch = Scratch._make(column.tolist() for column in scratch)
