@@ -42,7 +42,9 @@ class Annealer:
         )
 
     def follow(self, hint: Hint) -> Working[None]:
-        yield from self._run(narrowed(self.problem, hint.moves), hint.order, 20 * self.size**2, heat=0.5)
+        yield from self._run(narrowed(self.problem, hint.moves), hint.order, 10 * self.size**2, heat=0.5)
+        if not self.incumbent.is_settled:
+            yield from self._run(self.problem, hint.order, 10 * self.size**2, heat=0.2)
 
     def improve(self, first_order: list[tuple[Load, ...]]) -> Working[None]:
         steps = 60 * self.size**2

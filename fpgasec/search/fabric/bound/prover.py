@@ -6,7 +6,8 @@ brings that event's exact effects into the program. A solution that needs no unn
 
 import heapq
 import math
-from collections import Counter, defaultdict
+import os
+from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from itertools import count
 
@@ -16,6 +17,7 @@ from fpgasec.search.fabric.bound.integer import Branching
 from fpgasec.search.fabric.bound.program import Sum
 from fpgasec.search.fabric.bound.whole import Uses, count_moves
 from fpgasec.search.fabric.hints import FabricIncumbent, Hint
+from fpgasec.search.fabric.ordering import Firing, order_events
 from fpgasec.search.fabric.problem import Link, Load, Move, Problem, Route, Way
 from fpgasec.search.incumbent import Working
 
@@ -115,23 +117,18 @@ class Prover:
             if is_weakest:
                 self._report(case.bound)
             if branching.is_whole and case.bound < incumbent.aim:
-                incumbent.hints.append(_hint(case.case, case.solver.made()))
+                incumbent.hints.append(_hint(self.problem, case.case, case.solver.made()))
                 self.orders.append(incumbent.hints[-1].order)
             elif nodes == math.inf and branching.nodes.bit_count() == 1:
-                self.orders.append(_hint(case.case, case.solver.made()).order)
+                self.orders.append(_hint(self.problem, case.case, case.solver.made()).order)
 
     def _refine(self, case: _Open) -> Working[None]:
         solver = case.solver
         if solver is None or case.bound >= self.incumbent.aim:
             self._keep(case)
             return
-        fired = [
-            (stretch, move)
-            for stretch, moves in enumerate(solver.made())
-            for move in moves
-            if isinstance(move, Load)
-        ]
-        if fired:
+        order = order_events(self.problem, solver.made(), case.case.named)
+        if fired := [firing for firing in order if not firing.is_named]:
             parent, nodes = self._narrowed(case, solver), solver.branching.nodes
             case.solver = solver = None  # The children's solvers need the room.
             yield from self._split(parent, max(TRIAL_NODES, min(nodes, NODES_BEFORE_SPLIT)), fired)
@@ -171,12 +168,12 @@ class Prover:
         assert solution
         return _Open(case.bound, case.age, self._without_dear_moves(case.case, solver), solution.inherited)
 
-    def _split(self, parent: _Open, nodes: int, fired: list[tuple[int, Load]]) -> Working[None]:
+    def _split(self, parent: _Open, nodes: int, fired: list[Firing]) -> Working[None]:
         children = None
         if not parent.case.named and not self.has_tried_openings:
             # An unnamed restart would undo the damage that each opening does, so those go first.
             loads = (load for load in self.problem.loads if load not in parent.case.banned[0])
-            if restarts := [(0, load) for load in loads if self.problem.is_restart(load)]:
+            if restarts := [Firing(0, load) for load in loads if self.problem.is_restart(load)]:
                 fired = restarts
             else:
                 self.has_tried_openings = True
@@ -191,18 +188,18 @@ class Prover:
             children.append(self._child(parent, case, 0))
             left += 1 - (yield from self._gain(parent, children[-1], nodes))
             children[-1].solver = None
-            if left > MOST_GAPS_LEFT_BY_OPENINGS:
+            if left > MOST_GAPS_LEFT_BY_OPENINGS or children[0].bound <= parent.bound:
                 return None
-        return children if children[0].bound > parent.bound else None
+        return children
 
-    def _try_events(self, parent: _Open, nodes: int, fired: list[tuple[int, Load]]) -> Working[list[_Open]]:
+    def _try_events(self, parent: _Open, nodes: int, fired: list[Firing]) -> Working[list[_Open]]:
         """Split on a restart if the solution has one, since the program overlooks most of what that undoes.
 
         Otherwise try first the events whose splits have raised bounds before.
         """
-        restarts = [firing for firing in fired if self.problem.is_restart(firing[1])]
+        restarts = [firing for firing in fired if self.problem.is_restart(firing.load)]
         best_gain, best = -1.0, []
-        for stretch, load in restarts[:1] or sorted(fired, key=lambda firing: -self._promise(firing[1])):
+        for stretch, load, *_ in restarts[:1] or sorted(fired, key=self._promise, reverse=True):
             children = [
                 self._child(parent, case, stretch) for case in parent.case.split_on_event(stretch, load)
             ]
@@ -231,19 +228,11 @@ class Prover:
         gap = min(self.incumbent.aim, 2 * parent.bound) - parent.bound
         return min(1.0, (child.bound - parent.bound) / gap) if gap > 0 else 1.0
 
-    def _promise(self, load: Load) -> float:
-        return (0.3 + sum(self.gains[load])) / (1 + len(self.gains[load]))
+    def _promise(self, firing: Firing) -> float:
+        gains = self.gains[firing.load]
+        return (0.3 + sum(gains)) / (1 + len(gains)) + float(os.environ.get("H", 0.3)) * (firing.harm >= 1)
 
 
-def _hint(case: Case, made: list[list[Move]]) -> Hint:
-    """The solution's events in a likely order: wide ones spoil least when early, and updaters help most."""
-    all_moves = frozenset(move for moves in made for move in moves)
-    updates = Counter(
-        move.origin for move in all_moves if isinstance(move, Route) and move.way is Way.UPDATER
-    )
-    order: list[Load] = []
-    for stretch, moves in enumerate(made):
-        loads = (move for move in moves if isinstance(move, Load))
-        order += sorted(loads, key=lambda load: -sum(1 + updates[module] for module in load.modules))
-        order += case.named[stretch : stretch + 1]
-    return Hint(tuple(order), all_moves, is_exact=len(order) == len(case.named))
+def _hint(problem: Problem, case: Case, made: list[list[Move]]) -> Hint:
+    order = tuple(firing.load for firing in order_events(problem, made, case.named))
+    return Hint(order, frozenset(move for moves in made for move in moves), len(order) == len(case.named))
