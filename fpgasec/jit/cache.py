@@ -125,7 +125,9 @@ def _ingredients(value: Any, seen: set[FunctionType]) -> Iterator[str]:
             seen.add(value)
             yield f"{value.__module__}.{value.__qualname__} {_file_hash(value.__code__.co_filename)}"
             enclosed = [cell.cell_contents for cell in value.__closure__ or ()]
-            named = [value.__globals__[name] for name in names_in(value.__code__) if name in value.__globals__]
+            named = [
+                value.__globals__[name] for name in names_in(value.__code__) if name in value.__globals__
+            ]
             for used in enclosed + named:
                 yield from _ingredients(used, seen)
     elif isinstance(value, ModuleType):

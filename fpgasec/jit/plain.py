@@ -44,7 +44,7 @@ def c_type_of(kind: Any) -> Any:
 
 
 def pack(columns: Columns) -> Columns:
-    """The same tuple with C arrays for its lists, as machine code takes it. NumPy's arrays stay as they are."""
+    """The same tuple as machine code takes it, with C arrays for its lists. NumPy's arrays are shared."""
     kinds = kinds_in(type(columns))
     packed = _with_attributes(type(columns))._make(map(_pack_column, columns, kinds))
     packed.words = b"".join(map(_words_of, packed, kinds))

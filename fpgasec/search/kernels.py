@@ -1,4 +1,7 @@
-"""The search's inner loops, in the groups that are compiled together. Run as a program, this fills the cache."""
+"""The search's inner loops, in groups that are compiled together.
+
+Run as a program, this fills the cache.
+"""
 
 import functools
 import pkgutil
@@ -9,7 +12,11 @@ from fpgasec.resources import cache_folder
 from fpgasec.search.tiers import Group
 
 _GROUPS: dict[Group, tuple[str, ...]] = {
-    "general": ("general.lmcut:lm_cut", "general.lmcut:choose_makers", "general.lmcut:list_relevant"),
+    "general": (
+        "general.lmcut:lm_cut",
+        "general.derivations:choose_makers",
+        "general.derivations:list_relevant",
+    ),
     "anneal": ("fabric.anneal.moves:anneal",),
     "cuts": ("fabric.bound.flows:find_cuts",),
 }
@@ -26,7 +33,9 @@ def are_cached(group: Group) -> bool:
 
 def load(group: Group) -> SimpleNamespace:
     """The group's functions by name, and `pack` for their arguments."""
-    return SimpleNamespace(pack=pack, **{kernel.function.__name__: kernel.load() for kernel in _kernels(group)})
+    return SimpleNamespace(
+        pack=pack, **{kernel.function.__name__: kernel.load() for kernel in _kernels(group)}
+    )
 
 
 def fill_cache(*groups: Group) -> None:

@@ -174,6 +174,12 @@ LOOSENINGS = {
     "first_move": Loosening(
         "general.graph:Graph._part", " and relaxation.arrivals[layer].issuperset(atoms)", "", "general"
     ),
+    "later_label": Loosening(
+        "general.lmcut:_narrow_cut",
+        "range(rules.first_labelled[label],",
+        "range(rules.first_labelled[label + 1] - 1,",
+        "general",
+    ),
     "chain_without_guards": Loosening(
         "general.planner:Planner.survey_secrets", "with_guards=False", "with_guards=True", "survey"
     ),

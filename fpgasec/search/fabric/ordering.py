@@ -16,11 +16,13 @@ class Firing(NamedTuple):
 
 
 def order_events(problem: Problem, made: Sequence[Sequence[Move]], named: Sequence[Load]) -> list[Firing]:
-    """Play the moves of each stretch. When no other applies, fire the event that spoils fewest of the rest."""
+    """Play each stretch's moves. When no other applies, fire the event that spoils fewest of the rest."""
     play, order = _Play(problem), list[Firing]()
     for stretch, moves in enumerate(made):
         play.add(moves)
-        loads = sorted((move for move in moves if isinstance(move, Load)), key=lambda load: -len(load.modules))
+        loads = sorted(
+            (move for move in moves if isinstance(move, Load)), key=lambda load: -len(load.modules)
+        )
         while loads:
             loads.remove(load := min(loads, key=play.harm))
             order.append(Firing(stretch, load, play.harm(load)))

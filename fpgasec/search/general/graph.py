@@ -1,14 +1,16 @@
 """Some of a relaxation's rules, numbered afresh and laid out for the kernels."""
 
 import math
-from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from itertools import accumulate, chain
+from types import SimpleNamespace
 from typing import Any
 
 from fpgasec.search import tiers
-from fpgasec.search.general import lmcut
+from fpgasec.search.general.columns import BEGUN, WORK, Parts, Rules, new_workspace
 from fpgasec.search.general.conditions import Condition, Part
+from fpgasec.search.general.derivations import choose_makers, list_relevant
+from fpgasec.search.general.lmcut import lm_cut
 from fpgasec.search.general.relaxation import FREE, TRUE, Relaxation
 from fpgasec.search.incumbent import Working
 
@@ -19,7 +21,9 @@ PYTHON_STEPS_IN_A_MICROSECOND = 8
 EARLY_STEPS = 2_000_000
 LONGEST_SLICE = 300_000
 BYTES_A_RULE = 700
-_LAST = 99
+_PLAIN = SimpleNamespace(
+    lm_cut=lm_cut, choose_makers=choose_makers, list_relevant=list_relevant, pack=lambda columns: columns
+)
 
 
 def _runs(lists: Sequence[Sequence[int]]) -> tuple[list[int], list[int]]:
@@ -54,23 +58,18 @@ class Graph:
             labelled[labels[index]].append(index)
             for atom in needs:
                 users[atom].append(index)
+        for needs in premises:
+            needs.sort(key=lambda atom: len(users[atom]))
         runs = (run for lists in (premises, users, self.local_makers, labelled) for run in _runs(lists))
-        self._rules = lmcut.Rules._make([conclusions, labels, [local[rule.copy] for rule in rules], *runs])
-        sizes = [len(self.labels)] * 3 + [len(rules)] * 3 + [len(local)] * 5 + [len(local) + 1] * 4 + [3, 1]
-        self._space = lmcut.Workspace._make([self.full_costs.copy(), *([0] * size for size in sizes)])
-        self._kernels: Any = lmcut
+        self._rules = Rules._make([conclusions, labels, [local[rule.copy] for rule in rules], *runs])
+        self._space = new_workspace(self.full_costs, len(rules), len(local))
+        self._kernels: Any = _PLAIN
         self._parts: dict[Part, tuple[list[int], int | None]] = {}
         self._arrivals = {
             layer: [local[atom] for atom in sorted(atoms) if atom in local]
             for layer, atoms in relaxation.arrivals.items()
         }
-        self._take_counts = Counter[int | None](
-            relaxation.layer_of[copy]
-            for copy, takes in relaxation.takes.items()
-            for label in takes
-            if label in self.local_label
-        )
-        self._goal = lmcut.Parts([], [0], [])
+        self._goal = Parts([], [0], [])
         self._changed: Collection[int] = ()
         self._charged = 0
 
@@ -99,16 +98,15 @@ class Graph:
         """LM-cut for the goal, with other costs for some labels. The methods below tell more of a final one.
 
         With several copies to send, each one's first move is cut first. A cut nearer the goal would use up
-        the costs of all senders for one copy. Likewise a secret with few takes goes before one with many.
+        the costs of all senders for one copy.
         """
-        parts = sorted(map(self._part, goal.parts), key=lambda part: self._take_counts[part[1]])
+        parts = list(map(self._part, goal.parts))
         layers = [layer for _, layer in parts if layer is not None]
         urgent = layers if len(layers) > 1 else []
         likely = 30 * len(self) * (1 + len(layers))
         self._choose_tier(likely if likely > EARLY_STEPS else 0)
-        ranks = [self._take_counts[layer].bit_length() for layer in urgent] + [_LAST] * len(parts)
         options = [*(self._arrivals[layer] for layer in urgent), *(atoms for atoms, _ in parts)]
-        self._goal = self._packed(lmcut.Parts(ranks, *_runs(options)))
+        self._goal = self._kernels.pack(Parts([0] * len(options), *_runs(options)))
         self._own_goal = [atoms for atoms, _ in parts]
         for label in self._changed:
             self._space.cost[label] = self.full_costs[label]
@@ -117,14 +115,13 @@ class Graph:
         }
         for label, cost in changed.items():
             self._space.cost[label] = cost
-        self._changed, self._space.counters[lmcut.BEGUN] = changed, 0
+        self._changed, self._space.counters[BEGUN] = changed, 0
         while not self._kernels.lm_cut(
             self._rules, self._space, self._goal, enough, self._steps + self._slice
         ):
             # Pauses count as no work, so that the turns are the same plain or compiled.
             yield 0
             self._choose_tier(self._slice)
-            self._goal = self._packed(self._goal)
         steps, self._charged = self._steps - self._charged, self._steps
         self.relaxation.steps += steps
         tiers.spend(steps % LONGEST_SLICE // PYTHON_STEPS_IN_A_MICROSECOND)
@@ -136,24 +133,18 @@ class Graph:
 
     @property
     def _steps(self) -> int:
-        return int(self._space.counters[lmcut.WORK])
+        return int(self._space.counters[WORK])
 
     @property
     def _slice(self) -> int:
-        return LONGEST_SLICE * (1 if self._kernels is lmcut else 25)
+        return LONGEST_SLICE * (1 if self._kernels is _PLAIN else 25)
 
     def _choose_tier(self, steps: int) -> None:
-        if self._kernels is lmcut and (
+        if self._kernels is _PLAIN and (
             kernels := tiers.compiled("general", steps // PYTHON_STEPS_IN_A_MICROSECOND)
         ):
-            self._kernels, self._rules, self._space = (
-                kernels,
-                kernels.pack(self._rules),
-                kernels.pack(self._space),
-            )
-
-    def _packed(self, parts: lmcut.Parts) -> lmcut.Parts:
-        return parts if self._kernels is lmcut or hasattr(parts, "words") else self._kernels.pack(parts)
+            self._kernels = kernels
+            self._rules, self._space, self._goal = map(kernels.pack, (self._rules, self._space, self._goal))
 
     def excess(self) -> list[float]:
         """By local rule, what a derivation that fires it costs above the bound, at least."""
@@ -178,7 +169,7 @@ class Graph:
 
         With `sharing`, each part builds on those before it. That is slower, and often cheaper.
         """
-        first = self._packed(lmcut.Parts([], *_runs(self._own_goal[:-1] if sharing else [])))
+        first = self._kernels.pack(Parts([], *_runs(self._own_goal[:-1] if sharing else [])))
         self._kernels.choose_makers(self._rules, self._space, first, slack)
         distance, made_by = self._space.distance, list(_listed(self._space.made_by))
         ends = (min(atoms, key=distance.__getitem__) for atoms in self._own_goal)
@@ -205,7 +196,7 @@ class Graph:
 
     def relevant_rules(self, slack: float, with_guards: bool = False) -> list[int]:
         """Those that an attack can use to some purpose, if it costs less than the bound and the slack."""
-        goal = self._packed(lmcut.Parts([], *_runs(self._own_goal)))
+        goal = self._kernels.pack(Parts([], *_runs(self._own_goal)))
         count = self._kernels.list_relevant(self._rules, self._space, goal, slack, with_guards)
         return sorted(self.rule_numbers[rule] for rule in _listed(self._space.missing[:count]))
 

@@ -1,95 +1,33 @@
-"""The LM-cut heuristic (Helmert and Domshlak, 2009), and what can be read off it. It runs plain or compiled.
+"""The LM-cut heuristic (Helmert and Domshlak, 2009). It runs plain or compiled.
 
 `depth` is h-max: the cost of an atom, where a rule pays only for its dearest premise, the *supporter*. Each
 round takes the rules that enter the zone from which a part of the goal is had for nothing. Every derivation
 uses one of them, so their least cost is added to the bound, and taken off each of their labels. What is left
 of a label's cost, a derivation pays on top of the bound.
 
-The zone grows along the supporters, but in a rule that moves a copy it follows the copy. Otherwise it would
-take in every possible sender, and one cut would use up the costs of controlling them all.
+A wide cut uses up many costs for one gain, so three things keep cuts narrow. The zone grows along the premise
+that fewest rules share, or along the copy that a rule moves. A label is left out of a cut if it can only be
+used after another in it. And the part with the narrowest cut goes first.
 """
 
 import math
-from typing import NamedTuple
 
-UNKNOWN, IN_ZONE, BEFORE_ZONE, BEHIND_ZONE = range(4)
-HEAP_SIZE, WORK, BEGUN = range(3)
-TIE_BREAK = 2.0**-20
+from fpgasec.search.general.columns import (
+    BEFORE_ZONE,
+    BEGUN,
+    BEHIND_ZONE,
+    HEAP_SIZE,
+    IN_ZONE,
+    UNKNOWN,
+    WORK,
+    Parts,
+    Rules,
+    Workspace,
+    lower,
+    pop,
+)
 
-
-class Rules(NamedTuple):
-    """Each `first_` list says where each one's run begins in the list after it, and where the last ends."""
-
-    conclusion: list[int]
-    label: list[int]
-    copy: list[int]
-    first_premise: list[int]
-    premises: list[int]
-    first_user: list[int]
-    users: list[int]
-    first_maker: list[int]
-    makers: list[int]
-    first_labelled: list[int]
-    labelled: list[int]
-
-
-class Parts(NamedTuple):
-    """A goal, each part of which needs one of its atoms. A part is cut only after those of a lower `rank`."""
-
-    rank: list[int]
-    first_option: list[int]
-    options: list[int]
-
-
-class Workspace(NamedTuple):
-    # By label.
-    cost: list[float]
-    residual: list[float]
-    cut: list[int]
-    is_cut: list[int]
-    # By rule.
-    supporter: list[int]
-    excess: list[float]
-    missing: list[int]
-    # By atom.
-    depth: list[float]
-    first_depth: list[float]
-    distance: list[float]
-    made_by: list[int]
-    used_by: list[int]
-    heap: list[int]
-    heap_place: list[int]
-    side: list[int]
-    queue: list[int]
-    counters: list[int]
-    bound: list[float]
-
-
-def _lower(space: Workspace, keys: list[float], atom: int, key: float) -> None:
-    """Give an atom a lower key, and move it up the heap, in which places count from 1."""
-    heap, heap_place = space.heap, space.heap_place
-    keys[atom], place = key, heap_place[atom]
-    if not place:
-        space.counters[HEAP_SIZE] = place = space.counters[HEAP_SIZE] + 1
-    while place > 1 and keys[heap[place >> 1]] > key:
-        heap[place] = above = heap[place >> 1]
-        heap_place[above] = place
-        place >>= 1
-    heap[place], heap_place[atom] = atom, place
-
-
-def _pop(space: Workspace, keys: list[float]) -> int:
-    heap, heap_place, size = space.heap, space.heap_place, space.counters[HEAP_SIZE] - 1
-    first, last, place = heap[1], heap[size + 1], 1
-    while 2 * place <= size:
-        child = 2 * place + (2 * place < size and keys[heap[2 * place + 1]] < keys[heap[2 * place]])
-        if keys[heap[child]] >= keys[last]:
-            break
-        heap[place], heap_place[heap[child]] = heap[child], place
-        place = child
-    heap[place], heap_place[last] = last, place
-    heap_place[first], space.counters[HEAP_SIZE] = 0, size
-    return first
+_IN_CUT, _KEPT = 1, 2
 
 
 def _fire(rules: Rules, space: Workspace, rule: int) -> None:
@@ -99,13 +37,13 @@ def _fire(rules: Rules, space: Workspace, rule: int) -> None:
             space.supporter[rule] = dearest = rules.premises[premise]
     reached = depth[dearest] + space.residual[rules.label[rule]]
     if reached < depth[rules.conclusion[rule]]:
-        _lower(space, depth, rules.conclusion[rule], reached)
+        lower(space, depth, rules.conclusion[rule], reached)
 
 
 def _propagate(rules: Rules, space: Workspace) -> None:
     users, supporter, work = rules.users, space.supporter, 0
     while space.counters[HEAP_SIZE]:
-        atom = _pop(space, space.depth)
+        atom = pop(space, space.depth)
         begin, end = rules.first_user[atom], rules.first_user[atom + 1]
         work += 8 + 2 * (end - begin)
         for user in range(begin, end):
@@ -118,7 +56,12 @@ def _source(rules: Rules, space: Workspace, rule: int) -> int:
     """The premise along which the zone grows, or -1 if the rule cannot fire."""
     if space.depth[space.supporter[rule]] + space.residual[rules.label[rule]] == math.inf:
         return -1
-    return rules.copy[rule] if space.depth[rules.copy[rule]] else space.supporter[rule]
+    if space.depth[rules.copy[rule]]:
+        return rules.copy[rule]
+    for premise in range(rules.first_premise[rule], rules.first_premise[rule + 1]):
+        if space.depth[rules.premises[premise]]:
+            return rules.premises[premise]
+    return space.supporter[rule]
 
 
 def _settle_side(rules: Rules, space: Workspace, atom: int, level: float, marked: int) -> int:
@@ -175,11 +118,52 @@ def _find_cut(rules: Rules, space: Workspace, zone: int, level: float) -> int:
             if side[source] == UNKNOWN and space.depth[source] >= level:
                 marked = _settle_side(rules, space, source, level, marked)
             if side[source] in (UNKNOWN, BEFORE_ZONE):
-                space.cut[size], space.is_cut[label] = label, 1
+                space.cut[size], space.is_cut[label] = label, _IN_CUT
                 size += 1
     for place in range(marked):
         side[queue[place]] = UNKNOWN
     return size
+
+
+def _is_made_only_by_cut(rules: Rules, space: Workspace, atom: int) -> bool:
+    for maker in range(rules.first_maker[atom], rules.first_maker[atom + 1]):
+        space.counters[WORK] += 1
+        label = rules.label[rules.makers[maker]]
+        if not space.is_cut[label] and space.residual[label] < math.inf:
+            return False
+    return atom != 0
+
+
+def _waits_for_cut(rules: Rules, space: Workspace, rule: int) -> bool:
+    """Whether some premise is derived only by a label of the cut, or from an atom that is."""
+    for premise in range(rules.first_premise[rule], rules.first_premise[rule + 1]):
+        atom = rules.premises[premise]
+        maker, end = rules.first_maker[atom], rules.first_maker[atom + 1]
+        while maker < end and (
+            space.is_cut[rules.label[rules.makers[maker]]]
+            or _is_made_only_by_cut(rules, space, space.supporter[rules.makers[maker]])
+        ):
+            maker += 1
+        if maker == end and atom != 0:
+            return True
+    return False
+
+
+def _narrow_cut(rules: Rules, space: Workspace, size: int) -> int:
+    """Keep the labels that can be a derivation's first in the cut, and count them."""
+    for place in range(size):
+        label = space.cut[place]
+        space.counters[WORK] += 4
+        for member in range(rules.first_labelled[label], rules.first_labelled[label + 1]):
+            if not _waits_for_cut(rules, space, rules.labelled[member]):
+                space.is_cut[label] = _KEPT
+                break
+    kept = 0
+    for place in range(size):
+        space.cut[kept] = label = space.cut[place]
+        kept += space.is_cut[label] == _KEPT
+        space.is_cut[label] = 0
+    return kept
 
 
 def _pay_for_cut(rules: Rules, space: Workspace, size: int) -> None:
@@ -190,7 +174,6 @@ def _pay_for_cut(rules: Rules, space: Workspace, size: int) -> None:
     for place in range(size):
         label = space.cut[place]
         space.residual[label] -= least
-        space.is_cut[label] = 0
         space.counters[WORK] += 2 + 3 * (rules.first_labelled[label + 1] - rules.first_labelled[label])
         for member in range(rules.first_labelled[label], rules.first_labelled[label + 1]):
             _fire(rules, space, rules.labelled[member])
@@ -204,7 +187,7 @@ def _begin(rules: Rules, space: Workspace) -> None:
         space.supporter[rule] = rules.premises[rules.first_premise[rule]]
     for atom in range(len(space.depth)):
         space.depth[atom] = math.inf
-    _lower(space, space.depth, 0, 0.0)
+    lower(space, space.depth, 0, 0.0)
     _propagate(rules, space)
     for atom in range(len(space.depth)):
         space.first_depth[atom] = space.depth[atom]
@@ -222,15 +205,15 @@ def lm_cut(rules: Rules, space: Workspace, goal: Parts, enough: float, until: in
     while space.bound[0] < enough:
         if space.counters[WORK] >= until:
             return False
-        dearest, level = 0, 0.0
+        chosen, level = 0, 0.0
         for part in range(len(goal.first_option) - 1):
-            if level and goal.rank[part] > goal.rank[dearest]:
-                break
+            if level and goal.width[part] > goal.width[chosen]:
+                continue
             least = math.inf
             for option in range(goal.first_option[part], goal.first_option[part + 1]):
                 least = min(least, space.depth[goal.options[option]])
-            if least > level:
-                dearest, level = part, least
+            if least > level or (least and goal.width[part] < goal.width[chosen]):
+                chosen, level = part, least
         space.counters[WORK] += len(goal.options)
         if level == 0:
             for rule in range(len(space.excess)):
@@ -239,93 +222,12 @@ def lm_cut(rules: Rules, space: Workspace, goal: Parts, enough: float, until: in
         if level == math.inf:
             space.bound[0] = level
             break
-        _pay_for_cut(rules, space, _find_cut(rules, space, _mark_zone(rules, space, goal, dearest), level))
+        size = _narrow_cut(
+            rules, space, _find_cut(rules, space, _mark_zone(rules, space, goal, chosen), level)
+        )
+        if 4 * size > 5 * goal.width[chosen] and len(goal.width) > 1:
+            goal.width[chosen] = size
+        else:
+            _pay_for_cut(rules, space, size)
     space.counters[BEGUN] = 0
     return True
-
-
-def _choose_makers(rules: Rules, space: Workspace, slack: float, settled: int) -> None:
-    """The atoms in the queue, up to `settled`, are had for nothing, as are the labels marked in `is_cut`."""
-    distance = space.distance
-    for atom in range(len(distance)):
-        distance[atom] = math.inf
-    for rule in range(len(space.missing)):
-        space.missing[rule] = rules.first_premise[rule + 1] - rules.first_premise[rule]
-    for place in range(settled):
-        _lower(space, distance, space.queue[place], 0.0)
-    while space.counters[HEAP_SIZE]:
-        atom = _pop(space, distance)
-        for user in range(rules.first_user[atom], rules.first_user[atom + 1]):
-            rule = rules.users[user]
-            space.missing[rule] -= 1
-            if space.missing[rule] == 0 and space.excess[rule] <= slack:
-                label = rules.label[rule]
-                total = 0.0 if space.is_cut[label] else space.residual[label] + TIE_BREAK * space.cost[label]
-                for premise in range(rules.first_premise[rule], rules.first_premise[rule + 1]):
-                    total += distance[rules.premises[premise]]
-                total = min(total, 1e308)
-                if total < distance[rules.conclusion[rule]]:
-                    space.made_by[rules.conclusion[rule]] = rule
-                    _lower(space, distance, rules.conclusion[rule], total)
-    space.counters[WORK] += 4 * len(rules.users)
-
-
-def choose_makers(rules: Rules, space: Workspace, goal: Parts, slack: float) -> None:
-    """Set `made_by` to each atom's cheapest rule with at most `slack` of excess, adding up over premises.
-
-    The derivation of each part of `goal` in turn is settled, so that what follows can share it.
-    """
-    queue, side, settled = space.queue, space.side, 1
-    queue[0], side[0] = 0, IN_ZONE
-    for part in range(len(goal.first_option) - 1):
-        _choose_makers(rules, space, slack, settled)
-        end, place = goal.options[goal.first_option[part]], settled
-        for option in range(goal.first_option[part], goal.first_option[part + 1]):
-            if space.distance[goal.options[option]] < space.distance[end]:
-                end = goal.options[option]
-        if side[end] == UNKNOWN:
-            queue[settled], side[end] = end, IN_ZONE
-            settled += 1
-        while place < settled:
-            rule = space.made_by[queue[place]]
-            space.is_cut[rules.label[rule]] = 1
-            place += 1
-            for premise in range(rules.first_premise[rule], rules.first_premise[rule + 1]):
-                if side[rules.premises[premise]] == UNKNOWN:
-                    queue[settled], side[rules.premises[premise]] = rules.premises[premise], IN_ZONE
-                    settled += 1
-    _choose_makers(rules, space, slack, settled)
-    for place in range(settled):
-        side[queue[place]] = UNKNOWN
-        space.is_cut[rules.label[space.made_by[queue[place]]]] = 0
-
-
-def list_relevant(rules: Rules, space: Workspace, goal: Parts, slack: float, with_guards: bool) -> int:
-    """Count, and list in `missing`, the rules on a chain to the goal with less residual cost than `slack`.
-
-    It leaves each atom's cheapest such chain in `distance` and `used_by`. `with_guards` also charges a chain
-    for the guards of its sends. That finds likelier chains, but may count an action twice.
-    """
-    distance, count = space.distance, 0
-    for atom in range(len(distance)):
-        distance[atom] = math.inf
-    for atom in goal.options:
-        _lower(space, distance, atom, 0.0)
-    while space.counters[HEAP_SIZE]:
-        atom = _pop(space, distance)
-        for maker in range(rules.first_maker[atom], rules.first_maker[atom + 1]):
-            rule = rules.makers[maker]
-            if space.excess[rule] + distance[atom] < slack:
-                space.missing[count] = rule
-                count += 1
-                further = distance[atom] + space.residual[rules.label[rule]]
-                for premise in range(rules.first_premise[rule], rules.first_premise[rule + 1] * with_guards):
-                    further += space.depth[rules.premises[premise]] * (
-                        0 < rules.copy[rule] != rules.premises[premise]
-                    )
-                for premise in range(rules.first_premise[rule], rules.first_premise[rule + 1]):
-                    if further < distance[rules.premises[premise]]:
-                        space.used_by[rules.premises[premise]] = rule
-                        _lower(space, distance, rules.premises[premise], further)
-    space.counters[WORK] += 4 * len(rules.users)
-    return count
