@@ -10,7 +10,7 @@ the graphs shrink as the search goes on.
 import heapq
 import math
 import weakref
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from itertools import count
 
@@ -32,6 +32,7 @@ FIRST_HORIZON = 0.02
 CHEAP = 0.03
 FEW_PARTS = 4
 SLICE = 3000
+MOST_REPLANS = 4
 # In rules times parts, since the kernel that shares a plan's steps between its parts cannot pause.
 MOST_SHARING = 1_500_000
 # LM-cut's sums are not exact.
@@ -107,18 +108,8 @@ class LabelSearch:
         case.bound = max(case.bound, self._rounded(bound))
         if case.bound < self.incumbent.aim:
             self._report(case.bound)
-            plan = RelaxedPlan(graph, *graph.relaxed_plan())
-            if (
-                0 < (len(self.goal.parts) - 1) * len(graph) < MOST_SHARING
-                and (paid + plan.cost(case.paid)) * SAFE**2 > case.bound
-            ):
-                plan = min(
-                    plan,
-                    RelaxedPlan(graph, *graph.relaxed_plan(sharing=True)),
-                    key=lambda each: each.cost(case.paid),
-                )
-            yield 20 + 3 * len(plan.rules)
-            yield from self._try(plan)
+            plan = yield from self._plan(case, paid, ())
+            yield from self._try(case, paid, plan)
         if case.bound >= self.incumbent.aim:
             self._done = min(self._done, case.bound)
             return
@@ -160,20 +151,41 @@ class LabelSearch:
             yield graph.build_work
         return graph
 
-    def _try(self, plan: RelaxedPlan) -> Working[None]:
+    def _plan(self, case: _Case, paid: float, avoiding: Collection[int]) -> Working[RelaxedPlan]:
+        """A relaxed plan after the case's bound. Unless it meets that, more is done to make it cheap."""
+        graph, slack = case.graph, math.inf if avoiding else 0.0
+        plan = RelaxedPlan(graph, *graph.derivation(slack, avoiding=avoiding))
+        is_loose = lambda: (paid + plan.cost(case.paid)) * SAFE**2 > case.bound
+        if is_loose() and 0 < (len(self.goal.parts) - 1) * len(graph) < MOST_SHARING:
+            shared = RelaxedPlan(graph, *graph.derivation(slack, sharing=True, avoiding=avoiding))
+            plan = min(plan, shared, key=lambda each: each.cost(case.paid))
+        if is_loose() and len(plan.operators) * len(graph) < 2 * MOST_SHARING:
+            plan = plan.trimmed(case.paid)
+        yield 20 + 3 * len(plan.rules)
+        return plan
+
+    def _try(self, case: _Case, paid: float, plan: RelaxedPlan) -> Working[None]:
         """Make an attack of the plan: by ordering its steps, or by a short greedy search around it."""
-        incumbent, cost, labels = self.incumbent, plan.cost(), frozenset(plan.operators)
-        if cost >= incumbent.aim or labels in self._tried:
+        incumbent, cost = self.incumbent, plan.cost()
+        if cost >= incumbent.aim or frozenset(plan.operators) in self._tried:
             return
-        self._tried.add(labels)
-        steps = yield from plan.steps()
-        yield 20 + 10 * len(steps)
-        attack = self.attempt([step.action for step in steps])
-        if attack and attack.cost * SAFE > cost:
-            by_action = {step.action: step for step in steps}
-            made = [by_action[action] for action in attack.actions]
-            needed = yield from needed_steps(plan.relaxation.vocabulary, self.goal, made, attack.states)
-            self.attempt([step.action for step in needed])
+        other, avoiding = plan, set[int]()
+        for _ in range(MOST_REPLANS):
+            self._tried.add(frozenset(other.operators))
+            steps, spoilers = yield from other.schedule()
+            yield 20 + 10 * len(steps)
+            attack = self.attempt([step.action for step in steps])
+            if attack and attack.cost * SAFE > cost:
+                by_action = {step.action: step for step in steps}
+                made = [by_action[action] for action in attack.actions]
+                needed = yield from needed_steps(plan.relaxation.vocabulary, self.goal, made, attack.states)
+                self.attempt([step.action for step in needed])
+            if incumbent.cost * SAFE <= cost or avoiding.issuperset(spoilers):
+                break
+            avoiding.update(spoilers)
+            other = yield from self._plan(case, paid, avoiding)
+            if other.cost() >= incumbent.aim or frozenset(other.operators) in self._tried:
+                break
         if incumbent.cost * SAFE > cost and self._may_repair:
             for work in self._repair(plan):
                 self._repair_work += work

@@ -76,6 +76,51 @@ def choose_makers(rules: Rules, space: Workspace, goal: Parts, slack: float) -> 
         space.is_cut[rules.label[space.made_by[queue[place]]]] = 0
 
 
+def _derives(rules: Rules, space: Workspace, goal: Parts) -> bool:
+    """Whether the labels marked in `is_cut` suffice. It sets `used_by` to the first rule for each atom."""
+    queue, side, place, end = space.queue, space.side, 0, 1
+    for rule in range(len(space.missing)):
+        space.missing[rule] = rules.first_premise[rule + 1] - rules.first_premise[rule]
+    queue[0], side[0] = 0, IN_ZONE
+    while place < end:
+        for user in range(rules.first_user[queue[place]], rules.first_user[queue[place] + 1]):
+            rule = rules.users[user]
+            space.missing[rule] -= 1
+            if not (space.missing[rule] or side[rules.conclusion[rule]]) and space.is_cut[rules.label[rule]]:
+                queue[end] = atom = rules.conclusion[rule]
+                side[atom], space.used_by[atom] = IN_ZONE, rule
+                end += 1
+        place += 1
+    unmet = 0
+    for part in range(len(goal.first_option) - 1):
+        met = 0
+        for option in range(goal.first_option[part], goal.first_option[part + 1]):
+            met += side[goal.options[option]]
+        unmet += not met
+    for place in range(end):
+        side[queue[place]] = UNKNOWN
+    space.counters[WORK] += len(rules.users)
+    return not unmet
+
+
+def drop_needless(rules: Rules, space: Workspace, goal: Parts, labels: int) -> None:
+    """Of so many labels in `cut`, drop in turn each that the rest can do without, and set `made_by` anew."""
+    space.is_cut[0] = 1
+    for place in range(labels):
+        space.is_cut[space.cut[place]] = 1
+    for place in range(labels):
+        space.is_cut[space.cut[place]] = 0
+        if not _derives(rules, space, goal):
+            space.is_cut[space.cut[place]] = 1
+    for atom in range(len(space.used_by)):
+        space.used_by[atom] = -1
+    _derives(rules, space, goal)
+    for atom in range(1, len(space.used_by)):
+        space.made_by[atom], space.distance[atom] = max(0, space.used_by[atom]), space.used_by[atom] < 0
+    for label in range(len(space.is_cut)):
+        space.is_cut[label] = 0
+
+
 def list_relevant(rules: Rules, space: Workspace, goal: Parts, slack: float, with_guards: bool) -> int:
     """Count, and list in `missing`, the rules on a chain to the goal with less residual cost than `slack`.
 

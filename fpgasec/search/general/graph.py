@@ -9,7 +9,7 @@ from typing import Any
 from fpgasec.search import tiers
 from fpgasec.search.general.columns import BEGUN, WORK, Parts, Rules, new_workspace
 from fpgasec.search.general.conditions import Condition, Part
-from fpgasec.search.general.derivations import choose_makers, list_relevant
+from fpgasec.search.general.derivations import choose_makers, drop_needless, list_relevant
 from fpgasec.search.general.lmcut import lm_cut
 from fpgasec.search.general.relaxation import FREE, TRUE, Relaxation
 from fpgasec.search.incumbent import Working
@@ -22,8 +22,11 @@ EARLY_STEPS = 2_000_000
 LONGEST_SLICE = 300_000
 BYTES_A_RULE = 700
 _PLAIN = SimpleNamespace(
-    lm_cut=lm_cut, choose_makers=choose_makers, list_relevant=list_relevant, pack=lambda columns: columns
+    lm_cut=lm_cut, choose_makers=choose_makers, drop_needless=drop_needless, list_relevant=list_relevant, pack=lambda columns: columns
 )
+
+Derivation = tuple[list[int], Callable[[int], int]]
+"""An atom for each part of the goal, and each atom's rule."""
 
 
 def _runs(lists: Sequence[Sequence[int]]) -> tuple[list[int], list[int]]:
@@ -162,15 +165,30 @@ class Graph:
         given = [cost - residual if cost < math.inf else 0.0 for cost, residual in pairs]
         return self.labels[given.index(max(given))]
 
-    def relaxed_plan(
-        self, slack: float = 0.0, sharing: bool = False
-    ) -> tuple[list[int], Callable[[int], int]]:
-        """A cheap derivation within the slack: an atom for each part of the goal, and each atom's rule.
+    def derivation(self, slack: float = 0.0, sharing: bool = False, avoiding: Collection[int] = ()) -> Derivation:
+        """A cheap one within the slack, which has labels in `avoiding` only if it must.
 
         With `sharing`, each part builds on those before it. That is slower, and often cheaper.
         """
         first = self._kernels.pack(Parts([], *_runs(self._own_goal[:-1] if sharing else [])))
+        residual = self._space.residual
+        before = {label: residual[label] for label in map(self.local_label.__getitem__, avoiding)}
+        for label in before:
+            residual[label] += self._space.bound[0]
         self._kernels.choose_makers(self._rules, self._space, first, slack)
+        for label, cost in before.items():
+            residual[label] = cost
+        return self._chosen()
+
+    def derivation_within(self, labels: Sequence[int]) -> Derivation:
+        """One by as few of these labels as will do. The first are dropped first."""
+        for place, label in enumerate(labels):
+            self._space.cut[place] = self.local_label[label]
+        goal = self._kernels.pack(Parts([], *_runs(self._own_goal)))
+        self._kernels.drop_needless(self._rules, self._space, goal, len(labels))
+        return self._chosen()
+
+    def _chosen(self) -> Derivation:
         distance, made_by = self._space.distance, list(_listed(self._space.made_by))
         ends = (min(atoms, key=distance.__getitem__) for atoms in self._own_goal)
         rules, numbers = self.relaxation.rules, self.rule_numbers

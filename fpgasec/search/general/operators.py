@@ -9,7 +9,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 from fpgasec.mdp.layout import LEAKED, NOWHERE
-from fpgasec.mdp.table import Clause, Guard, Task
+from fpgasec.mdp.table import Clause, Task
 from fpgasec.search.general.conditions import Condition, Literal, Vocabulary
 from fpgasec.search.general.reading import Cases, read
 from fpgasec.search.incumbent import Working
@@ -44,20 +44,20 @@ def list_operators(task: Task) -> Working["Operators"]:
             operators += (Operator(first, cost, *each, fan if destinations else {}) for each in meanings)
         yield 3 + len(actions) // 4
     return Operators(
-        reading.vocabulary.copy(), [each for each in operators if each.cost < math.inf], task.goal
+        reading.vocabulary.copy(), [each for each in operators if each.cost < math.inf], task
     )
 
 
 class Operators:
-    def __init__(self, vocabulary: Vocabulary, operators: list[Operator], goal: Guard) -> None:
-        self.vocabulary, self.all = vocabulary, operators
+    def __init__(self, vocabulary: Vocabulary, operators: list[Operator], task: Task) -> None:
+        self.vocabulary, self.all, self.task = vocabulary, operators, task
         self.needed: set[int] = set()
         """The copies that matter to more than one part of a goal."""
         self.optional: set[int] = set()
         """The other copies, but for those that are taken at the start."""
         self.wants_nowhere = True
         """Whether wiping a copy can be of use."""
-        self._simplify_takes(vocabulary.clauses_of(goal))
+        self._simplify_takes(vocabulary.clauses_of(task.goal))
 
     def _simplify_takes(self, goal: tuple[Clause, ...]) -> None:
         """Find the needed copies, and let a take apply to a leaked copy where no plan would make it.

@@ -46,7 +46,7 @@ class Planner:
             return
         if survey := self._surveys.get(wanted):
             incumbent.prove(survey.bound)
-            steps = (yield from survey.plan().steps()) if survey.plan else []
+            steps = (yield from survey.plan().schedule()).steps if survey.plan else []
             attempt([step.action for step in steps])
             yield 100
         layer_of, unwanted = choose_layers(operators, wanted)
@@ -72,7 +72,7 @@ class Planner:
         if (bound := (yield from graph.bound(any_one, sends, math.inf))) == math.inf:
             self._surveys = dict.fromkeys(goals.values(), _Survey(bound))
             return
-        ends, maker = graph.relaxed_plan(math.inf)
+        ends, maker = graph.derivation(math.inf)
         (excess, _), (likely_excess, user) = graph.chains(with_guards=False), graph.chains(with_guards=True)
         rules, by_label = graph.relaxation.rules, defaultdict[int, list[int]](list)
         for number in likely_excess:

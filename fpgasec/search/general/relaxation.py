@@ -41,6 +41,7 @@ class Rule(NamedTuple):
 class Relaxation:
     def __init__(self, operators: Operators, layer_of: Mapping[int, int]) -> None:
         self.operators, self.vocabulary, self.layer_of = operators.all, operators.vocabulary, layer_of
+        self.task = operators.task
         self.rules: list[Rule] = []
         self.labels: list[Operator | None] = [None]
         self.arrivals: dict[int, set[int]] = {layer: set() for layer in sorted(set(layer_of.values()))}

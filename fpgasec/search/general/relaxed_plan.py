@@ -4,9 +4,8 @@ import math
 from collections.abc import Callable
 
 from fpgasec.search.general.graph import Graph
-from fpgasec.search.general.operators import Operator
 from fpgasec.search.general.relaxation import FREE, TRUE, Rule
-from fpgasec.search.general.schedule import schedule
+from fpgasec.search.general.schedule import Schedule, schedule
 from fpgasec.search.incumbent import Working
 
 
@@ -22,8 +21,13 @@ class RelaxedPlan:
     def cost(self, paid: frozenset[int] = frozenset()) -> float:
         return math.fsum(operator.cost for label, operator in self.operators.items() if label not in paid)
 
-    def steps(self) -> Working[list[Operator]]:
+    def schedule(self) -> Working[Schedule]:
         return schedule(self.relaxation, self.rules, self._ends)
+
+    def trimmed(self, paid: frozenset[int]) -> "RelaxedPlan":
+        """Without the steps that others can stand in for. The dearest go first."""
+        labels = sorted(self.operators, key=lambda label: (label in paid, -self.operators[label].cost))
+        return RelaxedPlan(self.graph, *self.graph.derivation_within(labels))
 
     def neighbourhood(self) -> list[int]:
         """The plan's sends, and all other rules for the atoms that it uses and for what those rules need."""

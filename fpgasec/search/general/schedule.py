@@ -7,6 +7,7 @@ last, and of those first the one that undoes least. What is undone while still n
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from fpgasec.mdp.layout import NOWHERE
 from fpgasec.search.general.conditions import Literal
@@ -37,31 +38,49 @@ class _Product:
         return any(not result & values for result, _ in cases)
 
 
-def schedule(relaxation: Relaxation, rules: Sequence[Rule], ends: Iterable[int]) -> Working[list[Operator]]:
+class Schedule(NamedTuple):
+    steps: list[Operator]
+    spoilers: list[int]
+    """The labels of the reloads that undid something which was still needed."""
+
+
+def schedule(relaxation: Relaxation, rules: Sequence[Rule], ends: Iterable[int]) -> Working[Schedule]:
     """The steps that derive the atoms in `ends`. In `rules`, each comes after those for its premises."""
     operators: dict[_Step, Operator] = {}
     products, sources = _products(relaxation, rules, operators)
     goals = [product for end in ends for product in sources[end]]
-    order: list[Operator] = []
-    while len(order) < _MOST_REPEATS * len(products):
+    task, made = relaxation.task, Schedule([], [])
+    state, played = task.start, 0
+
+    def is_ready(product: _Product) -> bool:
+        """A copy can be taken or sent by whichever module is there, not just by the plan's."""
+        missing = [need for need in product.needs if not need.is_there]
+        return not missing or (
+            product.literal is None
+            and all(need.literal for need in missing)
+            and task.applies(operators[product.step].action, state)
+        )
+
+    while len(made.steps) < _MOST_REPEATS * len(products):
         yield len(products)
-        wanted = _wanted(goals)
+        for step in made.steps[played:]:
+            state = task.mdp.successor(state, step.action) if task.applies(step.action, state) else state
+        wanted, played = _wanted(goals), len(made.steps)
         by_step: defaultdict[_Step, list[_Product]] = defaultdict(list)
         for product in products:
             if product in wanted and not product.is_there and product.step:
                 by_step[product.step].append(product)
-        count = len(order)
         for step, group in by_step.items():
             if not _is_reload(operators[step]) and all(map(_is_ready, group)):
-                order.append(operators[step])
+                made.steps.append(operators[step])
                 for product in group:
                     product.is_there = True
-        if len(order) > count:
+        if len(made.steps) > played:
             continue
         in_use = [product for product in products if product.is_there and product in wanted]
         harm: dict[_Step, float] = {}
         for step, group in by_step.items():
-            if any(map(_is_ready, group)):
+            if any(map(is_ready, group)):
                 operator = operators[step]
                 harm[step] = (
                     sum(each.is_undone_by(operator) for each in in_use) if _is_reload(operator) else 0.5
@@ -69,14 +88,15 @@ def schedule(relaxation: Relaxation, rules: Sequence[Rule], ends: Iterable[int])
                 yield len(in_use) // 2
         if not harm:
             break
-        step = min(harm, key=lambda step: harm[step] + 0.7 * (not all(map(_is_ready, by_step[step]))))
-        ready = list(filter(_is_ready, by_step[step]))
-        order.append(operators[step])
+        step = min(harm, key=lambda step: harm[step] + 0.7 * (not all(map(is_ready, by_step[step]))))
+        ready = list(filter(is_ready, by_step[step]))
+        made.steps.append(operators[step])
+        made.spoilers.extend(step[:1] if harm[step] >= 1 and step[0] > 0 else ())
         for product in products if _is_reload(operators[step]) else ():
             product.is_there &= not product.is_undone_by(operators[step])
         for product in ready:
             product.is_there = True
-    return order
+    return made
 
 
 def _is_reload(operator: Operator) -> bool:
