@@ -17,6 +17,7 @@ from itertools import count
 from fpgasec.search.general.astar import BackwardSearch
 from fpgasec.search.general.conditions import Condition
 from fpgasec.search.general.graph import BYTES_A_RULE, Graph
+from fpgasec.search.general.keys import split_sends
 from fpgasec.search.general.regression import needed_steps
 from fpgasec.search.general.relaxation import FREE
 from fpgasec.search.general.relaxed_plan import RelaxedPlan
@@ -114,8 +115,8 @@ class LabelSearch:
             self._done = min(self._done, case.bound)
             return
         is_tight = (paid + plan.cost(case.paid)) * SAFE**2 <= case.bound
-        label = _widest_unpaid(plan, case) if is_tight else self._label_to_split_on(graph, bound)
-        case.graph = yield from self._shrunk(graph, graph.relevant_rules(self._aim - bound))
+        label = self._label_to_split_on(case, plan, is_tight)
+        case.graph = yield from self._shrunk(case, graph.relevant_rules(self._aim - bound))
         case.closed = case.closed.intersection(case.graph.local_label)
         if case.graph is not graph:
             self._done = min(self._done, self._rounded(self._aim))
@@ -127,26 +128,30 @@ class LabelSearch:
             return
         # A* is far quicker on the few rules that it needs to raise the bound a little.
         case.horizon = min(self._aim, case.bound + max(3 * (case.bound - bound), FIRST_HORIZON * bound))
-        near = yield from self._shrunk(case.graph, graph.relevant_rules(case.horizon - bound))
+        near = yield from self._shrunk(case, graph.relevant_rules(case.horizon - bound))
         case.horizon = case.horizon if near is not case.graph else math.inf
         floor = case.bound if near.local_label.keys() >= case.paid else math.inf
         closed = dict.fromkeys(case.closed, math.inf)
         case.search = BackwardSearch(near, self.goal, self.attempt, closed, case.paid, floor)
         heapq.heappush(self._open, case)
 
-    def _label_to_split_on(self, graph: Graph, bound: float) -> int:
+    def _label_to_split_on(self, case: _Case, plan: RelaxedPlan, is_tight: bool) -> int:
         """The label that gave most to the bound, or FREE to leave the case to A*.
 
-        A* is quicker where only cheap labels are in doubt and the goal is small.
+        Once the plan meets the bound, that is one which the plan does without, since ruling it out shrinks the
+        graph. A* is quicker where only cheap labels are in doubt and the goal is small.
         """
-        operator = graph.relaxation.labels[label := graph.most_used_label()]
-        is_cheap = operator is None or operator.cost < CHEAP * bound
-        return FREE if is_cheap and len(self.goal.parts) <= FEW_PARTS else label
+        is_small = len(self.goal.parts) <= FEW_PARTS
+        if is_tight and ((label := _widest_unpaid(plan, case)) or is_small):
+            return label
+        label, given = case.graph.most_used_label(plan.operators if is_tight else ())
+        return FREE if given < CHEAP * case.bound and (is_small or is_tight) else label
 
-    def _shrunk(self, graph: Graph, rules: list[int]) -> Working[Graph]:
+    def _shrunk(self, case: _Case, rules: list[int]) -> Working[Graph]:
+        graph = case.graph
         yield len(graph) // 10 + len(rules) // 5
         if len(rules) < WORTH_SHRINKING * len(graph):
-            graph = Graph(graph.relaxation, rules)
+            graph = Graph(graph.relaxation, split_sends(graph.relaxation, rules, case.paid))
             self._graphs.add(graph)
             yield graph.build_work
         return graph

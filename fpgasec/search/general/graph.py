@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from itertools import accumulate, chain
+from operator import itemgetter
 from types import SimpleNamespace
 from typing import Any
 
@@ -159,11 +160,11 @@ class Graph:
         premises = rules.premises[rules.first_premise[local_rule] : rules.first_premise[local_rule + 1]]
         return float(max(space.first_depth[atom] for atom in premises) + space.cost[rules.label[local_rule]])
 
-    def most_used_label(self) -> int:
-        """The label that gave most of its cost to the bound."""
-        pairs = zip(_listed(self._space.cost), _listed(self._space.residual), strict=True)
-        given = [cost - residual if cost < math.inf else 0.0 for cost, residual in pairs]
-        return self.labels[given.index(max(given))]
+    def most_used_label(self, but: Collection[int]) -> tuple[int, float]:
+        """The label that gave most of its cost to the bound, and how much."""
+        columns = zip(self.labels, self._space.cost, self._space.residual, strict=True)
+        given = {label: cost - left for label, cost, left in columns if cost < math.inf and label not in but}
+        return max(given.items(), key=itemgetter(1))
 
     def derivation(self, slack: float = 0.0, sharing: bool = False, avoiding: Collection[int] = ()) -> Derivation:
         """A cheap one within the slack, which has labels in `avoiding` only if it must.

@@ -55,6 +55,8 @@ class Operators:
         """The copies that matter to more than one part of a goal."""
         self.optional: set[int] = set()
         """The other copies, but for those that are taken at the start."""
+        self.keys: set[int] = set()
+        """The needed copies that are wanted nowhere but leaked."""
         self.wants_nowhere = True
         """Whether wiping a copy can be of use."""
         self._simplify_takes(vocabulary.clauses_of(task.goal))
@@ -93,6 +95,7 @@ class Operators:
         self.optional = set(copies) - taken - self.needed
         asked += aimed
         wanted_inside = self.needed.intersection(each for each, values in asked if not values >> LEAKED & 1)
+        self.keys = self.needed - wanted_inside
         self.wants_nowhere = any(each in copies and values >> NOWHERE & 1 for each, values in asked)
         for operator, literal in takes:
             if literal[0] not in wanted_inside:

@@ -13,9 +13,9 @@ The rules of one operator share a *label*, which is paid for once. Three things 
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from fpgasec.mdp.layout import FIRST_SLOT_PLACE, NOWHERE, place_of
+from fpgasec.mdp.layout import FIRST_SLOT_PLACE, LEAKED, NOWHERE, place_of
 from fpgasec.mdp.variables import Fact
 from fpgasec.search.general.conditions import Condition, Literal, Part, members
 from fpgasec.search.general.operators import Operator, Operators
@@ -36,6 +36,8 @@ class Rule(NamedTuple):
     """In a rule that moves a copy, the premise that says where it was."""
     place: int = NO_PLACE
     """Where it puts the copy, unless that is a hub."""
+    layer: int | None = None
+    """Whose copy it moves, if it is a send."""
 
 
 class Relaxation:
@@ -62,6 +64,10 @@ class Relaxation:
         """By the place of each slot that is wiped with every change, the slot's values for each module."""
         self._taken_with: defaultdict[tuple[int, int], dict[int, int]] = defaultdict(dict)
         """By layer and place, each module that a copy can be taken with, and the atom for that."""
+        self._twins: dict[tuple[int, int], int] = {}
+        self._twin_labels: dict[tuple[int, int], int] = {}
+        self.keys = {copy: self._at(copy, LEAKED) for copy in sorted(operators.keys)}
+        """By key, the atom for its leak."""
 
     def build(self) -> Working[None]:
         for copy, layer in self.layer_of.items():
@@ -96,6 +102,16 @@ class Relaxation:
                 start = self._start[layer]
             found.update(dict.fromkeys([TRUE, *atoms] if values & start else atoms))
         return list(found)
+
+    def early_twin(self, number: int, key: int) -> int:
+        """The same rule, with a label that stands for the uses of its send until the key is leaked."""
+        if (number, key) not in self._twins:
+            rule = self.rules[number]
+            if (rule.label, key) not in self._twin_labels:
+                self._twin_labels[rule.label, key] = self._new_label(self.labels[rule.label])
+            self._twins[number, key] = len(self.rules)
+            self.rules.append(rule._replace(label=self._twin_labels[rule.label, key]))
+        return self._twins[number, key]
 
     def _survey(self) -> None:
         vocabulary = self.vocabulary
@@ -143,10 +159,10 @@ class Relaxation:
                     self.literal_of.setdefault(premises[-1], each)
         return premises
 
-    def _add_rule(self, premises: list[int], *fields: int) -> None:
+    def _add_rule(self, premises: list[int], *fields: Any) -> None:
         self.rules.append(Rule(tuple(sorted(set(premises) - {TRUE})) or (TRUE,), *fields))
 
-    def _new_label(self, operator: Operator) -> int:
+    def _new_label(self, operator: Operator | None) -> int:
         self.labels.append(operator)
         return len(self.labels) - 1
 
@@ -176,12 +192,12 @@ class Relaxation:
             for module, premises in self._senders(operator, origin):
                 label = self._new_label(operator) if operator.fan or not label else label
                 for layer in self.arrivals:
-                    copy = self._sent_by(layer, origin, module)
+                    copy, sent = self._sent_by(layer, origin, module), layer if operator.fan else None
                     if len(places) > 2:
-                        self._add_rule([*premises, copy], self._hub(layer, [origin, *places]), label, copy)
+                        self._add_rule([*premises, copy], self._hub(layer, [origin, *places]), label, copy, NO_PLACE, sent)
                         continue
                     for place in places:
-                        self._add_rule([*premises, copy], self._at(layer, place), label, copy, place)
+                        self._add_rule([*premises, copy], self._at(layer, place), label, copy, place, sent)
 
     def _senders(self, operator: Operator, origin: int) -> Iterator[tuple[int, list[int]]]:
         """Each module that can be loaded in the origin when the operator applies, and the premises then."""
