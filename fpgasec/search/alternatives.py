@@ -3,8 +3,8 @@
 Such an attack lacks some action of each earlier one. So the search is best-first over sets of banned actions.
 A set whose cheapest attack includes an earlier attack is replaced by one larger set for each action of that
 attack. Every allowed attack avoids at least one set in the queue, and banning more never makes an attack
-cheaper, so the first allowed attack to reach the head of the queue is the cheapest. A set waits under its
-parent's cost, and is searched only if it gets to the head.
+cheaper, so the first allowed attack to reach the head of the queue is the cheapest. A set waits under the
+highest cost that is known for a part of it, and is searched only if it gets to the head.
 
 Actions that differ only by a like region or an instance count as one throughout, and are banned together.
 """
@@ -39,7 +39,7 @@ class _Entry:
     arrival: int
     banned: frozenset[int] = field(compare=False)
     attack: Attack = field(compare=False)
-    """The set's own cheapest attack or, while it is waiting, its parent's."""
+    """The set's own cheapest attack or, while it is waiting, that of a part of it."""
 
 
 def rank_attacks(task: Task, cheapest: Outcome, alternatives: int, limits: Limits) -> Ranking:
@@ -67,6 +67,11 @@ def _in_order(attacks: list[Attack], likeness: Sequence[int]) -> list[Attack]:
     return kept
 
 
+def _rounded(attack: Attack) -> float:
+    """Its cost, such that equal sums tie. Among ties, a set that is already searched goes first."""
+    return float(f"{attack.cost:.12g}")
+
+
 def _used(attack: Attack, likeness: Sequence[int]) -> frozenset[int]:
     return frozenset(likeness[action] for action in attack.actions)
 
@@ -85,15 +90,18 @@ class _Queue:
         self.push(frozenset(), cheapest.attack, waiting=False)
 
     def push(self, banned: frozenset[int], attack: Attack, waiting: bool) -> None:
-        # Rounding lets equal sums tie, and among ties a set that is already searched goes first.
-        cost = float(f"{attack.cost:.12g}")
-        heapq.heappush(self.entries, _Entry(cost, waiting, next(self.arrivals), banned, attack))
+        heapq.heappush(self.entries, _Entry(_rounded(attack), waiting, next(self.arrivals), banned, attack))
 
     def next_attack(self) -> Attack | None:
         while self.entries:
             entry = heapq.heappop(self.entries)
             if entry.waiting:
-                if found := self.search(entry.banned, entry.attack.cost):
+                parts = (
+                    known.attack for fewer, known in self.settled if fewer <= entry.banned and known.attack
+                )
+                if _rounded(dearest := max([entry.attack, *parts], key=_rounded)) > entry.cost:
+                    self.push(entry.banned, dearest, waiting=True)
+                elif found := self.search(entry.banned, entry.attack.cost):
                     self.push(entry.banned, found, waiting=False)
                 continue
             used = _used(entry.attack, self.likeness)

@@ -14,7 +14,8 @@ from fpgasec.search.tiers import Group
 _GROUPS: dict[Group, tuple[str, ...]] = {
     "general": (
         "general.lmcut:lm_cut",
-        "general.derivations:choose_makers", "general.derivations:drop_needless",
+        "general.derivations:choose_makers",
+        "general.derivations:drop_needless",
         "general.derivations:list_relevant",
     ),
     "anneal": ("fabric.anneal.moves:anneal",),

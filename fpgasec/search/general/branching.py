@@ -51,6 +51,15 @@ class _Case:
     horizon: float = field(default=0.0, compare=False)
     """Once A* has begun, the cost below which its graph has all the case's attacks."""
 
+    @property
+    def outlay(self) -> float:
+        """What the paid labels cost."""
+        labels = self.graph.relaxation.labels
+        return math.fsum(operator.cost for label in self.paid if (operator := labels[label]))
+
+    def is_met_by(self, plan: RelaxedPlan) -> bool:
+        return (self.outlay + plan.cost(self.paid)) * SAFE**2 <= self.bound
+
 
 class LabelSearch:
     def __init__(
@@ -102,20 +111,18 @@ class LabelSearch:
         return cases + BYTES_A_RULE * sum(map(len, self._graphs)) + 1000 * len(self._tried)
 
     def _refine(self, case: _Case) -> Working[None]:
-        graph, labels = case.graph, case.graph.relaxation.labels
-        paid = math.fsum(operator.cost for label in case.paid if (operator := labels[label]))
+        graph, paid = case.graph, case.outlay
         costs = dict.fromkeys(case.closed, math.inf) | dict.fromkeys(case.paid, 0.0)
         bound = paid + (yield from graph.bound(self.goal, costs, self._aim - paid))
         case.bound = max(case.bound, self._rounded(bound))
         if case.bound < self.incumbent.aim:
             self._report(case.bound)
-            plan = yield from self._plan(case, paid, ())
-            yield from self._try(case, paid, plan)
+            plan = yield from self._plan(case, ())
+            yield from self._try(case, plan)
         if case.bound >= self.incumbent.aim:
             self._done = min(self._done, case.bound)
             return
-        is_tight = (paid + plan.cost(case.paid)) * SAFE**2 <= case.bound
-        label = self._label_to_split_on(case, plan, is_tight)
+        label = self._label_to_split_on(case, plan)
         case.graph = yield from self._shrunk(case, graph.relevant_rules(self._aim - bound))
         case.closed = case.closed.intersection(case.graph.local_label)
         if case.graph is not graph:
@@ -125,8 +132,11 @@ class LabelSearch:
         if label and not case.horizon:
             heapq.heappush(self._open, replace(case, age=next(self._ages), closed=case.closed | {label}))
             heapq.heappush(self._open, replace(case, age=next(self._ages), paid=case.paid | {label}))
-            return
-        # A* is far quicker on the few rules that it needs to raise the bound a little.
+        else:
+            yield from self._begin_search(case, graph, bound)
+
+    def _begin_search(self, case: _Case, graph: Graph, bound: float) -> Working[None]:
+        """Give the case to A*, which is far quicker on the few rules that it needs to raise the bound a little."""
         case.horizon = min(self._aim, case.bound + max(3 * (case.bound - bound), FIRST_HORIZON * bound))
         near = yield from self._shrunk(case, graph.relevant_rules(case.horizon - bound))
         case.horizon = case.horizon if near is not case.graph else math.inf
@@ -135,13 +145,13 @@ class LabelSearch:
         case.search = BackwardSearch(near, self.goal, self.attempt, closed, case.paid, floor)
         heapq.heappush(self._open, case)
 
-    def _label_to_split_on(self, case: _Case, plan: RelaxedPlan, is_tight: bool) -> int:
+    def _label_to_split_on(self, case: _Case, plan: RelaxedPlan) -> int:
         """The label that gave most to the bound, or FREE to leave the case to A*.
 
         Once the plan meets the bound, that is one which the plan does without, since ruling it out shrinks the
         graph. A* is quicker where only cheap labels are in doubt and the goal is small.
         """
-        is_small = len(self.goal.parts) <= FEW_PARTS
+        is_small, is_tight = len(self.goal.parts) <= FEW_PARTS, case.is_met_by(plan)
         if is_tight and ((label := _widest_unpaid(plan, case)) or is_small):
             return label
         label, given = case.graph.most_used_label(plan.operators if is_tight else ())
@@ -156,20 +166,19 @@ class LabelSearch:
             yield graph.build_work
         return graph
 
-    def _plan(self, case: _Case, paid: float, avoiding: Collection[int]) -> Working[RelaxedPlan]:
+    def _plan(self, case: _Case, avoiding: Collection[int]) -> Working[RelaxedPlan]:
         """A relaxed plan after the case's bound. Unless it meets that, more is done to make it cheap."""
         graph, slack = case.graph, math.inf if avoiding else 0.0
         plan = RelaxedPlan(graph, *graph.derivation(slack, avoiding=avoiding))
-        is_loose = lambda: (paid + plan.cost(case.paid)) * SAFE**2 > case.bound
-        if is_loose() and 0 < (len(self.goal.parts) - 1) * len(graph) < MOST_SHARING:
+        if not case.is_met_by(plan) and 0 < (len(self.goal.parts) - 1) * len(graph) < MOST_SHARING:
             shared = RelaxedPlan(graph, *graph.derivation(slack, sharing=True, avoiding=avoiding))
             plan = min(plan, shared, key=lambda each: each.cost(case.paid))
-        if is_loose() and len(plan.operators) * len(graph) < 2 * MOST_SHARING:
+        if not case.is_met_by(plan) and len(plan.operators) * len(graph) < 2 * MOST_SHARING:
             plan = plan.trimmed(case.paid)
         yield 20 + 3 * len(plan.rules)
         return plan
 
-    def _try(self, case: _Case, paid: float, plan: RelaxedPlan) -> Working[None]:
+    def _try(self, case: _Case, plan: RelaxedPlan) -> Working[None]:
         """Make an attack of the plan: by ordering its steps, or by a short greedy search around it."""
         incumbent, cost = self.incumbent, plan.cost()
         if cost >= incumbent.aim or frozenset(plan.operators) in self._tried:
@@ -188,7 +197,7 @@ class LabelSearch:
             if incumbent.cost * SAFE <= cost or avoiding.issuperset(spoilers):
                 break
             avoiding.update(spoilers)
-            other = yield from self._plan(case, paid, avoiding)
+            other = yield from self._plan(case, avoiding)
             if other.cost() >= incumbent.aim or frozenset(other.operators) in self._tried:
                 break
         if incumbent.cost * SAFE > cost and self._may_repair:

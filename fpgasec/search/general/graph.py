@@ -23,7 +23,11 @@ EARLY_STEPS = 2_000_000
 LONGEST_SLICE = 300_000
 BYTES_A_RULE = 700
 _PLAIN = SimpleNamespace(
-    lm_cut=lm_cut, choose_makers=choose_makers, drop_needless=drop_needless, list_relevant=list_relevant, pack=lambda columns: columns
+    lm_cut=lm_cut,
+    choose_makers=choose_makers,
+    drop_needless=drop_needless,
+    list_relevant=list_relevant,
+    pack=lambda columns: columns,
 )
 
 Derivation = tuple[list[int], Callable[[int], int]]
@@ -166,7 +170,9 @@ class Graph:
         given = {label: cost - left for label, cost, left in columns if cost < math.inf and label not in but}
         return max(given.items(), key=itemgetter(1))
 
-    def derivation(self, slack: float = 0.0, sharing: bool = False, avoiding: Collection[int] = ()) -> Derivation:
+    def derivation(
+        self, slack: float = 0.0, sharing: bool = False, avoiding: Collection[int] = ()
+    ) -> Derivation:
         """A cheap one within the slack, which has labels in `avoiding` only if it must.
 
         With `sharing`, each part builds on those before it. That is slower, and often cheaper.

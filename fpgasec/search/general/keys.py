@@ -17,7 +17,9 @@ def split_sends(relaxation: Relaxation, numbers: list[int], paid: Collection[int
         own = {rules[number].label for number in numbers if rules[number].layer == key}.difference(paid)
         if not own:
             continue
-        sends = [number for number in numbers if rules[number].label in own and rules[number].layer is not None]
+        sends = [
+            number for number in numbers if rules[number].label in own and rules[number].layer is not None
+        ]
         early = _derived_without(relaxation, numbers, leaked)
         late = {number for number in sends if not early.issuperset(rules[number].premises)}
         twice = {rules[number].label for number in late if rules[number].layer != key}

@@ -43,9 +43,7 @@ def list_operators(task: Task) -> Working["Operators"]:
             first = next(iter(fan.values()))
             operators += (Operator(first, cost, *each, fan if destinations else {}) for each in meanings)
         yield 3 + len(actions) // 4
-    return Operators(
-        reading.vocabulary.copy(), [each for each in operators if each.cost < math.inf], task
-    )
+    return Operators(reading.vocabulary.copy(), [each for each in operators if each.cost < math.inf], task)
 
 
 class Operators:

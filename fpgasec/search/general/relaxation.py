@@ -194,7 +194,14 @@ class Relaxation:
                 for layer in self.arrivals:
                     copy, sent = self._sent_by(layer, origin, module), layer if operator.fan else None
                     if len(places) > 2:
-                        self._add_rule([*premises, copy], self._hub(layer, [origin, *places]), label, copy, NO_PLACE, sent)
+                        self._add_rule(
+                            [*premises, copy],
+                            self._hub(layer, [origin, *places]),
+                            label,
+                            copy,
+                            NO_PLACE,
+                            sent,
+                        )
                         continue
                     for place in places:
                         self._add_rule([*premises, copy], self._at(layer, place), label, copy, place, sent)

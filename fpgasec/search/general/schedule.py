@@ -56,7 +56,8 @@ def schedule(relaxation: Relaxation, rules: Sequence[Rule], ends: Iterable[int])
         """A copy can be taken or sent by whichever module is there, not just by the plan's."""
         missing = [need for need in product.needs if not need.is_there]
         return not missing or (
-            product.literal is None
+            product.step is not None
+            and product.literal is None
             and all(need.literal for need in missing)
             and task.applies(operators[product.step].action, state)
         )
