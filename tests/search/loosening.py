@@ -180,6 +180,12 @@ LOOSENINGS = {
         "range(rules.first_labelled[label + 1] - 1,",
         "general",
     ),
+    "key_wanted_inside": Loosening(
+        "general.operators:Operators._simplify_takes", "self.needed - wanted_inside", "self.needed", "general"
+    ),
+    "send_before_a_key": Loosening(
+        "general.keys:split_sends", "moved - late", "n for n in moved if rules[n].layer == key", "general"
+    ),
     "chain_without_guards": Loosening(
         "general.planner:Planner.survey_secrets", "with_guards=False", "with_guards=True", "survey"
     ),

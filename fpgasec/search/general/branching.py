@@ -136,7 +136,7 @@ class LabelSearch:
             yield from self._begin_search(case, graph, bound)
 
     def _begin_search(self, case: _Case, graph: Graph, bound: float) -> Working[None]:
-        """Give the case to A*, which is far quicker on the few rules that it needs to raise the bound a little."""
+        """Give the case to A*, on just the rules that it needs to raise the bound a little."""
         case.horizon = min(self._aim, case.bound + max(3 * (case.bound - bound), FIRST_HORIZON * bound))
         near = yield from self._shrunk(case, graph.relevant_rules(case.horizon - bound))
         case.horizon = case.horizon if near is not case.graph else math.inf
@@ -148,8 +148,8 @@ class LabelSearch:
     def _label_to_split_on(self, case: _Case, plan: RelaxedPlan) -> int:
         """The label that gave most to the bound, or FREE to leave the case to A*.
 
-        Once the plan meets the bound, that is one which the plan does without, since ruling it out shrinks the
-        graph. A* is quicker where only cheap labels are in doubt and the goal is small.
+        Once the plan meets the bound, that is one which the plan does without, since ruling it out shrinks
+        the graph. A* is quicker where only cheap labels are in doubt and the goal is small.
         """
         is_small, is_tight = len(self.goal.parts) <= FEW_PARTS, case.is_met_by(plan)
         if is_tight and ((label := _widest_unpaid(plan, case)) or is_small):

@@ -1,7 +1,7 @@
 """Tells apart the sends before and after a key is leaked, which the relaxation would pay for only once.
 
 A *key* is a secret that some guard wants leaked, and that nothing wants anywhere else. All its sends come
-before its leak. A send that cannot be derived without that leak comes after, and so is another use of the action.
+before its leak. A send that cannot be derived without that leak comes after, so it is a second use.
 """
 
 from collections import defaultdict

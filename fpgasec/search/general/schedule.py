@@ -1,7 +1,8 @@
 """Puts the steps of a relaxed plan in an order that is likely to be an attack. Only replay can tell.
 
-A step waits until all its rules are ready, so that copies share a send and bitstreams a reload. Reloads go
-last, and of those first the one that undoes least. What is undone while still needed is done again.
+A step waits until all its rules are ready, so that copies share a send and bitstreams a reload; but a
+key waits for no other copy. Reloads go last, and of those first the one that undoes least, then the widest.
+What is undone while still needed is done again.
 """
 
 from collections import defaultdict
@@ -9,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from fpgasec.mdp.layout import NOWHERE
+from fpgasec.mdp.layout import LEAKED, NOWHERE
 from fpgasec.search.general.conditions import Literal
 from fpgasec.search.general.operators import Operator
 from fpgasec.search.general.relaxation import FREE, NO_PLACE, TRUE, Relaxation, Rule
@@ -29,6 +30,8 @@ class _Product:
     literal: Literal | None = None
     place: int = NO_PLACE
     is_there: bool = False
+    leaks_to_come: int = 0
+    """How many leaks, each of which some guard waits for, lie between it and the goal at most."""
 
     def is_undone_by(self, operator: Operator) -> bool:
         if self.literal is None:
@@ -49,6 +52,9 @@ def schedule(relaxation: Relaxation, rules: Sequence[Rule], ends: Iterable[int])
     operators: dict[_Step, Operator] = {}
     products, sources = _products(relaxation, rules, operators)
     goals = [product for end in ends for product in sources[end]]
+    for product in reversed(products):
+        for need in product.needs:
+            need.leaks_to_come = max(need.leaks_to_come, product.leaks_to_come + (need.place == LEAKED))
     task, made = relaxation.task, Schedule([], [])
     state, played = task.start, 0
 
@@ -64,17 +70,20 @@ def schedule(relaxation: Relaxation, rules: Sequence[Rule], ends: Iterable[int])
 
     while len(made.steps) < _MOST_REPEATS * len(products):
         yield len(products)
-        for step in made.steps[played:]:
-            state = task.mdp.successor(state, step.action) if task.applies(step.action, state) else state
+        for action in (each.action for each in made.steps[played:]):
+            state = task.mdp.successor(state, action) if task.applies(action, state) else state
         wanted, played = _wanted(goals), len(made.steps)
         by_step: defaultdict[_Step, list[_Product]] = defaultdict(list)
         for product in products:
             if product in wanted and not product.is_there and product.step:
                 by_step[product.step].append(product)
         for step, group in by_step.items():
-            if not _is_reload(operators[step]) and all(map(_is_ready, group)):
+            soonest = max(product.leaks_to_come for product in group)
+            if not _is_reload(operators[step]) and all(
+                _is_ready(product) for product in group if product.leaks_to_come == soonest
+            ):
                 made.steps.append(operators[step])
-                for product in group:
+                for product in filter(_is_ready, group):
                     product.is_there = True
         if len(made.steps) > played:
             continue
@@ -89,7 +98,13 @@ def schedule(relaxation: Relaxation, rules: Sequence[Rule], ends: Iterable[int])
                 yield len(in_use) // 2
         if not harm:
             break
-        step = min(harm, key=lambda step: harm[step] + 0.7 * (not all(map(is_ready, by_step[step]))))
+        step = min(
+            harm,
+            key=lambda step: (
+                harm[step] + 0.7 * (not all(map(is_ready, by_step[step]))),
+                -len(operators[step].assigns),
+            ),
+        )
         ready = list(filter(is_ready, by_step[step]))
         made.steps.append(operators[step])
         made.spoilers.extend(step[:1] if harm[step] >= 1 and step[0] > 0 else ())
