@@ -17,6 +17,7 @@ from functools import partial
 from tests.families import FAMILIES
 from tests.oracle import TooLarge
 from tests.search import changed_tables, soundness
+from tests.search.keyed_designs import keyed_design
 from tests.verdicts import check_solve
 
 Checks = Iterator[tuple[int, list[Callable[[], object]]]]
@@ -55,6 +56,11 @@ def tables(seed: int) -> Checks:
     )
 
 
+def keys(seed: int) -> Checks:
+    [task] = soundness.tasks_of(keyed_design(random.Random(seed)))
+    yield 1, [partial(soundness.check_general, task, changed_tables.dijkstra(task, 20_000))]
+
+
 def explorer(seed: int) -> Checks:
     text = soundness.generated_design(random.Random(seed), [(3, 2), (3, 3), (4, 2)])
     for task, truth in soundness.solved_by_explorer(text):
@@ -77,6 +83,7 @@ HUNTS = {
     "solve": solve,
     "changed-tables": tables,
     "methods": methods,
+    "keys": keys,
     "against-a-star": explorer,
     "bound-against-annealing": annealer,
 }

@@ -7,7 +7,7 @@ import textwrap
 from dataclasses import replace
 from typing import NamedTuple
 
-from fpgasec.mdp.layout import NOWHERE
+from fpgasec.mdp.layout import LEAKED, NOWHERE
 from fpgasec.mdp.table import Guard
 from fpgasec.mdp.variables import Fact
 from fpgasec.search.cheapest import find_cheapest
@@ -16,6 +16,8 @@ from fpgasec.search.fabric.exhaustive import Explorer
 from fpgasec.search.fabric.problem import reduced
 from fpgasec.search.fabric.recogniser import recognise
 from fpgasec.search.general import reading
+from fpgasec.search.general.graph import Graph
+from fpgasec.search.general.keys import split_sends
 from fpgasec.search.general.planner import Planner
 from fpgasec.search.incumbent import finish
 from fpgasec.search.outcome import Limits
@@ -69,6 +71,21 @@ def _survey_bound(task, _):
     return find_cheapest(task, Limits(work=0), planner=planner).lower_bound if is_one_secret else 0.0
 
 
+def _bound_with_split_sends(task, _):
+    graph, goal = soundness.graph_and_goal(task)
+    split = Graph(graph.relaxation, split_sends(graph.relaxation, list(graph.rule_numbers), ()))
+    return finish(split.bound(goal, {}, math.inf))
+
+
+def _retaking_a_key(task):
+    """The first secret can be taken again once it is leaked, and must end where the goal's does."""
+    key, [wanted] = task.mdp.layout.copy[0], task.goal.facts
+    untaken = (Fact(key, LEAKED, equal=False),)
+    guards = [guard._replace(clauses=tuple(set(guard.clauses) - {untaken})) for guard in task.guards]
+    changed = changed_tables.with_table(task, guards, task.mdp.effects)
+    return replace(changed, goal=Guard.of(wanted, Fact(key, wanted.value)))
+
+
 def _leaving_copies(task):
     effects = [effect._replace(moves=()) if effect.mirrors else effect for effect in task.mdp.effects]
     return changed_tables.with_table(task, task.guards, effects)
@@ -87,6 +104,7 @@ _BOUNDS = {
     "prover": _fabric_bound(lambda *arguments: Prover(*arguments).prove()),
     "general": lambda task, known_cost: soundness.general_outcome(task, 150_000, known_cost).bound,
     "survey": _survey_bound,
+    "keys": _bound_with_split_sends,
 }
 _PROBLEM, _WHOLE, _READER = "fabric.problem:", "fabric.bound.whole:", "fabric.recogniser:_Reader."
 _COUNTING, _EXPLORER = "fabric.bound.counting:CountingProgram.", "fabric.exhaustive:Explorer."
@@ -169,7 +187,7 @@ LOOSENINGS = {
         "general",
     ),
     "horizon": Loosening(
-        "general.branching:LabelSearch._refine", "near is not case.graph", "False", "general"
+        "general.branching:LabelSearch._begin_search", "near is not case.graph", "False", "general"
     ),
     "first_move": Loosening(
         "general.graph:Graph._part", " and relaxation.arrivals[layer].issuperset(atoms)", "", "general"
@@ -181,10 +199,14 @@ LOOSENINGS = {
         "general",
     ),
     "key_wanted_inside": Loosening(
-        "general.operators:Operators._simplify_takes", "self.needed - wanted_inside", "self.needed", "general"
+        "general.operators:Operators._simplify_takes",
+        "self.needed - wanted_inside",
+        "self.needed",
+        "keys",
+        _retaking_a_key,
     ),
     "send_before_a_key": Loosening(
-        "general.keys:split_sends", "moved - late", "n for n in moved if rules[n].layer == key", "general"
+        "general.keys:split_sends", "moved - late", "n for n in moved if rules[n].layer == key", "keys"
     ),
     "chain_without_guards": Loosening(
         "general.planner:Planner.survey_secrets", "with_guards=False", "with_guards=True", "survey"

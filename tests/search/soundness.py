@@ -15,7 +15,10 @@ from fpgasec.search.fabric.exhaustive import Explorer
 from fpgasec.search.fabric.hints import FabricIncumbent
 from fpgasec.search.fabric.problem import reduced
 from fpgasec.search.fabric.recogniser import Fit, recognise
-from fpgasec.search.general.planner import Planner
+from fpgasec.search.general.graph import Graph
+from fpgasec.search.general.operators import list_operators
+from fpgasec.search.general.planner import Planner, choose_layers
+from fpgasec.search.general.relaxation import Relaxation
 from fpgasec.search.incumbent import CostUnit, Incumbent, finish
 from fpgasec.search.outcome import Limits
 from fpgasec.search.referee import Referee
@@ -91,6 +94,17 @@ def check_search(task, oracle, truth):
     if outcome.attack:
         names = [task.mdp.design.actions[action].name for action in outcome.attack.actions]
         assert oracle.replay(names) == pytest.approx(truth, rel=1e-9)
+
+
+def graph_and_goal(task):
+    """The graph has only the rules that lie on some chain to the goal."""
+    operators = finish(list_operators(task))
+    goal = operators.vocabulary.condition(task.goal.clauses)
+    relaxation = Relaxation(operators, choose_layers(operators, goal)[0])
+    finish(relaxation.build())
+    whole = Graph(relaxation, range(len(relaxation.rules)))
+    finish(whole.bound(goal, {}, math.inf))
+    return Graph(relaxation, whole.relevant_rules(math.inf)), goal
 
 
 def general_outcome(task, most=math.inf, known_cost=math.inf):

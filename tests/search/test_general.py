@@ -1,29 +1,19 @@
 """Corners of the general search that random designs rarely reach."""
 
 import math
+import random
+
+import pytest
 
 from benchmarks.generate import generate
 from fpgasec.search.general import schedule
 from fpgasec.search.general.astar import BackwardSearch
-from fpgasec.search.general.graph import Graph
-from fpgasec.search.general.operators import list_operators
-from fpgasec.search.general.planner import Planner, choose_layers
-from fpgasec.search.general.relaxation import Relaxation
+from fpgasec.search.general.planner import Planner
 from fpgasec.search.incumbent import CostUnit, Incumbent, finish
 from fpgasec.search.referee import Referee
 from tests.search.changed_tables import dijkstra
-from tests.search.soundness import tasks_of
-
-
-def graph_and_goal(task):
-    """The graph has only the rules that lie on some chain to the goal."""
-    operators = finish(list_operators(task))
-    goal = operators.vocabulary.condition(task.goal.clauses)
-    relaxation = Relaxation(operators, choose_layers(operators, goal)[0])
-    finish(relaxation.build())
-    whole = Graph(relaxation, range(len(relaxation.rules)))
-    finish(whole.bound(goal, {}, math.inf))
-    return Graph(relaxation, whole.relevant_rules(math.inf)), goal
+from tests.search.keyed_designs import keyed_design
+from tests.search.soundness import check_general, graph_and_goal, tasks_of
 
 
 def cost_by_astar(task, graph, goal, owed=frozenset(), aim=math.inf):
@@ -69,3 +59,9 @@ def test_ordering_a_long_plan_can_be_cut_short(monkeypatch):
             break
     assert len(most) > 30
     assert max(most) < 2000
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_secrets_that_unlock_one_another(seed):
+    [task] = tasks_of(keyed_design(random.Random(seed)))
+    assert check_general(task, dijkstra(task, 20_000))
