@@ -76,12 +76,9 @@ class _Bodies:
         offers = {node.name: self.mitigation(node) for node in self.parsed.all(tree.Mitigation)}
         default = _Checked(self.default_scenario())
         checked = [self.with_ancestors(node, default) for node in self.parsed.all(tree.Scenario)]
-        design = replace(
-            self.hardware,
-            scenarios=tuple(self.done[node.name].scenario for node in self.nodes.values())
-            or (default.scenario,),
-            mitigations=tuple(offer for name, offer in offers.items() if name in self.names.declared),
-        )
+        scenarios = tuple(self.done[node.name].scenario for node in self.nodes.values())
+        mitigations = tuple(offer for name, offer in offers.items() if name in self.names.declared)
+        design = replace(self.hardware, scenarios=scenarios or (default.scenario,), mitigations=mitigations)
         if not checked:
             self.check_default_goal(default.scenario)
         sure = [each for each in checked if not each.lacks_rule] or [default]
