@@ -4,6 +4,7 @@ from random import Random
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec import Struct, structs
 
 from fpgasec.syntax.formatter import format_text
 from fpgasec.syntax.tokens import Token
@@ -42,7 +43,9 @@ def parsed(text):
 def shape(node):
     if isinstance(node, Token):
         return node.type, node.text
-    return (type(node), *map(shape, node)) if isinstance(node, tuple) else node
+    if isinstance(node, Struct):
+        return type(node), shape(structs.astuple(node))
+    return tuple(map(shape, node)) if isinstance(node, tuple) else node
 
 
 def respaced(text, gap):
