@@ -77,25 +77,18 @@ def learn_alone(space: Workspace) -> None:
 
 @lean_kernel
 def learn_together(first: Workspace, addresses: Words) -> None:
-    """Go round the runs at these addresses until one of them would stop if it were alone.
-
-    A prefetch holds the processor up until its page is found, and several in a row are found at once. So half
-    of the runs take their turns and then all ask for their next nodes, which arrive during the other half's.
-    """
-    half = len(addresses) // 2
-    start, end, going = 0, half, True
+    """Go round the runs at these addresses until one of them would stop if it were alone."""
+    going = True
     while going:
-        for position in range(start, end):
-            space = struct_at(first, addresses[_at(position)])
+        for address in addresses:
+            space = struct_at(first, address)
             run = space.status[0]
-            if _is_ordinary(space, _load(run)):
+            is_ordinary = _is_ordinary(space, _load(run))
+            if is_ordinary:
                 _store(run, _take_turn(space, _load(run)))
-            else:
+            if not is_ordinary or run.link & LOW == _UNKNOWN:
                 going &= _attend(space, waits=False)
-        for position in range(start, end):
-            space = struct_at(first, addresses[_at(position)])
-            fetch_node(space.words, space.status[0].link & LOW)
-        start, end = (0, half) if start else (half, len(addresses))
+            fetch_node(space.words, run.link & LOW)
     for address in addresses:
         _catch_up(struct_at(first, address).status[0])
 
@@ -220,7 +213,9 @@ def _find_successor(space: Workspace, waits: bool) -> bool:
         run.hashed = hash_of(space.state)
         prefetch(directory, run.hashed & len(directory) - 1)
     elif stage == _HASHED:
-        fetch_node(words, (directory[probe(directory, run.hashed, run.hashed)] & LOW) - 1)
+        likely = directory[probe(directory, run.hashed, run.hashed)] & LOW
+        fetch_node(words, likely - 1)
+        waits |= not likely  # A new state has no node to wait for.
     if stage != _FETCHED and not waits:
         run.link += 1
         return False
