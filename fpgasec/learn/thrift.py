@@ -7,11 +7,13 @@ secret, a single copy is of use, so none is taken while another is carried.
 """
 
 from fpgasec.learn.dynamics import Guards, available, carrying
+from fpgasec.learn.once import once
 from fpgasec.mdp.layout import FIRST_SLOT_PLACE, LEAKED, NOWHERE
 from fpgasec.mdp.table import Effect, Guard, Task
 from fpgasec.mdp.variables import Fact
 
 
+@once
 def thrifty(task: Task) -> Guards:
     """The actions and guards of a thrifty attacker, or all as they are where thrift might cost an attack."""
     layout, guards = task.mdp.layout, available(task)
@@ -33,6 +35,7 @@ def thrifty(task: Task) -> Guards:
     return tightened
 
 
+@once
 def thrift_is_safe(task: Task) -> bool:
     """Whether the table does nothing with copies that the argument for thrift leaves out."""
     return (

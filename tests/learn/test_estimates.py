@@ -55,7 +55,7 @@ def checked_optimum(task, rng):
         return None
     to_go, moves = explored
     for in_a_row in (False, True):
-        estimator, least = new_estimator(task, guards, in_a_row=in_a_row), {}
+        estimator, least = new_estimator(task, in_a_row=in_a_row), {}
         for state in rng.sample(list(to_go), len(to_go)) if rng.random() < 0.5 else to_go:
             if not task.is_goal(state):
                 least[state] = estimator(pack_state(task, state)) + estimator.slack
@@ -117,7 +117,7 @@ def test_what_knows_more_than_the_table_switches_off_where_the_table_differs():
         task = changed_at_random(task_of(random_design(rng, TINY).text), rng)
         if plain := costs_to_go(task, available(task)):
             assert checked_optimum(task, rng) == pytest.approx(plain[0][task.start])
-            seen[thrift_is_safe(task), new_estimator(task, thrifty(task)).kernel[0].__name__] += 1
+            seen[thrift_is_safe(task), new_estimator(task).kernel[0].__name__] += 1
     assert len(seen) == 3 and min(seen.values()) >= 15
 
 
@@ -146,4 +146,4 @@ def test_a_secret_that_only_a_need_asks_for_is_taken():
 @pytest.mark.parametrize("scenario", ["Uniform", "Secrets"])
 def test_the_ladder_has_a_topology(scenario):
     task = task_of(ladder("grid6x3"), scenario)
-    assert new_estimator(task, thrifty(task)).kernel[0] is estimate_by_distances
+    assert new_estimator(task).kernel[0] is estimate_by_distances

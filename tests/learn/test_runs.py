@@ -10,9 +10,10 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
+from fpgasec.learn.dynamics import pack_dynamics
 from fpgasec.learn.lengths import EpisodeLengths
 from fpgasec.learn.run import Job
-from fpgasec.learn.tabular import limits
+from fpgasec.learn.tabular import learners, limits
 from fpgasec.run.learning import perform
 from tests.learn.tasks import (
     BOTH_LEARNERS,
@@ -153,3 +154,10 @@ def test_the_learner_imports_nothing_of_the_solver():
         and "fpgasec.search" not in modules
         and "highspy" not in modules
     )
+
+
+def test_the_runs_of_a_scenario_read_its_table_once_and_share_no_scratch_space(monkeypatch):
+    packed, task = [], task_of(GATEWAY, "Remote", episodes=50)
+    monkeypatch.setattr(learners, "pack_dynamics", lambda *given: packed.append(1) or pack_dynamics(*given))
+    first, _, again = (perform(Job(task, position, MEMORY)) for position in (0, 1, 0))
+    assert len(packed) == 1 and replace(first, seconds=0) == replace(again, seconds=0)

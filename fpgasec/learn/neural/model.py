@@ -78,7 +78,7 @@ class Model:
         tells_copies_apart = task.scenario.goal.verb == "reach" or not thrift_is_safe(task)
         self.features = pack_features(task, with_places=tells_copies_apart)
         self.feature_names = list(features(task, with_places=tells_copies_apart))
-        estimator = new_estimator(task, guards)
+        estimator = new_estimator(task)
         estimator.link()
         least = estimator(self.start)
         self.size = len(self.used) * max(

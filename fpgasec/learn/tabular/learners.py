@@ -1,5 +1,6 @@
 """The two learners as Python sees them: arrays to set up, a kernel to call, and results to read."""
 
+import copy
 import math
 import threading
 from abc import ABC, abstractmethod
@@ -9,12 +10,13 @@ import numpy as np
 
 from fpgasec.jit.intrinsics import LANES
 from fpgasec.jit.kernels import address_of, compile_side_by_side, entry_point, signature_of
-from fpgasec.learn.dynamics import Words, available, pack_dynamics, pack_state
+from fpgasec.learn.dynamics import Dynamics, Words, available, pack_dynamics, pack_state
 from fpgasec.learn.estimate.estimator import new_estimator
+from fpgasec.learn.once import once
 from fpgasec.learn.run import PolicyOutcome, first_draw_counter, is_textbook
 from fpgasec.learn.tabular import limits
 from fpgasec.learn.tabular.advice import advise, advise_best, new_guide
-from fpgasec.learn.tabular.applicable import new_applicable
+from fpgasec.learn.tabular.applicable import Applicable, new_applicable
 from fpgasec.learn.tabular.draws import HALF_DRAWS
 from fpgasec.learn.tabular.guided import learn_guided
 from fpgasec.learn.tabular.nodes import (
@@ -48,12 +50,19 @@ def new_learner(task: Task, position: int, memory_cap: int, share: int | None = 
     return learner
 
 
+@once
+def _pack_actions(task: Task) -> tuple[list[int], Dynamics, Applicable]:
+    """The actions that the task's learners use, and their arrays."""
+    guards = thrifty(task) if task.scenario.learning.initial_q == "heuristic" else available(task)
+    dynamics = pack_dynamics(task, guards)
+    return list(guards), dynamics, new_applicable(dynamics, len(pack_state(task, task.start)))
+
+
 class Learner(ABC):
     def __init__(self, task: Task, position: int, max_steps: int, most_moves: int) -> None:
         settings = task.scenario.learning
-        self.guards = thrifty(task) if settings.initial_q == "heuristic" else available(task)
-        self.used, self._reserved = list(self.guards), 0
-        dynamics, state = pack_dynamics(task, self.guards), pack_state(task, task.start)
+        self.used, dynamics, applicable = _pack_actions(task)
+        state, self._reserved = pack_state(task, task.start), 0
         self.space = Workspace(
             dynamics=dynamics,
             status=np.zeros(1, STATUS),
@@ -61,7 +70,7 @@ class Learner(ABC):
             values=np.zeros(LEAST_NODE),
             directory=np.zeros(_FIRST_DIRECTORY, np.int64),
             state=state,
-            applicable=new_applicable(dynamics, len(state)),
+            applicable=copy.deepcopy(applicable),
             trail=np.empty(most_moves, np.int64),
             best=np.empty(most_moves, np.int64),
             lengths=np.empty(limits.LOGGED_EPISODES, np.int64),
@@ -197,8 +206,7 @@ class GuidedLearner(Learner):
             choices += min(settings.max_steps, memory_cap // (_TRAILS_SHARE * 8 * WORD_BYTES))
         super().__init__(task, position, settings.max_steps or limits.LONGEST_EPISODE, choices)
         informed = settings.initial_q == "heuristic"
-        guards = self.guards if informed else thrifty(task)
-        estimator = new_estimator(task, guards, counts_actions=settings.gamma < 1, in_a_row=True)
+        estimator = new_estimator(task, counts_actions=settings.gamma < 1, in_a_row=True)
         self.guide = new_guide(self.space, estimator, choices)
         self.status.informed = informed
         self.status.exploring_attempts = 1 if informed else limits.exploring_attempts(task)

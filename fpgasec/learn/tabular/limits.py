@@ -58,7 +58,7 @@ def _rarest_needed(task: Task) -> float:
     guards = thrifty(task)
     if all(task.success[action] == 1 for action in guards):
         return 1.0
-    least = new_estimator(task, guards)(pack_state(task, task.start))
+    least = new_estimator(task)(pack_state(task, task.start))
     plausible = (
         action for action in guards if task.expected_cost(action) <= _PLAUSIBLE_COST * least < math.inf
     )
