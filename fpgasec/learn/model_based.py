@@ -11,13 +11,15 @@ from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
+from msgspec.structs import astuple
 
 from fpgasec.evidence.records import Counts
 from fpgasec.evidence.regimes import choose_regimes, features_of, fit, posterior, sample_of
 from fpgasec.learn.lengths import EpisodeLengths
-from fpgasec.learn.run import Advance, Ignorance, Job, Learned, Shortest, Stopped
+from fpgasec.learn.run import Advance, Job, Learned, Shortest
 from fpgasec.mdp.replay import Attack, ReplayError, replay
 from fpgasec.mdp.table import Task
+from fpgasec.results.runs import Ignorance, Stopped
 from fpgasec.results.wording import counted, number
 from fpgasec.search.cheapest import find_cheapest
 from fpgasec.search.outcome import Limits
@@ -99,7 +101,7 @@ def _in_words(ignorance: Ignorance, is_proved: bool) -> str:
         mean = math.fsum(paid) / len(paid)
         return f"it paid {number(paid[0])} at first and {number(mean)} on average ({mean - informed:+,.6g})"
 
-    informed, regimes, paid, paid_with_one = ignorance
+    informed, regimes, paid, paid_with_one = astuple(ignorance)
     return (
         f"Informed attack: {number(informed)} ({'proved' if is_proved else 'not proved'}). Not knowing the "
         f"rates, and luck included: with {counted(regimes, 'regime')} chosen, {account(paid)}; held to one, "
@@ -120,7 +122,9 @@ def learn(job: Job, stop: threading.Event, on_advance: Callable[[Advance], None]
         if on_advance:
             on_advance(Advance(played, played / episodes, min(each[0].cost for each in mixed.finished)))
     informed = find_cheapest(job.task, mixed.limits)
-    ignorance = Ignorance(informed.cost, mixed.regimes, mixed.paid, pooled.paid)
+    ignorance = Ignorance(
+        informed=informed.cost, regimes=mixed.regimes, paid=mixed.paid, paid_with_one_regime=pooled.paid
+    )
     numbered = list(enumerate(mixed.finished, 1))
     _, episode, attack = min(((a.cost, n, a) for n, (a, _, _) in numbered), default=(0.0, None, None))
     return Learned(

@@ -2,15 +2,13 @@
 
 import hashlib
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from fpgasec.learn.lengths import EpisodeLengths
 from fpgasec.mdp.replay import Attack
 from fpgasec.mdp.table import Task
 from fpgasec.model.scenario import Learning
-
-Stopped = Literal["episodes", "settled", "budget", "memory", "no_finish", "interrupted"]
-PolicyOutcome = Literal["finishes", "stalls", "dead_end", "untrained"]
+from fpgasec.results.runs import Ignorance, PolicyOutcome, Stopped
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,13 +48,6 @@ class Shortest(NamedTuple):
     length: int
     episode: int
     cost: float
-
-
-class Ignorance(NamedTuple):
-    informed: float
-    regimes: int
-    paid: tuple[float, ...]
-    paid_with_one_regime: tuple[float, ...]
 
 
 @dataclass(frozen=True, slots=True)

@@ -15,7 +15,7 @@ from fpgasec.model.scenario import is_below
 from fpgasec.results.attack import Step, cost_of
 from fpgasec.results.describe import describe_path
 from fpgasec.results.report import Bounds, ScenarioResult
-from fpgasec.results.runs import Ignorance, LearnerName, Policy, Run, Settings
+from fpgasec.results.runs import LearnerName, Policy, Run, Settings
 from fpgasec.results.spread import spread_of
 
 
@@ -47,7 +47,7 @@ def describe_run(job: Job, learned: Learned) -> Run:
         settings=convert(settings, Settings, from_attributes=True),
         learner=cast(LearnerName, job.learner),
         method=learned.method,
-        ignorance=Ignorance(**learned.ignorance._asdict()) if learned.ignorance else None,
+        ignorance=learned.ignorance,
     )
 
 

@@ -11,9 +11,10 @@ import torch
 
 from fpgasec.learn.neural.model import Model, Singles, Views
 from fpgasec.learn.neural.walkers import Record, longest_episode
-from fpgasec.learn.run import Advance, Job, Learned, PolicyOutcome, Stopped, first_draw_counter
+from fpgasec.learn.run import Advance, Job, Learned, first_draw_counter
 from fpgasec.mdp.replay import replay
 from fpgasec.model.scenario import Learning
+from fpgasec.results.runs import PolicyOutcome, Stopped
 
 FULL_BUDGET_SIZE = 5_000
 """Where a `Model.size` is larger, a run gets fewer moves."""

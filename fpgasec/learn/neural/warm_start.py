@@ -30,7 +30,7 @@ from fpgasec.learn.dynamics import Floats, Words
 from fpgasec.learn.neural.model import Flags, Model, Singles, Views
 from fpgasec.learn.neural.network import Descent, Network, network_bytes
 from fpgasec.learn.neural.training import FULL_BUDGET_SIZE, ends_at_the_start, new_record
-from fpgasec.learn.run import Advance, Job, Learned, Stopped
+from fpgasec.learn.run import Advance, Job, Learned
 from fpgasec.mdp.ground import ground, ground_scenario
 from fpgasec.mdp.layout import FIRST_SLOT_PLACE
 from fpgasec.mdp.replay import Attack, ReplayError, replay
@@ -39,11 +39,12 @@ from fpgasec.model.actions import Kind
 from fpgasec.model.load import design_from_text
 from fpgasec.model.scenario import Learning, is_below
 from fpgasec.resources import cache_folder
+from fpgasec.results.runs import Stopped
 from fpgasec.search.fabric.anneal.runs import Annealer
 from fpgasec.search.fabric.hints import FabricIncumbent
 from fpgasec.search.fabric.problem import reduced
 from fpgasec.search.fabric.recogniser import recognise
-from fpgasec.search.incumbent import CostUnit
+from fpgasec.search.incumbent import CostUnit, finish
 
 WALKERS = 16
 MOVES = 2_000_000
@@ -272,12 +273,8 @@ def trained_network(stop: threading.Event, distances: bool = True) -> Network:
 
 def anneal(task: Task, start: Attack | None) -> Iterator[tuple[int, Attack | None]]:
     """Yield the annealer's steps and best attack, from this start or its own, if it can work on the task."""
-    recognising = recognise(task)
-    try:
-        while True:
-            next(recognising)
-    except StopIteration as done:
-        problem = done.value.problem and reduced(done.value.problem)
+    recognised = finish(recognise(task)).problem
+    problem = recognised and reduced(recognised)
     if not problem or not all(problem.targets) or task.is_goal(task.start):
         return
     incumbent = FabricIncumbent(CostUnit(0.0))

@@ -13,7 +13,7 @@ from fpgasec.jit.kernels import address_of, compile_side_by_side, entry_point, s
 from fpgasec.learn.dynamics import Dynamics, Words, available, pack_dynamics, pack_state
 from fpgasec.learn.estimate.estimator import new_estimator
 from fpgasec.learn.once import once
-from fpgasec.learn.run import PolicyOutcome, first_draw_counter, is_textbook
+from fpgasec.learn.run import first_draw_counter, is_textbook
 from fpgasec.learn.tabular import limits
 from fpgasec.learn.tabular.advice import advise, advise_best, new_guide
 from fpgasec.learn.tabular.applicable import Applicable, new_applicable
@@ -34,6 +34,7 @@ from fpgasec.learn.tabular.textbook import NO_ATTEMPT, learn_alone, learn_togeth
 from fpgasec.learn.tabular.workspace import MOST_STEPS, STATUS, Workspace
 from fpgasec.learn.thrift import thrifty
 from fpgasec.mdp.table import Task
+from fpgasec.results.runs import PolicyOutcome
 
 _FIRST_DIRECTORY = 1 << 10
 _TRAILS_SHARE = 8

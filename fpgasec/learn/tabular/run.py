@@ -9,11 +9,12 @@ from contextlib import contextmanager
 import numpy as np
 
 from fpgasec.learn.lengths import EpisodeLengths
-from fpgasec.learn.run import Advance, Job, Learned, Shortest, Stopped
+from fpgasec.learn.run import Advance, Job, Learned, Shortest
 from fpgasec.learn.tabular import limits
 from fpgasec.learn.tabular.learners import new_learner
 from fpgasec.learn.tabular.workspace import MOST_STEPS
 from fpgasec.mdp.replay import replay
+from fpgasec.results.runs import Stopped
 
 
 def learn(job: Job, stop: threading.Event, on_advance: Callable[[Advance], None] | None = None) -> Learned:
