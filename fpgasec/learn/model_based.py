@@ -16,7 +16,7 @@ from msgspec.structs import astuple
 from fpgasec.evidence.records import Counts
 from fpgasec.evidence.regimes import choose_regimes, features_of, fit, posterior, sample_of
 from fpgasec.learn.lengths import EpisodeLengths
-from fpgasec.learn.run import Advance, Job, Learned, Shortest
+from fpgasec.learn.run import Advance, Episode, Job, Learned
 from fpgasec.mdp.replay import Attack, ReplayError, replay
 from fpgasec.mdp.table import Task
 from fpgasec.results.runs import Ignorance, Stopped
@@ -44,7 +44,11 @@ class _Attacker:
         self.memory: deque[tuple[int, bool]] = deque(maxlen=MEMORY)
         self.is_pooled, self.regimes = is_pooled, 1
         self.best: Attack | None = None
-        self.finished: list[tuple[Attack, int, float]] = []
+        self.lengths = EpisodeLengths()
+        # Of each finished episode. A run ends with the first that is not.
+        self.finished: list[Episode] = []
+        self.attacks: list[Attack] = []
+        self.paid: list[float] = []
 
     def plan(self, state: int, rest: list[int]) -> list[int]:
         """The search starts at the start, so each tail of its attack is replayed from the present state."""
@@ -54,10 +58,8 @@ class _Attacker:
         sample = sample_of(self.features, counts)
         if not rest and not self.is_pooled:
             self.regimes = choose_regimes(sample)
-        means = posterior(fit(sample, self.regimes), sample).mean[: len(self.task.success)] * np.sign(
-            self.task.success
-        )
-        belief: Task = replace(self.task, success=tuple(means.tolist()))
+        means = posterior(fit(sample, self.regimes), sample).mean[: len(self.task.success)]
+        belief: Task = replace(self.task, success=tuple((means * np.sign(self.task.success)).tolist()))
         known = [self.best.actions] if self.best else []
         self.best = find_cheapest(belief, self.limits, known_attacks=known).attack
         whole = self.best.actions if self.best else ()
@@ -67,7 +69,7 @@ class _Attacker:
                 options.append(replay(replace(belief, start=state), tail, skip_needless=True))
         return list(min(options, key=lambda option: option.cost).actions) if options else []
 
-    def episode(self, lengths: EpisodeLengths) -> bool:
+    def episode(self) -> bool:
         """Whether it reached the goal."""
         task, state, done, paid, attempts, due = self.task, self.task.start, [], 0.0, 0, REFIT_AFTER
         rest = self.plan(state, [])
@@ -85,13 +87,11 @@ class _Attacker:
                 rest, due = self.plan(state, rest), attempts + max(REFIT_AFTER, attempts // 4)
         is_finished = task.is_goal(state)
         if is_finished:
-            self.finished.append((replay(task, done), attempts, paid))
-        lengths.add(np.array([attempts if is_finished else ~attempts]))
+            self.attacks.append(replay(task, done))
+            self.finished.append(Episode(attempts, self.episodes, self.attacks[-1].cost))
+            self.paid.append(paid)
+        self.lengths.add(np.array([attempts if is_finished else ~attempts]))
         return is_finished
-
-    @property
-    def paid(self) -> tuple[float, ...]:
-        return tuple(paid for _, _, paid in self.finished)
 
 
 def _in_words(ignorance: Ignorance, is_proved: bool) -> str:
@@ -111,29 +111,31 @@ def _in_words(ignorance: Ignorance, is_proved: bool) -> str:
 
 def learn(job: Job, stop: threading.Event, on_advance: Callable[[Advance], None] | None = None) -> Learned:
     """The run is that of the attacker with K regimes. One with a single regime plays beside it."""
-    started, episodes, lengths = time.perf_counter(), job.episodes or EPISODES, EpisodeLengths()
+    started, episodes = time.perf_counter(), job.episodes or EPISODES
     mixed, pooled = _Attacker(job, False, stop), _Attacker(job, True, stop)
     stopped: Stopped = "episodes"
     for played in range(1, episodes + 1):
-        if not mixed.episode(lengths):
+        if not mixed.episode():
             stopped = "interrupted" if stop.is_set() else "no_finish"
             break
-        pooled.episode(EpisodeLengths())
+        pooled.episode()
         if on_advance:
-            on_advance(Advance(played, played / episodes, min(each[0].cost for each in mixed.finished)))
+            on_advance(Advance(played, played / episodes, min(attack.cost for attack in mixed.attacks)))
     informed = find_cheapest(job.task, mixed.limits)
     ignorance = Ignorance(
-        informed=informed.cost, regimes=mixed.regimes, paid=mixed.paid, paid_with_one_regime=pooled.paid
+        informed=informed.cost,
+        regimes=mixed.regimes,
+        paid=tuple(mixed.paid),
+        paid_with_one_regime=tuple(pooled.paid),
     )
-    numbered = list(enumerate(mixed.finished, 1))
-    _, episode, attack = min(((a.cost, n, a) for n, (a, _, _) in numbered), default=(0.0, None, None))
+    cheapest = min(mixed.finished, key=lambda episode: episode.cost, default=None)
     return Learned(
         stopped=stopped,
-        lengths=lengths,
+        lengths=mixed.lengths,
         seconds=time.perf_counter() - started,
-        attack=attack,
-        attack_episode=episode,
-        shortest=min((Shortest(length, n, a.cost) for n, (a, length, _) in numbered), default=None),
+        attack=mixed.attacks[cheapest.number - 1] if cheapest else None,
+        attack_episode=cheapest.number if cheapest else None,
+        shortest=min(mixed.finished, default=None),
         policy_outcome="finishes" if mixed.best else "untrained",
         policy_actions=list(mixed.best.actions) if mixed.best else [],
         states=0,

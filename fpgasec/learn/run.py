@@ -1,6 +1,7 @@
 """What every learner takes and gives. A `Job` is all that a run needs, and can be pickled."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -44,9 +45,11 @@ class Advance(NamedTuple):
     cost: float
 
 
-class Shortest(NamedTuple):
+class Episode(NamedTuple):
+    """A finished episode: its attempts, its number counted from 1, and its expected cost."""
+
     length: int
-    episode: int
+    number: int
     cost: float
 
 
@@ -59,7 +62,7 @@ class Learned:
     seconds: float
     attack: Attack | None
     attack_episode: int | None
-    shortest: Shortest | None
+    shortest: Episode | None
     policy_outcome: PolicyOutcome
     policy_actions: list[int]
     states: int
@@ -71,6 +74,16 @@ class Learned:
 
 def is_textbook(task: Task) -> bool:
     return task.scenario.learning.learning_rate is not None and task.scenario.learning.initial_q == "zero"
+
+
+def without_loops(states: Sequence[int], moves: Sequence[int]) -> list[int]:
+    """The moves between these states, less those that only led back to an earlier one."""
+    last_visit = {state: step for step, state in enumerate(states)}
+    kept, step = [], last_visit[states[0]]
+    while step < len(moves):
+        kept.append(moves[step])
+        step = last_visit[states[step + 1]]
+    return kept
 
 
 def first_draw_counter(seed: int, position: int) -> int:

@@ -35,7 +35,7 @@ def describe_run(job: Job, learned: Learned) -> Run:
         actions=describe_path(task, attack.actions) if attack else (),
         first_best_episode=learned.attack_episode,
         shortest_length=shortest.length if shortest else None,
-        first_shortest_episode=shortest.episode if shortest else None,
+        first_shortest_episode=shortest.number if shortest else None,
         shortest_cost=shortest.cost if shortest else None,
         median_length=_median(histogram),
         longest_length=histogram[-1][0] if histogram else None,

@@ -9,7 +9,7 @@ import numpy as np
 from fpgasec.learn.dynamics import Words
 from fpgasec.learn.lengths import EpisodeLengths
 from fpgasec.learn.neural.model import Flags, Model, Views
-from fpgasec.learn.run import Shortest
+from fpgasec.learn.run import Episode, without_loops
 from fpgasec.mdp.replay import Attack, replay
 from fpgasec.model.scenario import is_below
 
@@ -26,7 +26,7 @@ class Record:
         self.recent: deque[float] = deque(maxlen=RECENT)
         self.attack: Attack | None = None
         self.attack_episode: int | None = None
-        self.shortest: Shortest | None = None
+        self.shortest: Episode | None = None
         self._lengths = EpisodeLengths()
         self._unlogged: list[int] = []
         self._success = np.array([model.task.success[action] for action in model.used])
@@ -47,9 +47,9 @@ class Record:
         if len(self._unlogged) == RECENT:
             self.lengths()
         if finished and (not self.shortest or length < self.shortest.length):
-            self.shortest = Shortest(length, self.episodes, cost)
+            self.shortest = Episode(length, self.episodes, cost)
         if cost < self.best_cost:
-            self.keep_if_cheapest(self.without_loops(trail))
+            self.keep_if_cheapest(self.attack_along(trail))
 
     def keep_if_cheapest(self, attack: Attack) -> None:
         if not self.attack or is_below(attack.cost, self.attack.cost):
@@ -60,14 +60,9 @@ class Record:
         self._unlogged.clear()
         return self._lengths
 
-    def without_loops(self, trail: Iterable[int]) -> Attack:
+    def attack_along(self, trail: Iterable[int]) -> Attack:
         walked = replay(self.model.task, [self.model.used[move] for move in trail])
-        last_visit = {state: step for step, state in enumerate(walked.states)}
-        kept, step = [], last_visit[walked.states[0]]
-        while step < len(walked.actions):
-            kept.append(walked.actions[step])
-            step = last_visit[walked.states[step + 1]]
-        return replay(self.model.task, kept)
+        return replay(self.model.task, without_loops(walked.states, walked.actions))
 
 
 class Walkers:

@@ -313,7 +313,7 @@ def play_episodes(job: Job, stop: threading.Event, distances: bool = True) -> Le
                 trails[walker].append(moves.actions[row])
                 if (finished := moves.finished[row]) or moves.unfinished[row]:
                     record.add(np.array(trails[walker]), finished)
-                    greedy = greedy if noise[walker] or not finished else record.without_loops(trails[walker])
+                    greedy = greedy if noise[walker] or not finished else record.attack_along(trails[walker])
             record.moves += len(moves.walkers)
             if stop.is_set() or record.moves > budget:
                 stopped = "interrupted" if stop.is_set() else "budget" if record.attack else "no_finish"

@@ -13,7 +13,7 @@ from fpgasec.jit.kernels import address_of, compile_side_by_side, entry_point, s
 from fpgasec.learn.dynamics import Dynamics, Words, available, pack_dynamics, pack_state
 from fpgasec.learn.estimate.estimator import new_estimator
 from fpgasec.learn.once import once
-from fpgasec.learn.run import first_draw_counter, is_textbook
+from fpgasec.learn.run import first_draw_counter, is_textbook, without_loops
 from fpgasec.learn.tabular import limits
 from fpgasec.learn.tabular.advice import advise, advise_best, new_guide
 from fpgasec.learn.tabular.applicable import Applicable, new_applicable
@@ -169,15 +169,8 @@ class TextbookLearner(Learner):
         return super().make_room() and self.status.moves < len(self.space.trail)
 
     def best_attack(self) -> list[int]:
-        """The cheapest episode's moves, without those that only led back to an earlier state."""
-        arrivals = {int(self.status.start): 0}
-        for link in self.space.best[: self.status.best_moves].tolist():
-            if link & LOW in arrivals:
-                while next(reversed(arrivals)) != link & LOW:
-                    arrivals.popitem()
-            else:
-                arrivals[link & LOW] = link
-        return self._actions(list(arrivals.values())[1:])
+        links = self.space.best[: self.status.best_moves].tolist()
+        return self._actions(without_loops([self.status.start, *(link & LOW for link in links)], links))
 
     def follow_policy(self, stop: threading.Event) -> tuple[PolicyOutcome, list[int]]:
         def greedy_links() -> Iterable[int]:

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 import numpy as np
 
 from fpgasec.learn.lengths import EpisodeLengths
-from fpgasec.learn.run import Advance, Job, Learned, Shortest
+from fpgasec.learn.run import Advance, Episode, Job, Learned
 from fpgasec.learn.tabular import limits
 from fpgasec.learn.tabular.learners import new_learner
 from fpgasec.learn.tabular.workspace import MOST_STEPS
@@ -72,7 +72,7 @@ class TableRun:
         found = run.best_cost < math.inf
         states, table_bytes = int(run.states), learner.table_bytes
         outcome, actions = learner.follow_policy(stop)
-        shortest = Shortest(int(run.shortest), int(run.shortest_episode), float(run.shortest_cost))
+        shortest = Episode(int(run.shortest), int(run.shortest_episode), float(run.shortest_cost))
         return Learned(
             stopped=stopped,
             lengths=self._lengths,
