@@ -38,6 +38,7 @@ def run_portfolio(planner: Planner, referee: Referee, memory: int) -> Working[No
     head_start = HEAD_START + HEAD_START_AN_ACTION * len(task.guards)
     if targets <= FEW_TARGETS:
         yield from take_turn(general.working, head_start)
+        yield 0
     fit, problem = yield from recognise(task)
     entrants = [general]
     if fit is not Fit.EXACT:

@@ -77,8 +77,3 @@ class _Tiers:
 
 _tiers = _Tiers()
 compiled: Callable[[Group, int], Any] = _tiers.compiled
-
-
-def spend(microseconds: int) -> None:
-    """Count work that has been done already."""
-    _tiers.spent += microseconds

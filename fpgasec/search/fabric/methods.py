@@ -15,6 +15,7 @@ TINY_BITS, SMALL_BITS, HOPELESS_BITS = 16, 18, 100
 EXPLORER_START_IF_TINY = 100_000
 EXPLORER_START = 3000
 PROVER_START_A_MODULE = 1500
+LOADING = 20_000
 LEAST_ANNEALING = 0.15
 
 
@@ -33,6 +34,7 @@ def run_methods(problem: Problem, incumbent: FabricIncumbent, memory: int) -> Wo
     if incumbent.is_settled:
         return
     # These bring in NumPy and HiGHS, which take longer to load than a tiny design takes to solve.
+    yield LOADING
     from fpgasec.search.fabric.anneal.runs import Annealer
     from fpgasec.search.fabric.bound.prover import Prover
 

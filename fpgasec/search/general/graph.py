@@ -18,8 +18,6 @@ from fpgasec.search.incumbent import Working
 # The kernels count the entries that they look at.
 STEPS_IN_A_MICROSECOND = 200
 PYTHON_STEPS_IN_A_MICROSECOND = 8
-# These are charged as plain Python, so that a small search is not driven to Numba before others have a turn.
-EARLY_STEPS = 2_000_000
 LONGEST_SLICE = 300_000
 BYTES_A_RULE = 700
 _PLAIN = SimpleNamespace(
@@ -111,8 +109,7 @@ class Graph:
         parts = list(map(self._part, goal.parts))
         layers = [layer for _, layer in parts if layer is not None]
         urgent = layers if len(layers) > 1 else []
-        likely = 30 * len(self) * (1 + len(layers))
-        self._choose_tier(likely if likely > EARLY_STEPS else 0)
+        self._choose_tier(40 * len(self) * (1 + len(layers)))
         options = [*(self._arrivals[layer] for layer in urgent), *(atoms for atoms, _ in parts)]
         self._goal = self._kernels.pack(Parts([0] * len(options), *_runs(options)))
         self._own_goal = [atoms for atoms, _ in parts]
@@ -131,12 +128,7 @@ class Graph:
             yield 0
             self._choose_tier(self._slice)
         steps, self._charged = self._steps - self._charged, self._steps
-        self.relaxation.steps += steps
-        tiers.spend(steps % LONGEST_SLICE // PYTHON_STEPS_IN_A_MICROSECOND)
-        rate = (
-            PYTHON_STEPS_IN_A_MICROSECOND if self.relaxation.steps < EARLY_STEPS else STEPS_IN_A_MICROSECOND
-        )
-        yield 30 + len(self._goal.options) // 10 + steps // rate
+        yield 30 + len(self._goal.options) // 10 + steps // STEPS_IN_A_MICROSECOND
         return float(self._space.bound[0])
 
     @property

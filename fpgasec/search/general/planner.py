@@ -51,7 +51,6 @@ class Planner:
             yield 100
         layer_of, unwanted = choose_layers(operators, wanted)
         if (graph := (yield from self._graph(layer_of, memory))) is not None:
-            graph.relaxation.steps = 0
             closed = (label for copy in unwanted for label in graph.relaxation.takes[copy])
             yield from LabelSearch(graph, wanted, closed, incumbent, attempt).prove(memory)
 

@@ -54,8 +54,6 @@ class Relaxation:
         self.literal_of: dict[int, Literal] = {}
         self.place_of: dict[int, int] = {}
         """What the atoms of variables say, and those of copies."""
-        self.steps = 0
-        """What the kernels have done on its graphs."""
         self._wants_nowhere = operators.wants_nowhere
         self._atoms: dict[Hashable, int] = {TRUE: TRUE}
         self._start: defaultdict[int, int] = defaultdict(int)

@@ -68,11 +68,9 @@ def schedule(relaxation: Relaxation, rules: Sequence[Rule], ends: Iterable[int])
             and task.applies(operators[product.step].action, state)
         )
 
-    while len(made.steps) < _MOST_REPEATS * len(products):
+    while len(made.steps) < _MOST_REPEATS * len(products) and not all(goal.is_there for goal in goals):
         yield len(products)
-        for action in (each.action for each in made.steps[played:]):
-            state = task.mdp.successor(state, action) if task.applies(action, state) else state
-        wanted, played = _wanted(goals), len(made.steps)
+        wanted, count = _wanted(goals), len(made.steps)
         by_step: defaultdict[_Step, list[_Product]] = defaultdict(list)
         for product in products:
             if product in wanted and not product.is_there and product.step:
@@ -85,8 +83,11 @@ def schedule(relaxation: Relaxation, rules: Sequence[Rule], ends: Iterable[int])
                 made.steps.append(operators[step])
                 for product in filter(_is_ready, group):
                     product.is_there = True
-        if len(made.steps) > played:
+        if len(made.steps) > count:
             continue
+        for action in (each.action for each in made.steps[played:]):
+            state = task.mdp.successor(state, action) if task.applies(action, state) else state
+        played = count
         in_use = [product for product in products if product.is_there and product in wanted]
         harm: dict[_Step, float] = {}
         for step, group in by_step.items():

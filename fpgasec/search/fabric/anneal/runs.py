@@ -15,8 +15,6 @@ from fpgasec.search.incumbent import Working
 # The annealer counts the stays and arcs that it looks at.
 STEPS_IN_A_MICROSECOND = 12
 PYTHON_MICROSECONDS_A_STEP = 2
-# These are charged as plain Python, so that the annealer alone does not drive a small search to Numba.
-EARLY_STEPS = 150_000
 TEMPERATURES = 24
 LONGEST_SLICE = 400_000
 LONGEST_PYTHON_SLICE = 20_000
@@ -30,7 +28,6 @@ class Annealer:
         self.problem = problem
         self.incumbent = incumbent
         self.seeds = count()
-        self.steps = 0
         self.loads = {load.action: load for load in problem.loads}
         self.costs = {move.action: move.cost for move in problem.moves}
         self.size = len(problem.initial) + 3 * len(problem.targets)
@@ -76,17 +73,12 @@ class Annealer:
                 worked = yield from run.anneal(until, temperature, enough)
                 if run.best_cost < incumbent.cost:
                     incumbent.offer(run.best_actions(), run.best_cost)
-                yield self._charge(worked)
+                yield 30 + worked // STEPS_IN_A_MICROSECOND
                 if run.best_cost <= enough:
                     return
         if incumbent.actions is None and problem is self.problem:
             goals = run.board.targets[: len(problem.targets)]
             incumbent.unmet = tuple(index for index, target in enumerate(goals) if target.kept_take == NONE)
-
-    def _charge(self, steps: int) -> int:
-        self.steps += steps
-        is_early = self.steps < EARLY_STEPS
-        return 30 + (steps * PYTHON_MICROSECONDS_A_STEP if is_early else steps // STEPS_IN_A_MICROSECOND)
 
 
 class _Run:
