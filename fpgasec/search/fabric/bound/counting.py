@@ -302,9 +302,10 @@ class CountingProgram:
             if link.io == NONE:
                 used = self.use(stretch, link, len(sending[link.origin]))
                 sent[link.origin] += used
-                copies.arc(("slot", link.destination, now), ("sent", link.origin, now), used)
+                copies.arc(("slot", link.destination, now), ("passed", link.origin, now), used)
         for slot, transfers in sending.items():
             program.equal(transfers, sent[slot])
+        stretch.sent = sent
 
     def pass_on(self, stretch: Stretch, named: Load | None) -> None:
         """The stays that the next stretch starts with."""

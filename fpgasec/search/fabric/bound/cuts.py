@@ -105,16 +105,20 @@ class Separator:
         self.width = len(program.costs)
         self.nodes = {(0, ROOT): 0}
         ends, capacities, demands = [], [], dict[int, Sum]()
+        shares: list[tuple[int, Sum, Sum]] = []
         for index, network in enumerate(program.networks):
             number = [
                 0,
                 *(self.nodes.setdefault((index, name), len(self.nodes)) for name in list(network.nodes)[1:]),
             ]
+            shares += [(len(ends) + arc, part, whole) for arc, part, whole in network.shares]
             ends += [(number[tail], number[head]) for tail, head, _ in network.arcs]
             capacities += [capacity for _, _, capacity in network.arcs]
             demands.update((number[node], amount) for node, amount in network.demands)
         self.tail, self.head = np.array(ends, dtype=np.int64).reshape(-1, 2).T
         self.capacities = Sums(capacities)
+        self.shared = np.array([arc for arc, _, _ in shares], dtype=np.int64)
+        self.parts, self.wholes = (Sums([share[column] for share in shares]) for column in (1, 2))
         self.demands = Sums([demands.get(node, ()) for node in range(len(self.nodes))])
         self.urgency = np.array([name[0] == "target" for _, name in self.nodes]) * 1e-7
         near, far = np.concatenate([self.head, self.tail]), np.concatenate([self.tail, self.head])
@@ -147,10 +151,23 @@ class Separator:
         return difference(len(cuts.node), supply, demand, self.width)
 
     def violated(self, values: Floats) -> Working[Cuts]:
+        """Flows alone miss a cut that has one variable on several arcs, so they are also tried with shares."""
+        capacities, amounts = self.capacities.values(values), self.demands.values(values)
+        cuts = yield from self._narrowest(capacities, amounts)
+        shares = self.parts.values(values) / np.maximum(self.wholes.values(values), WORTH_CUTTING)
+        if np.any(shares * (1 - shares) > WORTH_CUTTING) and np.any(
+            capacities[self.shared] % 1 > WORTH_CUTTING
+        ):
+            capacities[self.shared] *= shares
+            likely = yield from self._narrowest(capacities, amounts)
+            rows, row, column, value = self.entries(likely)
+            cuts = cuts.joined(likely.select(np.bincount(row, value * values[column], rows) < -WORTH_CUTTING))
+        return cuts
+
+    def _narrowest(self, capacities: Floats, amounts: Floats) -> Working[Cuts]:
         nodes, edges = len(self.nodes), 2 * len(self.tail)
         capacity = np.zeros(edges)
-        capacity[self.edge_of_arc] = self.capacities.values(values)
-        amounts = self.demands.values(values)
+        capacity[self.edge_of_arc] = capacities
         wanted = np.flatnonzero(amounts > WORTH_CUTTING)
         wanted = wanted[np.argsort(-amounts[wanted] - self.urgency[wanted], kind="stable")]
         scratch: Any = Scratch._make(

@@ -35,10 +35,14 @@ class Network:
 
     nodes: dict[Node, int] = field(default_factory=lambda: {ROOT: 0})
     arcs: list[tuple[int, int, Sum]] = field(default_factory=list)
+    shares: list[tuple[int, Sum, Sum]] = field(default_factory=list)
     demands: list[tuple[int, Sum]] = field(default_factory=list)
 
-    def arc(self, tail: Node, head: Node, capacity: Sum) -> None:
+    def arc(self, tail: Node, head: Node, capacity: Sum, part: Sum = ZERO, whole: Sum = ZERO) -> None:
+        """Where several arcs have one capacity, `part` of `whole` is how much of it this one is likely to use."""
         if capacity:
+            if len(part) < len(whole):
+                self.shares.append((len(self.arcs), part, whole))
             self.arcs.append((self._node(tail), self._node(head), capacity))
 
     def demand(self, node: Node, amount: Sum) -> None:

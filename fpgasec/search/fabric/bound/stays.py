@@ -58,6 +58,8 @@ class Stretch:
     old: dict[int, Stays]
     new: dict[int, Stays] = field(default_factory=dict)
     uses: dict[Move, Sum] = field(default_factory=dict)
+    sent: dict[int, Sum] = field(default_factory=dict)
+    """By slot, its transfers."""
     gains: list[tuple[Node, Node, Sum]] = field(default_factory=list)
     """Each take and update, with where it draws on control and where it puts a copy."""
 

@@ -37,6 +37,11 @@ def _cross_slots(counting: CountingProgram) -> None:
     for slot, sending in enumerate(passed):
         counting.need_control(("ever", slot, ANY_TIME), ZERO if slot in relaying else sending)
         network.arc(("sent", slot, ANY_TIME), ("slot", slot, ANY_TIME), sending)
+        # A cut counts this variable once, so half a hold cannot carry half a copy in each of two stretches.
+        for stretch in counting.stretches:
+            if sent := stretch.sent.get(slot):
+                ends = ("passed", slot, stretch.index), ("sent", slot, stretch.index)
+                counting.copies.arc(*ends, sending, part=sent, whole=sends[slot])
     for link in problem.links:
         destination = ROOT if link.destination == OUTSIDE else ("slot", link.destination, ANY_TIME)
         network.arc(destination, ("sent", link.origin, ANY_TIME), _overall(counting, link))
