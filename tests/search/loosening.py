@@ -152,6 +152,10 @@ LOOSENINGS = {
     "stay_for_each_target": Loosening(
         _WHOLE + "_cross_slots", "stays + heard * (targets - 1)", "stays", "prover"
     ),
+    "reloaded_first": Loosening(_WHOLE + "_order_listeners", "otherwise + flag", "otherwise", "prover"),
+    "heard_in_another_stay": Loosening(
+        _WHOLE + "_order_listeners", "take.module in other", "False", "prover"
+    ),
     "extraction_rides": Loosening(_EXPLORER + "__init__", " and t.cost == least", "", "explorer"),
     "stored_stay": Loosening(_EXPLORER + "_enabled", "route.cost < stored.cost", "False", "explorer"),
     "one_target_a_module": Loosening(_READER + "problem", "_demand(sum", "bool(sum", "prover"),

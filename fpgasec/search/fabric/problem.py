@@ -214,3 +214,10 @@ def narrowed(problem: Problem, moves: frozenset[Move]) -> Problem:
             tuple(t for t in takes if t.action in actions or t.action == NONE) for takes in problem.targets
         ),
     )
+
+
+def within_slots(problem: Problem, moves: frozenset[Move]) -> Problem:
+    """With routes only into the slots that these moves take control of."""
+    slots = {problem.slot_of[move.module] for move in moves if isinstance(move, Route)}
+    routes = (r for r in problem.routes if problem.slot_of[r.module] in slots or r.way is Way.ASSUMED)
+    return replace(problem, routes=tuple(routes))

@@ -118,10 +118,34 @@ def _add_event(board: Board) -> int:
     return _fire_a_loader(board, board.modules[io], length if choice == 7 else position)
 
 
+def _loads_slot(board: Board, firing: int, slot: int) -> bool:
+    index = board.firings[firing].begin
+    while index < board.firings[firing].end and board.stays[index].slot != slot:
+        index += 1
+    return index < board.firings[firing].end
+
+
+def _make_last(board: Board, position: int) -> int:
+    """Find a held stay from here on, and fire its slot's later events before it, so that it lasts."""
+    for early in range(position, board.status[0].length):
+        firing = board.order[early]
+        for index in range(board.firings[firing].begin, board.firings[firing].end):
+            if board.stays[index].kept_route != NONE:
+                moved = 0
+                for late in range(early + 1, board.status[0].length):
+                    if _loads_slot(board, board.order[late], board.stays[index].slot):
+                        _insert(board, early + moved, _remove(board, late))
+                        moved += 1
+                return firing
+    return NONE
+
+
 def _change_order(board: Board) -> int:
     """Make one random change to the events, or none, and return the firing at the heart of it."""
     length, choice = board.status[0].length, draw(board, 100)
     position = draw(board, length)
+    if choice >= 98:
+        return _make_last(board, position)
     if choice < 45 and length > 1:
         firing = _remove(board, position)
         near = min(max(position + draw(board, 7) - 3, 0), length - 1)

@@ -9,7 +9,7 @@ from fpgasec.search import tiers
 from fpgasec.search.fabric.anneal.board import Board, set_up
 from fpgasec.search.fabric.anneal.moves import anneal
 from fpgasec.search.fabric.hints import FabricIncumbent, Hint
-from fpgasec.search.fabric.problem import NONE, Load, Problem, narrowed
+from fpgasec.search.fabric.problem import NONE, Load, Problem, narrowed, within_slots
 from fpgasec.search.incumbent import Working
 
 # The annealer counts the stays and arcs that it looks at.
@@ -39,9 +39,12 @@ class Annealer:
         )
 
     def follow(self, hint: Hint) -> Working[None]:
+        """Keep to the hint's moves, and then only to the slots that it holds."""
         yield from self._run(narrowed(self.problem, hint.moves), hint.order, 10 * self.size**2, heat=0.5)
         if not self.incumbent.is_settled:
-            yield from self._run(self.problem, hint.order, 10 * self.size**2, heat=0.2)
+            yield from self._run(
+                within_slots(self.problem, hint.moves), hint.order, 10 * self.size**2, heat=0.2
+            )
 
     def improve(self, first_order: list[tuple[Load, ...]]) -> Working[None]:
         steps = 60 * self.size**2

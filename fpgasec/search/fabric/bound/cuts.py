@@ -151,7 +151,7 @@ class Separator:
         return difference(len(cuts.node), supply, demand, self.width)
 
     def violated(self, values: Floats) -> Working[Cuts]:
-        """Flows alone miss a cut that has one variable on several arcs, so they are also tried with shares."""
+        """Flows count a variable once for each of its arcs, so they are tried again with only its shares."""
         capacities, amounts = self.capacities.values(values), self.demands.values(values)
         cuts = yield from self._narrowest(capacities, amounts)
         shares = self.parts.values(values) / np.maximum(self.wholes.values(values), WORTH_CUTTING)

@@ -39,7 +39,7 @@ class Network:
     demands: list[tuple[int, Sum]] = field(default_factory=list)
 
     def arc(self, tail: Node, head: Node, capacity: Sum, part: Sum = ZERO, whole: Sum = ZERO) -> None:
-        """Where several arcs have one capacity, `part` of `whole` is how much of it this one is likely to use."""
+        """Where several arcs have one capacity, this one is likely to use `part` in `whole` of it."""
         if capacity:
             if len(part) < len(whole):
                 self.shares.append((len(self.arcs), part, whole))

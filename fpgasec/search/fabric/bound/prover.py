@@ -6,7 +6,6 @@ brings that event's exact effects into the program. A solution that needs no unn
 
 import heapq
 import math
-import os
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from itertools import count
@@ -195,7 +194,7 @@ class Prover:
     def _try_events(self, parent: _Open, nodes: int, fired: list[Firing]) -> Working[list[_Open]]:
         """Split on a restart if the solution has one, since the program overlooks most of what that undoes.
 
-        Otherwise try first the events whose splits have raised bounds before.
+        Otherwise try first the events that spoil other moves, or whose splits have raised bounds before.
         """
         restarts = [firing for firing in fired if self.problem.is_restart(firing.load)]
         best_gain, best = -1.0, []
@@ -230,7 +229,7 @@ class Prover:
 
     def _promise(self, firing: Firing) -> float:
         gains = self.gains[firing.load]
-        return (0.3 + sum(gains)) / (1 + len(gains)) + float(os.environ.get("H", 0.3)) * (firing.harm >= 1)
+        return (0.3 + sum(gains)) / (1 + len(gains)) + GOOD_GAIN * (firing.harm >= 1)
 
 
 def _hint(problem: Problem, case: Case, made: list[list[Move]]) -> Hint:

@@ -6,6 +6,7 @@ from fpgasec.model.actions import OUTSIDE
 from fpgasec.search.fabric.bound.case import Case
 from fpgasec.search.fabric.bound.counting import CountingProgram
 from fpgasec.search.fabric.bound.program import ANY_TIME, ONE, ROOT, ZERO, Program, Rank, Sum, grouped, total
+from fpgasec.search.fabric.bound.stays import Stretch
 from fpgasec.search.fabric.problem import Load, Method, Move, Problem, Take, Way
 
 Uses = list[dict[Move, Sum]]
@@ -18,6 +19,9 @@ def count_moves(problem: Problem, case: Case) -> tuple[Program, Uses]:
     _forbid_needless_events(counting)
     if problem.is_leak:
         _cross_slots(counting)
+        # The first program is most often the only one, and these rows would slow it.
+        for stretch in counting.stretches if case != Case() else ():
+            _order_listeners(counting, stretch)
     return counting.program, [stretch.uses for stretch in counting.stretches]
 
 
@@ -60,6 +64,22 @@ def _cross_slots(counting: CountingProgram) -> None:
             heard = total(passed[listener] for listener in listeners)
             for stays in (counting.holds[slot], sends[slot]):
                 program.at_most(passed[slot] + ONE * (targets - 1), stays + heard * (targets - 1))
+
+
+def _order_listeners(counting: CountingProgram, stretch: Stretch) -> None:
+    """An old stay meets a new one only if the other slot is reloaded first, which cannot hold both ways."""
+    program, slot_of = counting.program, counting.problem.slot_of
+    listens = [move for move in stretch.uses if isinstance(move, Take) and move.method is Method.LISTEN]
+    pairs = {(slot_of[take.module], take.place) for take in listens}
+    is_first = {pair: program.flag() for pair in sorted(pairs) if pair[::-1] in pairs}
+    for (one, other), flag in is_first.items():
+        program.at_most(flag + is_first[other, one] if one < other else ZERO, ONE)
+    for same, other, step in ((stretch.old, stretch.new, -1), (stretch.new, stretch.old, 1)):
+        held = grouped((slot_of[module], stays.held) for module, stays in same.items())
+        for take in listens:
+            if take.module in same and (flag := is_first.get((slot_of[take.module], take.place)[::step])):
+                otherwise = other[take.module].present if take.module in other else ZERO
+                program.at_most(stretch.uses[take], held[take.place] + otherwise + flag)
 
 
 def _listeners(problem: Problem, takes: tuple[Take, ...]) -> tuple[int, frozenset[int]]:
