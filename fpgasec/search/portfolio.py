@@ -17,7 +17,7 @@ from fpgasec.search.referee import Referee
 FEW_TARGETS = 4
 # In work. The general search most often settles a goal of few targets before the other has read the task.
 HEAD_START = 20_000
-HEAD_START_AN_ACTION = 15
+HEAD_START_AN_ACTION = 10
 LATE_START = 300_000
 WORK_A_PART = 100_000
 
@@ -37,6 +37,7 @@ def run_portfolio(planner: Planner, referee: Referee, memory: int) -> Working[No
     general = _Entrant(planner.search(task.goal, incumbent, referee.attempt, memory // 2))
     head_start = HEAD_START + HEAD_START_AN_ACTION * len(task.guards)
     if targets <= FEW_TARGETS:
+        yield from planner.prepare(task.goal, memory // 2)
         yield from take_turn(general.working, head_start)
         yield 0
     fit, problem = yield from recognise(task)

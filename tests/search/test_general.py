@@ -2,14 +2,17 @@
 
 import math
 import random
+from dataclasses import replace
 
 import pytest
 
 from benchmarks.generate import generate
-from fpgasec.search.general import schedule
+from fpgasec.search.cheapest import find_cheapest
+from fpgasec.search.general import schedule, whole_graph
 from fpgasec.search.general.astar import BackwardSearch
 from fpgasec.search.general.planner import Planner
 from fpgasec.search.incumbent import CostUnit, Incumbent, finish
+from fpgasec.search.outcome import Limits
 from fpgasec.search.referee import Referee
 from tests.search.changed_tables import dijkstra
 from tests.search.keyed_designs import keyed_design
@@ -65,3 +68,16 @@ def test_ordering_a_long_plan_can_be_cut_short(monkeypatch):
 def test_secrets_that_unlock_one_another(seed):
     [task] = tasks_of(keyed_design(random.Random(seed)))
     assert check_general(task, dijkstra(task, 20_000))
+
+
+def test_a_kept_graph_gives_what_a_fresh_one_does_at_other_prices():
+    """A study's result must not depend on which searches a worker has done before."""
+    [task] = tasks_of(keyed_design(random.Random(3)))
+    dearer = replace(task, cost=tuple(cost + 7 * (cost > 15) for cost in task.cost))
+    whole_graph._latest.clear()
+    fresh = find_cheapest(dearer, Limits())
+    whole_graph._latest.clear()
+    assert find_cheapest(task, Limits()).cost == dijkstra(task, 20_000) != fresh.cost
+    [kept] = whole_graph._latest
+    assert find_cheapest(dearer, Limits()) == fresh
+    assert whole_graph._latest == [kept]

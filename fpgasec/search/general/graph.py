@@ -1,5 +1,6 @@
 """Some of a relaxation's rules, numbered afresh and laid out for the kernels."""
 
+import copy
 import math
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from itertools import accumulate, chain
@@ -12,6 +13,7 @@ from fpgasec.search.general.columns import BEGUN, WORK, Parts, Rules, new_worksp
 from fpgasec.search.general.conditions import Condition, Part
 from fpgasec.search.general.derivations import choose_makers, drop_needless, list_relevant
 from fpgasec.search.general.lmcut import lm_cut
+from fpgasec.search.general.operators import Operators
 from fpgasec.search.general.relaxation import FREE, TRUE, Relaxation
 from fpgasec.search.incumbent import Working
 
@@ -50,9 +52,6 @@ class Graph:
         self.local_atom = local = {atom: index for index, atom in enumerate(dict.fromkeys(atoms))}
         self.labels = list(dict.fromkeys([FREE, *(rule.label for rule in rules)]))
         self.local_label = {label: index for index, label in enumerate(self.labels)}
-        self.full_costs = [
-            each.cost if each else 0.0 for each in map(relaxation.labels.__getitem__, self.labels)
-        ]
         conclusions = [local[rule.conclusion] for rule in rules]
         labels = [self.local_label[rule.label] for rule in rules]
         premises = [[local[atom] for atom in rule.premises] for rule in rules]
@@ -68,13 +67,25 @@ class Graph:
             needs.sort(key=lambda atom: len(users[atom]))
         runs = (run for lists in (premises, users, self.local_makers, labelled) for run in _runs(lists))
         self._rules = Rules._make([conclusions, labels, [local[rule.copy] for rule in rules], *runs])
-        self._space = new_workspace(self.full_costs, len(rules), len(local))
-        self._kernels: Any = _PLAIN
-        self._parts: dict[Part, tuple[list[int], int | None]] = {}
         self._arrivals = {
             layer: [local[atom] for atom in sorted(atoms) if atom in local]
             for layer, atoms in relaxation.arrivals.items()
         }
+        self._reset()
+
+    def repriced(self, operators: Operators) -> "Graph":
+        """A copy of a graph that has not been searched, for operators of the same `structure`."""
+        twin = copy.copy(self)
+        twin.relaxation = self.relaxation.repriced(operators)
+        twin._reset()
+        return twin
+
+    def _reset(self) -> None:
+        operators = map(self.relaxation.labels.__getitem__, self.labels)
+        self.full_costs = [each.cost if each else 0.0 for each in operators]
+        self._space = new_workspace(self.full_costs, len(self), len(self.local_atom))
+        self._kernels: Any = _PLAIN
+        self._parts: dict[Part, tuple[list[int], int | None]] = {}
         self._goal = Parts([], [0], [])
         self._changed: Collection[int] = ()
         self._charged = 0

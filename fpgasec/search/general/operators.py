@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 
 from fpgasec.mdp.layout import LEAKED, NOWHERE
 from fpgasec.mdp.table import Clause, Task
-from fpgasec.search.general.conditions import Condition, Literal, Vocabulary
-from fpgasec.search.general.reading import Cases, read
+from fpgasec.search.general.conditions import Condition, Literal
+from fpgasec.search.general.reading import Cases, Reading, read
 from fpgasec.search.incumbent import Working
 
 
@@ -43,11 +43,12 @@ def list_operators(task: Task) -> Working["Operators"]:
             first = next(iter(fan.values()))
             operators += (Operator(first, cost, *each, fan if destinations else {}) for each in meanings)
         yield 3 + len(actions) // 4
-    return Operators(reading.vocabulary.copy(), [each for each in operators if each.cost < math.inf], task)
+    return Operators(reading, [each for each in operators if each.cost < math.inf], task)
 
 
 class Operators:
-    def __init__(self, vocabulary: Vocabulary, operators: list[Operator], task: Task) -> None:
+    def __init__(self, reading: Reading, operators: list[Operator], task: Task) -> None:
+        vocabulary = reading.vocabulary.copy()
         self.vocabulary, self.all, self.task = vocabulary, operators, task
         self.needed: set[int] = set()
         """The copies that matter to more than one part of a goal."""
@@ -58,6 +59,9 @@ class Operators:
         self.wants_nowhere = True
         """Whether wiping a copy can be of use."""
         self._simplify_takes(vocabulary.clauses_of(task.goal))
+        actions = [(each.action, *each.fan.values()) for each in operators]
+        self.structure = reading, self.needed, self.optional, self.keys, self.wants_nowhere, actions
+        """All that a relaxation depends on, but for its layers and prices."""
 
     def _simplify_takes(self, goal: tuple[Clause, ...]) -> None:
         """Find the needed copies, and let a take apply to a leaked copy where no plan would make it.

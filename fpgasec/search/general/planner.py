@@ -10,10 +10,10 @@ from fpgasec.mdp.layout import LEAKED
 from fpgasec.mdp.table import Guard, Task
 from fpgasec.search.general.branching import SAFE, LabelSearch
 from fpgasec.search.general.conditions import Condition
-from fpgasec.search.general.graph import BYTES_A_RULE, Graph
+from fpgasec.search.general.graph import Graph
 from fpgasec.search.general.operators import Operators, list_operators
-from fpgasec.search.general.relaxation import Relaxation
 from fpgasec.search.general.relaxed_plan import RelaxedPlan
+from fpgasec.search.general.whole_graph import whole_graph
 from fpgasec.search.incumbent import Attempt, CostUnit, Incumbent, Working
 
 SHARED_LAYER = -1
@@ -35,8 +35,14 @@ class Planner:
         costs = (cost / success for cost, success in prices if success)
         self.unit = CostUnit.of(cost for cost in costs if cost < math.inf)
         self._operators: Operators | None = None
-        self._graphs: dict[frozenset[tuple[int, int]], Graph] = {}
+        self._graphs: dict[frozenset[tuple[int, int]], Graph | None] = {}
         self._surveys: dict[Condition, _Survey] = {}
+
+    def prepare(self, goal: Guard, memory: int) -> Working[None]:
+        """Build the goal's graph, which `search` otherwise does first."""
+        operators = yield from self._read()
+        if wanted := operators.vocabulary.condition(operators.vocabulary.clauses_of(goal)):
+            yield from self._graph(choose_layers(operators, wanted)[0], memory)
 
     def search(self, goal: Guard, incumbent: Incumbent, attempt: Attempt, memory: int) -> Working[None]:
         """Raise the bound and attempt attacks. `goal` is the task's own, or that one secret is leaked."""
@@ -95,15 +101,8 @@ class Planner:
         return self._operators
 
     def _graph(self, layer_of: dict[int, int], memory: int) -> Working[Graph | None]:
-        """The graph of the whole relaxation with these layers, or None if it does not fit the memory."""
         if (key := frozenset(layer_of.items())) not in self._graphs:
-            relaxation = Relaxation((yield from self._read()), layer_of)
-            for work in relaxation.build():
-                if 2 * BYTES_A_RULE * len(relaxation.rules) > memory:
-                    return None
-                yield work
-            self._graphs[key] = Graph(relaxation, range(len(relaxation.rules)))
-            yield self._graphs[key].build_work
+            self._graphs[key] = yield from whole_graph((yield from self._read()), layer_of, memory)
         return self._graphs[key]
 
 

@@ -13,6 +13,7 @@ The rules of one operator share a *label*, which is paid for once. Three things 
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping
+from copy import copy as shallow_copy
 from typing import Any, NamedTuple
 
 from fpgasec.mdp.layout import FIRST_SLOT_PLACE, LEAKED, NOWHERE, place_of
@@ -82,6 +83,23 @@ class Relaxation:
             if operator.fan or self._wants_nowhere or any(to != NOWHERE for to in operator.moves.values()):
                 self._add_moves(operator, label)
             yield 5 + 8 * (len(self.rules) - count) + len(operator.fan) // 10
+
+    def repriced(self, operators: Operators) -> "Relaxation":
+        """A copy that can grow apart from this, for operators of the same `structure`."""
+        twin, new = shallow_copy(self), dict(zip(self.operators, operators.all, strict=True))
+        twin.operators, twin.vocabulary, twin.task = operators.all, operators.vocabulary, operators.task
+        twin.labels = [each and new[each] for each in self.labels]
+        twin.assigners = defaultdict(
+            list, {key: [new[each] for each in self.assigners[key]] for key in self.assigners}
+        )
+        twin.arrivals = {layer: atoms.copy() for layer, atoms in self.arrivals.items()}
+        twin.rules, twin._atoms, twin._twins, twin._twin_labels = (
+            self.rules.copy(),
+            self._atoms.copy(),
+            {},
+            {},
+        )
+        return twin
 
     def atoms_of(self, options: Iterable[Literal]) -> list[int]:
         """Atoms of which one is derived whenever one of the literals holds or is made to."""

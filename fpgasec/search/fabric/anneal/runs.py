@@ -28,6 +28,7 @@ class Annealer:
         self.problem = problem
         self.incumbent = incumbent
         self.seeds = count()
+        self.steps = 0
         self.loads = {load.action: load for load in problem.loads}
         self.costs = {move.action: move.cost for move in problem.moves}
         self.size = len(problem.initial) + 3 * len(problem.targets)
@@ -76,6 +77,7 @@ class Annealer:
                 worked = yield from run.anneal(until, temperature, enough)
                 if run.best_cost < incumbent.cost:
                     incumbent.offer(run.best_actions(), run.best_cost)
+                self.steps += worked
                 yield 30 + worked // STEPS_IN_A_MICROSECOND
                 if run.best_cost <= enough:
                     return

@@ -104,7 +104,7 @@ class Separator:
     def __init__(self, program: Program) -> None:
         self.width = len(program.costs)
         self.nodes = {(0, ROOT): 0}
-        ends, capacities, demands = [], [], dict[int, Sum]()
+        ends, capacities, demands = list[tuple[int, int]](), [], dict[int, Sum]()
         shares: list[tuple[int, Sum, Sum]] = []
         for index, network in enumerate(program.networks):
             number = [
@@ -118,7 +118,7 @@ class Separator:
         self.tail, self.head = np.array(ends, dtype=np.int64).reshape(-1, 2).T
         self.capacities = Sums(capacities)
         self.shared = np.array([arc for arc, _, _ in shares], dtype=np.int64)
-        self.parts, self.wholes = (Sums([share[column] for share in shares]) for column in (1, 2))
+        self.parts, self.wholes = Sums([share[1] for share in shares]), Sums([share[2] for share in shares])
         self.demands = Sums([demands.get(node, ()) for node in range(len(self.nodes))])
         self.urgency = np.array([name[0] == "target" for _, name in self.nodes]) * 1e-7
         near, far = np.concatenate([self.head, self.tail]), np.concatenate([self.tail, self.head])

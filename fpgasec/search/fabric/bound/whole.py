@@ -72,14 +72,16 @@ def _order_listeners(counting: CountingProgram, stretch: Stretch) -> None:
     listens = [move for move in stretch.uses if isinstance(move, Take) and move.method is Method.LISTEN]
     pairs = {(slot_of[take.module], take.place) for take in listens}
     is_first = {pair: program.flag() for pair in sorted(pairs) if pair[::-1] in pairs}
-    for (one, other), flag in is_first.items():
-        program.at_most(flag + is_first[other, one] if one < other else ZERO, ONE)
-    for same, other, step in ((stretch.old, stretch.new, -1), (stretch.new, stretch.old, 1)):
+    for pair, flag in is_first.items():
+        program.at_most(flag + is_first[pair[1], pair[0]] if pair[0] < pair[1] else ZERO, ONE)
+    for same, other in ((stretch.old, stretch.new), (stretch.new, stretch.old)):
         held = grouped((slot_of[module], stays.held) for module, stays in same.items())
         for take in listens:
-            if take.module in same and (flag := is_first.get((slot_of[take.module], take.place)[::step])):
+            source, listener = slot_of[take.module], take.place
+            if take.module in same and (source, listener) in is_first:
+                flag = is_first[listener, source] if same is stretch.old else is_first[source, listener]
                 otherwise = other[take.module].present if take.module in other else ZERO
-                program.at_most(stretch.uses[take], held[take.place] + otherwise + flag)
+                program.at_most(stretch.uses[take], held[listener] + otherwise + flag)
 
 
 def _listeners(problem: Problem, takes: tuple[Take, ...]) -> tuple[int, frozenset[int]]:
