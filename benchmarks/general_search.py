@@ -29,7 +29,7 @@ def seconds_to_prove(task: Task, planner: Planner) -> tuple[float, float]:
 
 
 def main() -> None:
-    kernels.fill_cache("general")
+    kernels.machine_code("general")
     tiers.compiled("general", tiers.PATIENCE + 1)
     for path in map(Path, sys.argv[1:]):
         design = fpgasec.load(path)

@@ -17,7 +17,7 @@ from functools import partial
 from tests.families import FAMILIES
 from tests.oracle import TooLarge
 from tests.search import changed_tables, soundness
-from tests.search.keyed_designs import keyed_design
+from tests.search.directed_designs import keyed_design, overheard_design
 from tests.verdicts import check_solve
 
 Checks = Iterator[tuple[int, list[Callable[[], object]]]]
@@ -61,6 +61,12 @@ def keys(seed: int) -> Checks:
     yield 1, [partial(soundness.check_general, task, changed_tables.dijkstra(task, 20_000))]
 
 
+def overheard(seed: int) -> Checks:
+    for task, truth in soundness.solved_by_explorer(overheard_design(random.Random(seed))):
+        checks = soundness.check_prover, soundness.check_general, soundness.check_annealer
+        yield 1, [partial(check, task, truth) for check in checks]
+
+
 def explorer(seed: int) -> Checks:
     text = soundness.generated_design(random.Random(seed), [(3, 2), (3, 3), (4, 2)])
     for task, truth in soundness.solved_by_explorer(text):
@@ -84,6 +90,7 @@ HUNTS = {
     "changed-tables": tables,
     "methods": methods,
     "keys": keys,
+    "overheard": overheard,
     "against-a-star": explorer,
     "bound-against-annealing": annealer,
 }

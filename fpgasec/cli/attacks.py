@@ -18,7 +18,9 @@ _beyond_the_verdict = options.together(
         metavar="K",
         help="Also find the K next-cheapest attacks that really differ.",
     ),
-    click.option("--each-secret", is_flag=True, help="Give the table of single secrets the full time limit."),
+    click.option(
+        "--each-secret", is_flag=True, help="Go on with a table of secrets that will not be finished."
+    ),
 )
 
 

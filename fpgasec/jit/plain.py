@@ -83,18 +83,18 @@ class Kernel:
         layout = [getattr(kind, "__annotations__", kind) for kind in (*self.parameters, *items)]
         self._path = cache.path_for(function, layout)
 
-    @property
-    def is_cached(self) -> bool:
-        return cache.read(self._path) is not None
+    def cached_code(self) -> bytes | None:
+        return cache.read(self._path)
 
-    def load(self) -> Callable[..., int]:
-        """A function that takes packed tuples and runs without the GIL. It is compiled if it must be."""
-        if (stored := cache.read(self._path)) is None:
-            from fpgasec.jit.plain_compiler import compile_plain
+    def compile(self) -> bytes:
+        from fpgasec.jit.plain_compiler import compile_plain
 
-            cache.announce_compiling()
-            stored = b"\0".join(compile_plain(self.function, self.parameters))
-            cache.write(self._path, stored)
+        cache.announce_compiling()
+        cache.write(self._path, stored := b"\0".join(compile_plain(self.function, self.parameters)))
+        return stored
+
+    def load(self, stored: bytes) -> Callable[..., int]:
+        """A function of that code, which takes packed tuples and runs without the GIL."""
         symbol, code = stored.split(b"\0", 1)
         engine = _new_engine()
         engine.add_object_file(llvm.ObjectFileRef.from_data(code))

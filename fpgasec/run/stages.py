@@ -28,8 +28,6 @@ from fpgasec.search.outcome import Limits, Outcome
 Found = TypeVar("Found")
 Search = Callable[[Task, Limits], Found]
 
-_LEAST_TABLE_SECONDS = 10.0
-
 
 @dataclass(frozen=True, slots=True)
 class Progress:
@@ -52,7 +50,6 @@ class Stages:
         on_progress: Callable[[Progress], None] | None,
     ) -> None:
         self._found, self._workers, self._memory, self._on_progress = found, workers, memory, on_progress
-        self._seconds = seconds
         self._seconds_left = {each.task: seconds for each in found}
 
     def decide(self, share: float, stop_at_requirement: bool = False) -> None:
@@ -75,9 +72,7 @@ class Stages:
         def search_for(findings: Findings) -> Search[dict[int, Outcome]]:
             total = len(findings.task.mdp.design.secrets)
             on_secret = self._callback(lambda done: self._tell(findings, f"secrets: {done} of {total}"))
-            spent = sum(self._seconds - self._seconds_left[each.task] for each in alike[findings.task])
-            most_seconds = self._seconds if in_full else max(_LEAST_TABLE_SECONDS, spent)
-            return partial(_price_secrets, findings.outcome, on_secret, most_seconds)
+            return partial(_price_secrets, findings.outcome, on_secret, in_full)
 
         groups: defaultdict[object, list[Findings]] = defaultdict(list)
         for each in self._found:
@@ -166,10 +161,9 @@ def _find_causes(task: Task, limits: Limits) -> tuple[Blocker, ...]:
 
 
 def _price_secrets(
-    verdict: Outcome, on_secret: Callback | None, most_seconds: float, task: Task, limits: Limits
+    verdict: Outcome, on_secret: Callback | None, in_full: bool, task: Task, limits: Limits
 ) -> dict[int, Outcome]:
-    limits = replace(limits, seconds=min(limits.seconds, most_seconds))
-    return price_each_secret(task, verdict, limits, on_secret)
+    return price_each_secret(task, verdict, limits, on_secret, in_full)
 
 
 def _rank(cheapest: Outcome, alternatives: int, task: Task, limits: Limits) -> Ranking:

@@ -4,7 +4,7 @@ Such an attack lacks some action of each earlier one. So the search is best-firs
 A set whose cheapest attack includes an earlier attack is replaced by one larger set for each action of that
 attack. Every allowed attack avoids at least one set in the queue, and banning more never makes an attack
 cheaper, so the first allowed attack to reach the head of the queue is the cheapest. A set waits under the
-highest cost that is known for a part of it, and is searched only if it gets to the head.
+highest cost that is known for a subset, and is searched only if it gets to the head.
 
 Actions that differ only by a like region or an instance count as one throughout, and are banned together.
 """
@@ -39,7 +39,7 @@ class _Entry:
     arrival: int
     banned: frozenset[int] = field(compare=False)
     attack: Attack = field(compare=False)
-    """The set's own cheapest attack or, while it is waiting, that of a part of it."""
+    """The set's own cheapest attack or, while it is waiting, that of a subset."""
 
 
 def rank_attacks(task: Task, cheapest: Outcome, alternatives: int, limits: Limits) -> Ranking:
@@ -96,10 +96,10 @@ class _Queue:
         while self.entries:
             entry = heapq.heappop(self.entries)
             if entry.waiting:
-                parts = (
+                subsets = (
                     known.attack for fewer, known in self.settled if fewer <= entry.banned and known.attack
                 )
-                if _rounded(dearest := max([entry.attack, *parts], key=_rounded)) > entry.cost:
+                if _rounded(dearest := max([entry.attack, *subsets], key=_rounded)) > entry.cost:
                     self.push(entry.banned, dearest, waiting=True)
                 elif found := self.search(entry.banned, entry.attack.cost):
                     self.push(entry.banned, found, waiting=False)

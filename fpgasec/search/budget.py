@@ -8,8 +8,12 @@ from fpgasec.search.outcome import Limits
 
 class Budget:
     def __init__(self, limits: Limits) -> None:
-        self._limits = limits
-        self._deadline = time.monotonic() + limits.seconds
+        self._limits, self._began = limits, time.monotonic()
+        self._deadline = self._began + limits.seconds
+
+    @property
+    def seconds_spent(self) -> float:
+        return time.monotonic() - self._began
 
     @property
     def spent(self) -> bool:

@@ -17,14 +17,20 @@ from fpgasec.search.outcome import Limits, Outcome
 _FIRST_TRY = 300_000
 # Then one may take a third of the time that is left. Even shares could leave all just short of a proof.
 _SHARES = 3
+LEAST_SECONDS = 10.0
 
 
 def price_each_secret(
-    task: Task, verdict: Outcome, limits: Limits, on_secret: Callable[[int], None] | None = None
+    task: Task,
+    verdict: Outcome,
+    limits: Limits,
+    on_secret: Callable[[int], None] | None = None,
+    in_full: bool = False,
 ) -> dict[int, Outcome]:
     """By secret, in the design's order. `on_secret` hears how many are proved so far.
 
-    The goal's own secrets go first, and then those with the lowest bounds.
+    The goal's own secrets go first, and then those with the lowest bounds. Unless it is wanted `in_full`,
+    a slow table is given up once its pace shows that the time limit will not do.
     """
     budget, goal = Budget(limits), task.scenario.goal
     known = dict.fromkeys(range(len(task.mdp.design.secrets)), Outcome(None, 0.0))
@@ -43,10 +49,12 @@ def price_each_secret(
             key=lambda secret: (secret not in own, known[secret].lower_bound),
         )
         for position, secret in enumerate(waiting):
-            if budget.spent:
+            proved, seconds = sum(outcome.proved for outcome in known.values()), budget.seconds_spent
+            is_behind = seconds > LEAST_SECONDS and proved / len(known) < seconds / limits.seconds
+            if budget.spent or (is_behind and not in_full):
                 return known
             if on_secret:
-                on_secret(sum(outcome.proved for outcome in known.values()))
+                on_secret(proved)
             alone = with_goal(task, Goal("leak", "all", (secret,)))
             share = budget.share(min(_SHARES, len(waiting) - position))
             allowed = replace(budget.share(), work=_FIRST_TRY) if is_first and secret not in own else share

@@ -36,8 +36,8 @@ class _Tiers:
     def __init__(self) -> None:
         self.kernels: dict[Group, Any] = {}
         self.spent = 0
-        self.compiling: dict[Group, Future[None] | None] = {}
-        """The groups that were not in the cache, each with its compiler's answer once one is started."""
+        self.compiling: dict[Group, Future[list[bytes]] | None] = {}
+        """The groups that were looked for in the cache, each with its compiler's answer if it has one."""
         self.lock = threading.Lock()
 
     def compiled(self, group: Group, expected: int) -> Any:
@@ -52,16 +52,21 @@ class _Tiers:
     def _load(self, group: Group) -> None:
         from fpgasec.search import kernels
 
-        if group not in self.compiling and not kernels.are_cached(group):
+        if group in self.kernels:
+            return
+        if group not in self.compiling:
             self.compiling[group] = None
-        if group not in self.compiling or ((answer := self.compiling[group]) and answer.done()):
-            self.kernels[group] = kernels.load(group)
+            if code := kernels.cached_code(group):
+                self.kernels[group] = kernels.load(group, code)
+        elif answer := self.compiling[group]:
+            if answer.done() and not answer.exception():
+                self.kernels[group] = kernels.load(group, answer.result())
         elif self._may_compile:
             from fpgasec.processes import Worker
 
             with contextlib.suppress(OSError):
                 worker = Worker()
-                self.compiling[group] = answer = worker.submit(kernels.fill_cache, group)
+                self.compiling[group] = answer = worker.submit(kernels.machine_code, group)
                 answer.add_done_callback(lambda _: worker.end())
 
     @property

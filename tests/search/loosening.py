@@ -156,6 +156,9 @@ LOOSENINGS = {
     "heard_in_another_stay": Loosening(
         _WHOLE + "_order_listeners", "take.module in other", "False", "prover"
     ),
+    "relay_is_not_held": Loosening(
+        _WHOLE + "_cross_slots", "(sends[slot],) if slot in relaying else ", "", "prover"
+    ),
     "extraction_rides": Loosening(_EXPLORER + "__init__", " and t.cost == least", "", "explorer"),
     "stored_stay": Loosening(_EXPLORER + "_enabled", "route.cost < stored.cost", "False", "explorer"),
     "one_target_a_module": Loosening(_READER + "problem", "_demand(sum", "bool(sum", "prover"),
@@ -202,12 +205,8 @@ LOOSENINGS = {
         "range(rules.first_labelled[label + 1] - 1,",
         "general",
     ),
-    "key_wanted_inside": Loosening(
-        "general.operators:Operators._simplify_takes",
-        "self.needed - wanted_inside",
-        "self.needed",
-        "keys",
-        _retaking_a_key,
+    "key_stays_leaked": Loosening(
+        "general.operators:Operators._simplify_takes", " - self._undoing_leaks()", "", "keys", _retaking_a_key
     ),
     "send_before_a_key": Loosening(
         "general.keys:split_sends", "moved - late", "n for n in moved if rules[n].layer == key", "keys"

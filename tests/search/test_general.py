@@ -15,7 +15,7 @@ from fpgasec.search.incumbent import CostUnit, Incumbent, finish
 from fpgasec.search.outcome import Limits
 from fpgasec.search.referee import Referee
 from tests.search.changed_tables import dijkstra
-from tests.search.keyed_designs import keyed_design
+from tests.search.directed_designs import keyed_design
 from tests.search.soundness import check_general, graph_and_goal, tasks_of
 
 

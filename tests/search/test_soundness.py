@@ -10,6 +10,7 @@ from fpgasec.search.fabric.bound.whole import count_moves
 from fpgasec.search.incumbent import CostUnit
 from tests.families import FAMILIES
 from tests.search import soundness
+from tests.search.directed_designs import overheard_design
 
 
 @pytest.mark.parametrize("family", FAMILIES)
@@ -52,3 +53,9 @@ def test_an_event_that_reloads_every_slot_is_not_taken_for_going_back_to_the_sta
     while not branching.is_finished:
         soundness.work(branching.step(100.0), 1e9)
     assert branching.bound == 6
+
+
+def test_the_bound_where_overheard_slots_relay():
+    designs = (overheard_design(random.Random(seed)) for seed in range(60))
+    solved = [pair for text in designs for pair in soundness.solved_by_explorer(text)]
+    assert sum(soundness.check_prover(task, truth) for task, truth in solved) >= 50

@@ -1,7 +1,7 @@
 """Tells apart the sends before and after a key is leaked, which the relaxation would pay for only once.
 
-A *key* is a secret that some guard wants leaked, and that nothing wants anywhere else. All its sends come
-before its leak. A send that cannot be derived without that leak comes after, so it is a second use.
+A *key* is a secret that guards or several parts of the goal ask for, and that stays leaked once it is. So its
+sends come before its leak. One that cannot be derived without that leak comes after, and is a second use.
 """
 
 from collections import defaultdict
@@ -11,7 +11,10 @@ from fpgasec.search.general.relaxation import TRUE, Relaxation
 
 
 def split_sends(relaxation: Relaxation, numbers: list[int], paid: Collection[int]) -> list[int]:
-    """The rules, with a label of its own for the early use of each send that must also be used late."""
+    """The rules, with a label of its own for the early use of each send that may also be used late.
+
+    The old label then stands for late uses alone. A paid one is left whole, as its use may be either.
+    """
     rules = relaxation.rules
     for key, leaked in relaxation.keys.items():
         own = {rules[number].label for number in numbers if rules[number].layer == key}.difference(paid)

@@ -55,13 +55,24 @@ class Operators:
         self.optional: set[int] = set()
         """The other copies, but for those that are taken at the start."""
         self.keys: set[int] = set()
-        """The needed copies that are wanted nowhere but leaked."""
+        """The needed copies that stay leaked once they are."""
+        self._wanted_inside: set[int] = set()
         self.wants_nowhere = True
         """Whether wiping a copy can be of use."""
         self._simplify_takes(vocabulary.clauses_of(task.goal))
         actions = [(each.action, *each.fan.values()) for each in operators]
-        self.structure = reading, self.needed, self.optional, self.keys, self.wants_nowhere, actions
+        self.structure = reading, actions, self.needed, self.optional, self._wanted_inside, self.wants_nowhere
         """All that a relaxation depends on, but for its layers and prices."""
+
+    def _undoing_leaks(self) -> set[int]:
+        """The needed copies to which some operator can give another place once they are leaked."""
+        return {
+            copy
+            for operator in self.all
+            for copy in self.needed.intersection(operator.assigns)
+            if dict(operator.guard.literals).get(copy, -1) >> LEAKED & 1
+            and any(result != 1 << LEAKED for result, _ in operator.assigns[copy])
+        }
 
     def _simplify_takes(self, goal: tuple[Clause, ...]) -> None:
         """Find the needed copies, and let a take apply to a leaked copy where no plan would make it.
@@ -97,7 +108,7 @@ class Operators:
         self.optional = set(copies) - taken - self.needed
         asked += aimed
         wanted_inside = self.needed.intersection(each for each, values in asked if not values >> LEAKED & 1)
-        self.keys = self.needed - wanted_inside
+        self._wanted_inside, self.keys = wanted_inside, self.needed - self._undoing_leaks()
         self.wants_nowhere = any(each in copies and values >> NOWHERE & 1 for each, values in asked)
         for operator, literal in takes:
             if literal[0] not in wanted_inside:

@@ -302,7 +302,8 @@ class CountingProgram:
             if link.io == NONE:
                 used = self.use(stretch, link, len(sending[link.origin]))
                 sent[link.origin] += used
-                copies.arc(("slot", link.destination, now), ("passed", link.origin, now), used)
+                # `whole` joins this node to the slot's "sent".
+                copies.arc(("slot", link.destination, now), ("links", link.origin, now), used)
         for slot, transfers in sending.items():
             program.equal(transfers, sent[slot])
         stretch.sent = sent

@@ -44,7 +44,7 @@ def _cross_slots(counting: CountingProgram) -> None:
         # A cut counts this variable once, so half a hold cannot carry half a copy in each of two stretches.
         for stretch in counting.stretches:
             if sent := stretch.sent.get(slot):
-                ends = ("passed", slot, stretch.index), ("sent", slot, stretch.index)
+                ends = ("links", slot, stretch.index), ("sent", slot, stretch.index)
                 counting.copies.arc(*ends, sending, part=sent, whole=sends[slot])
     for link in problem.links:
         destination = ROOT if link.destination == OUTSIDE else ("slot", link.destination, ANY_TIME)
@@ -62,7 +62,8 @@ def _cross_slots(counting: CountingProgram) -> None:
     ).items():
         if listeners and targets > 1:
             heard = total(passed[listener] for listener in listeners)
-            for stays in (counting.holds[slot], sends[slot]):
+            # A relay can pass on what the listeners heard without being held at all.
+            for stays in (sends[slot],) if slot in relaying else (counting.holds[slot], sends[slot]):
                 program.at_most(passed[slot] + ONE * (targets - 1), stays + heard * (targets - 1))
 
 
@@ -71,6 +72,7 @@ def _order_listeners(counting: CountingProgram, stretch: Stretch) -> None:
     program, slot_of = counting.program, counting.problem.slot_of
     listens = [move for move in stretch.uses if isinstance(move, Take) and move.method is Method.LISTEN]
     pairs = {(slot_of[take.module], take.place) for take in listens}
+    # For two slots, whether the stretch reloads the one before it reloads the other.
     is_first = {pair: program.flag() for pair in sorted(pairs) if pair[::-1] in pairs}
     for pair, flag in is_first.items():
         program.at_most(flag + is_first[pair[1], pair[0]] if pair[0] < pair[1] else ZERO, ONE)
