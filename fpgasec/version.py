@@ -3,7 +3,7 @@
 import functools
 from pathlib import Path
 
-VERSION = "0.2.0.dev0"
+VERSION = "0.2.0"
 
 
 @functools.cache

@@ -9,12 +9,12 @@ from fpgasec.search.fabric.hints import FabricIncumbent
 from fpgasec.search.fabric.methods import run_methods
 from fpgasec.search.fabric.problem import Problem, reduced
 from fpgasec.search.fabric.recogniser import Fit, recognise
+from fpgasec.search.general.branching import FEW_PARTS
 from fpgasec.search.general.forward import search_forwards
 from fpgasec.search.general.planner import Planner
 from fpgasec.search.incumbent import CostUnit, Incumbent, Working, take_turn
 from fpgasec.search.referee import Referee
 
-FEW_TARGETS = 4
 # In work. The general search most often settles a goal of few targets before the other has read the task.
 HEAD_START = 20_000
 HEAD_START_AN_ACTION = 10
@@ -36,7 +36,7 @@ def run_portfolio(planner: Planner, referee: Referee, memory: int) -> Working[No
     yield 0
     general = _Entrant(planner.search(task.goal, incumbent, referee.attempt, memory // 2))
     head_start = HEAD_START + HEAD_START_AN_ACTION * len(task.guards)
-    if targets <= FEW_TARGETS:
+    if targets <= FEW_PARTS:
         yield from planner.prepare(task.goal, memory // 2)
         yield from take_turn(general.working, head_start)
         yield 0
