@@ -96,6 +96,18 @@ HUNTS = {
 }
 
 
+def _hunt(through: str, seed: int, counts: Counter[str]) -> None:
+    try:
+        for scenarios, checks in HUNTS[through](seed):
+            counts["left open by a method alone"] += False in [check() for check in checks]
+            counts["scenarios"] += scenarios
+    except TooLarge:
+        counts["designs too large for brute force"] += 1
+        for task in soundness.tasks_of(_blueprint(seed).text) if through == "solve" else ():
+            has_two = soundness.check_one_against_another(task)
+            counts[f"their scenarios with {'two methods' if has_two else 'no second method'}"] += 1
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--through", choices=HUNTS, default="solve")
@@ -107,11 +119,7 @@ def main() -> None:
         if counts["scenarios"] >= options.scenarios:
             break
         try:
-            for scenarios, checks in HUNTS[options.through](seed):
-                counts["left open by a method alone"] += False in [check() for check in checks]
-                counts["scenarios"] += scenarios
-        except TooLarge:
-            counts["designs too large for brute force"] += 1
+            _hunt(options.through, seed, counts)
         except Exception:
             counts["FAULTS"] += 1
             print(f"seed {seed}: {traceback.format_exc(limit=-2)}", flush=True)

@@ -166,3 +166,22 @@ def check_prover(task, truth, most=60_000, margins=(1.3, math.inf)):
         assert incumbent.bound <= truth * (1 + 1e-12)
         reached &= margin == math.inf or incumbent.bound >= truth * (1 - 1e-9)
     return reached
+
+
+def check_one_against_another(task, most=100_000):
+    """For a task too large for brute force: no method's bound is above another's attack.
+
+    Returns whether there was a second method, which there is not where the fabric search does not fit.
+    """
+    general, (fit, problem) = general_outcome(task, most), finish(recognise(task))
+    if problem is None or task.is_goal(task.start):
+        return False
+    if not all((problem := reduced(problem)).targets):
+        assert general.cost == math.inf
+        return True
+    explored, proved = fresh_incumbent(problem), fresh_incumbent(problem, 1.3 * general.cost)
+    work(Explorer(problem, explored, MEMORY).explore(), most)
+    work(Prover(problem, proved, MEMORY).prove(), most)
+    cheapest = min(general.cost, explored.cost if fit is Fit.EXACT else math.inf)
+    assert max(general.bound, explored.bound, proved.bound) <= cheapest * (1 + 1e-12)
+    return True
