@@ -37,6 +37,7 @@ def methods(seed: int) -> Checks:
     for task, oracle, truth in soundness.solved_by_brute_force(_blueprint(seed), max_states=3000):
         alone = (
             soundness.check_general,
+            soundness.check_fabric,
             soundness.check_prover,
             soundness.check_annealer,
             soundness.check_explorer,
@@ -52,13 +53,17 @@ def tables(seed: int) -> Checks:
     truth = changed_tables.dijkstra(task)
     yield (
         1,
-        [partial(check, task, truth) for check in (soundness.check_changed_table, soundness.check_general)],
+        [
+            partial(check, task, truth)
+            for check in (soundness.check_changed_table, soundness.check_general, soundness.check_fabric)
+        ],
     )
 
 
 def keys(seed: int) -> Checks:
     [task] = soundness.tasks_of(keyed_design(random.Random(seed)))
-    yield 1, [partial(soundness.check_general, task, changed_tables.dijkstra(task, 20_000))]
+    truth = changed_tables.dijkstra(task, 20_000)
+    yield 1, [partial(check, task, truth) for check in (soundness.check_general, soundness.check_fabric)]
 
 
 def overheard(seed: int) -> Checks:

@@ -1,23 +1,21 @@
 """The searches take turns by the work that they have done, so the clock only decides when to stop."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from fpgasec.mdp.table import Guard
-from fpgasec.search.fabric.hints import FabricIncumbent
-from fpgasec.search.fabric.methods import run_methods
-from fpgasec.search.fabric.problem import Problem, reduced
 from fpgasec.search.fabric.recogniser import Fit, recognise
+from fpgasec.search.fabric_on_table import search_fabric
 from fpgasec.search.general.branching import FEW_PARTS
 from fpgasec.search.general.forward import search_forwards
 from fpgasec.search.general.planner import Planner
-from fpgasec.search.incumbent import CostUnit, Incumbent, Working, take_turn
+from fpgasec.search.incumbent import Incumbent, Working, take_turn
 from fpgasec.search.referee import Referee
 
 # In work. The general search most often settles a goal of few targets before the other has read the task.
 HEAD_START = 20_000
 HEAD_START_AN_ACTION = 10
+FEW_WIDE_EVENTS = 3
 LATE_START = 300_000
 WORK_A_PART = 100_000
 
@@ -49,13 +47,16 @@ def run_portfolio(planner: Planner, referee: Referee, memory: int) -> Working[No
     if fit is not Fit.EXACT and targets > 1:
         entrants.append(_Entrant(_meet_one_by_one(referee, memory // 4), work=10 * head_start))
     if problem:
-        fabric = _Entrant(_search_fabric(problem, fit, referee, memory // (2 if len(entrants) == 1 else 4)))
+        fabric = _Entrant(search_fabric(problem, fit, referee, memory // (2 if len(entrants) == 1 else 4)))
         entrants.append(fabric)
         # The fabric search is far ahead where the order of many events matters, and behind everywhere else.
-        if fit is not Fit.EXACT or all(map(problem.is_restart, problem.loads)):
-            fabric.share, fabric.work = 0.25, 4 * head_start
-        else:
+        partial = [load for load in problem.loads if not problem.is_restart(load)]
+        if fit is Fit.EXACT and partial:
             general.share, general.work = 0.05, LATE_START * targets
+        elif sum(len(load.modules) > 1 for load in partial) > FEW_WIDE_EVENTS:
+            fabric.share = 3.0
+        else:
+            fabric.share, fabric.work = 0.25, 4 * head_start
     while (entrant := min(entrants, key=lambda each: each.work)).work < math.inf:
         entrant.work += ((yield from take_turn(entrant.working, 1000)) or math.inf) / entrant.share
 
@@ -78,51 +79,4 @@ def _meet_one_by_one(referee: Referee, memory: int) -> Working[None]:
         task = replace(task, start=part.best.states[-1])
         kept += (clause,) * any(fact.variable.role != "copy" for fact in clause)
     referee.attempt(actions)
-    yield 1
-
-
-def _attempt_with_capabilities(referee: Referee, actions: Sequence[int]) -> None:
-    """A relaxation ignores needs. Try its attack after acquiring all there is, and then less."""
-    effects = enumerate(referee.task.mdp.effects)
-    first = [
-        action for action, effect in effects if any(flag.role == "acquired" for flag, _ in effect.writes)
-    ]
-    for spared in first.copy() if referee.attempt([*first, *actions]) else ():
-        if referee.attempt([*(fewer := [action for action in first if action != spared]), *actions]):
-            first = fewer
-
-
-def _search_fabric(problem: Problem, fit: Fit, referee: Referee, memory: int) -> Working[None]:
-    """Run the fabric search. Its bounds count as they are, and its attacks if they replay."""
-    incumbent = referee.incumbent
-    yield 4 * len(problem.routes)
-    problem = reduced(problem)
-    if not all(problem.targets):
-        incumbent.prove(math.inf)
-        yield 1
-        return
-    own = FabricIncumbent(CostUnit.of(move.cost for move in problem.moves), incumbent.decide_at)
-    own.prove(math.fsum(min(take.cost for take in takes) for takes in problem.targets))
-    passed_on = None
-
-    def exchange() -> None:
-        nonlocal passed_on
-        incumbent.prove(own.bound)
-        if own.actions is not passed_on and not referee.attempt(own.actions or ()):
-            if fit is Fit.EXACT:
-                raise AssertionError("an attack of the fabric search does not work on the table")
-            _attempt_with_capabilities(referee, own.actions or ())
-        if incumbent.actions is not None:
-            own.offer(incumbent.actions, incumbent.cost)
-        if fit is Fit.EXACT:
-            own.prove(incumbent.bound)
-        passed_on = own.actions
-
-    exchange()
-    for work in run_methods(problem, own, memory):
-        exchange()
-        yield work
-        if own.is_settled:
-            break
-    exchange()
     yield 1

@@ -105,6 +105,7 @@ _BOUNDS = {
     "general": lambda task, known_cost: soundness.general_outcome(task, 150_000, known_cost).bound,
     "survey": _survey_bound,
     "keys": _bound_with_split_sends,
+    "fabric": lambda task, _: soundness.fabric_outcome(task, 150_000).bound,
 }
 _PROBLEM, _WHOLE, _READER = "fabric.problem:", "fabric.bound.whole:", "fabric.recogniser:_Reader."
 _COUNTING, _EXPLORER = "fabric.bound.counting:CountingProgram.", "fabric.exhaustive:Explorer."
@@ -167,6 +168,9 @@ LOOSENINGS = {
     ),
     "reload_wipes": Loosening(
         _READER + "load", "and effect.moves ==", "or effect.moves ==", "explorer", _leaving_copies
+    ),
+    "capability_at_the_start": Loosening(
+        "fabric_on_table:_having", "or fact.variable.read(task.start) or fact.holds(task.start)", "", "fabric"
     ),
     "step_is_useful": Loosening(
         "general.regression:regress", "if if_useful and not is_surely_useful:", "if new_ways:", "general"

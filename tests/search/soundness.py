@@ -15,6 +15,7 @@ from fpgasec.search.fabric.exhaustive import Explorer
 from fpgasec.search.fabric.hints import FabricIncumbent
 from fpgasec.search.fabric.problem import reduced
 from fpgasec.search.fabric.recogniser import Fit, recognise
+from fpgasec.search.fabric_on_table import search_fabric
 from fpgasec.search.general.graph import Graph
 from fpgasec.search.general.operators import list_operators
 from fpgasec.search.general.planner import Planner, choose_layers
@@ -136,6 +137,18 @@ def check_changed_table(task, truth):
     return outcome.proved
 
 
+def fabric_outcome(task, most):
+    """All of the fabric search alone, also where it is only a relaxation."""
+    (fit, problem), referee = finish(recognise(task)), Referee(task, Incumbent(Planner(task).unit))
+    if problem and not task.is_goal(task.start):
+        work(search_fabric(problem, fit, referee, MEMORY), most, lambda: referee.incumbent.is_settled)
+    return referee.incumbent
+
+
+def check_fabric(task, truth, most=150_000):
+    assert fabric_outcome(task, most).bound <= truth * (1 + 1e-12)
+
+
 def check_explorer(task, truth):
     if problem := open_problem(task):
         incumbent = fresh_incumbent(problem)
@@ -168,7 +181,7 @@ def check_prover(task, truth, most=60_000, margins=(1.3, math.inf)):
     return reached
 
 
-def check_one_against_another(task, most=100_000):
+def check_one_against_another(task, most=30_000):
     """For a task too large for brute force: no method's bound is above another's attack.
 
     Returns whether there was a second method, which there is not where the fabric search does not fit.

@@ -177,3 +177,16 @@ def test_a_small_goal_that_only_a_need_and_the_order_rule_out_is_unreachable():
         event Ev3 { M0, M4, M2 }
         scenario Hard { need loaded M3 or leaked M1 for transfer(S1 -> S2)  goal leak all }""")
     assert find_cheapest(task, PATIENT).status == "unreachable"
+
+
+@pytest.mark.parametrize("price", [5, 400])
+def test_a_capability_among_many_events_costs_the_less_of_having_and_lacking_it(price):
+    scenarios = f"""
+        capability Lab
+        scenario Free extends Mixed {{ cost tamper_bitstream = 3 }}
+        scenario Lacking extends Mixed {{ deny tamper_bitstream }}
+        scenario Priced extends Free {{ need acquired Lab for tamper_bitstream  cost acquire = {price} }}"""
+    tasks = tasks_of((LADDER / "ring6x3.fsml").read_text() + scenarios)[-3:]
+    free, lacking, priced = (find_cheapest(task, Limits(work=20_000_000)) for task in tasks)
+    assert free.proved and lacking.proved and priced.proved
+    assert priced.cost == min(free.cost + price, lacking.cost)
