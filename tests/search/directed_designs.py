@@ -55,7 +55,7 @@ def overheard_design(rng):
     bus = links(pairs, [2, 3, 4])
     lines += [
         f"network Bus {{ {bus} }}",
-        f"sidechannel Rail {{ {links(pairs, [1, 2, 4])} }}",
+        f"sidechannel Rail {{ {links(pairs, [1, 2, 4, 6])} }}",
     ]
     if rng.random() < 0.25:
         lines.append(f"residue Left {{ {links([(slot, slot) for slot in slots], [1, 2])} }}")
@@ -73,6 +73,6 @@ def overheard_design(rng):
     ]
     rules.append(rng.choice(["deny tamper_bitstream", "deny tamper_bitstream", "cost tamper_bitstream = 25"]))
     rules += [f"assume tampered {name}" for name in rng.sample(modules, rng.choice([0, 1]))]
-    targets = [*rng.choice(list(residents.values())), *rng.sample(modules, rng.choice([0, 1]))]
+    targets = [*rng.choice(list(residents.values())), *rng.sample(modules, rng.choice([0, 1, len(modules)]))]
     rules.append(f"goal leak all {', '.join(dict.fromkeys(targets))}")
     return "\n".join([*lines, "scenario S {", *(f"  {rule}" for rule in rules), "}", ""])

@@ -151,15 +151,16 @@ LOOSENINGS = {
     "relay_is_of_use": Loosening(_WHOLE + "_need_use", "module in problem.relays", "False", "prover"),
     "relay_is_passed": Loosening(_WHOLE + "_cross_slots", "in problem.relays", "in ()", "prover"),
     "stay_for_each_target": Loosening(
-        _WHOLE + "_cross_slots", "stays + heard * (targets - 1)", "stays", "prover"
+        _WHOLE + "_need_listeners", "stays + heard * (targets - 1)", "stays", "prover"
     ),
     "reloaded_first": Loosening(_WHOLE + "_order_listeners", "otherwise + flag", "otherwise", "prover"),
     "heard_in_another_stay": Loosening(
         _WHOLE + "_order_listeners", "take.module in other", "False", "prover"
     ),
     "relay_is_not_held": Loosening(
-        _WHOLE + "_cross_slots", "(sends[slot],) if slot in relaying else ", "", "prover"
+        _WHOLE + "_need_listeners", "(sends[slot],) if slot in relaying else ", "", "prover"
     ),
+    "circle_of_listeners": Loosening(_WHOLE + "_need_listeners", "counts.keys() == circle", "True", "prover"),
     "extraction_rides": Loosening(_EXPLORER + "__init__", " and t.cost == least", "", "explorer"),
     "stored_stay": Loosening(_EXPLORER + "_enabled", "route.cost < stored.cost", "False", "explorer"),
     "one_target_a_module": Loosening(_READER + "problem", "_demand(sum", "bool(sum", "prover"),

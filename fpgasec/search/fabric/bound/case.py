@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from fpgasec.search.fabric.problem import Load, Move, Problem, Way
+from fpgasec.search.fabric.problem import NONE, Load, Move, Problem, Way
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +40,12 @@ class Case:
 
         It needs no earlier control, so it might as well be taken as soon as its module is loaded.
         """
-        loads = (load for load in problem.loads if not load.only_by and load not in self.banned[0])
+        unaided = {r.module for r in problem.routes if r.origin == NONE and r not in self.banned[0]}
+        loads = (
+            load
+            for load in problem.loads
+            if not load.only_by and load not in self.banned[0] and not unaided.isdisjoint(load.modules)
+        )
         aided = frozenset(route for route in problem.routes if route.way is not Way.ASSUMED)
         return [
             replace(self, opening=0),

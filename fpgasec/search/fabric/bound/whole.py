@@ -1,6 +1,7 @@
 """A case's program, tightened by what holds of a cheapest attack as a whole."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Mapping
 
 from fpgasec.model.actions import OUTSIDE
 from fpgasec.search.fabric.bound.case import Case
@@ -56,15 +57,31 @@ def _cross_slots(counting: CountingProgram) -> None:
                     ("slot", take.place, ANY_TIME), ("target", target, ANY_TIME), _overall(counting, take)
                 )
         network.demand(("target", target, ANY_TIME), counting.made_inside[target])
-    # Unless a slot's listeners send something, each of its targets needs a stay of its own.
+    _need_listeners(counting, passed, sends, relaying)
+
+
+def _need_listeners(
+    counting: CountingProgram, passed: list[Sum], sends: Mapping[int, Sum], relaying: set[int]
+) -> None:
+    """Unless a slot's listeners send something, each of its targets needs a stay of its own."""
+    program, problem = counting.program, counting.problem
+    circles: defaultdict[frozenset[int], dict[int, int]] = defaultdict(dict)
     for (slot, listeners), targets in Counter(
         _listeners(problem, takes) for takes in problem.targets
     ).items():
         if listeners and targets > 1:
+            circles[listeners | {slot}][slot] = targets
             heard = total(passed[listener] for listener in listeners)
             # A relay can pass on what the listeners heard without being held at all.
             for stays in (sends[slot],) if slot in relaying else (counting.holds[slot], sends[slot]):
                 program.at_most(passed[slot] + ONE * (targets - 1), stays + heard * (targets - 1))
+    # Where that is so of each of some slots that hear one another, two of them send, or one for each target.
+    for circle, counts in circles.items():
+        if counts.keys() == circle:
+            fewest, senders = min(counts.values()), total(passed[slot] for slot in counts)
+            program.at_most(
+                ONE * 2 * (fewest - 1), senders * (fewest - 2) + total(sends[slot] for slot in counts)
+            )
 
 
 def _order_listeners(counting: CountingProgram, stretch: Stretch) -> None:
