@@ -7,6 +7,7 @@ against Dijkstra's algorithm. Designs too large for those are checked by one met
 """
 
 import argparse
+import gc
 import itertools
 import random
 import traceback
@@ -119,6 +120,7 @@ def main() -> None:
     parser.add_argument("--scenarios", type=int, default=1000)
     parser.add_argument("--first-seed", type=int, default=0)
     options = parser.parse_args()
+    gc.set_threshold(100_000)
     counts: Counter[str] = Counter()
     for seed in itertools.count(options.first_seed):
         if counts["scenarios"] >= options.scenarios:

@@ -8,9 +8,10 @@ import pytest
 
 from benchmarks.generate import generate
 from fpgasec.search.cheapest import find_cheapest
-from fpgasec.search.general import schedule, whole_graph
+from fpgasec.search.general import reading, schedule, whole_graph
 from fpgasec.search.general.astar import BackwardSearch
-from fpgasec.search.general.planner import Planner
+from fpgasec.search.general.operators import list_operators
+from fpgasec.search.general.planner import Planner, choose_layers
 from fpgasec.search.incumbent import CostUnit, Incumbent, finish
 from fpgasec.search.outcome import Limits
 from fpgasec.search.referee import Referee
@@ -81,3 +82,36 @@ def test_a_kept_graph_gives_what_a_fresh_one_does_at_other_prices():
     [kept] = whole_graph._latest
     assert find_cheapest(dearer, Limits()) == fresh
     assert whole_graph._latest == [kept]
+
+
+def test_equal_guards_read_alike_however_they_were_made():
+    one, two = tasks_of("""
+        slot A, B, C, D
+        module Key in A
+        module Bridge in B stateless relays
+        io First in C stateless
+        io Second in D stateless
+        network Bus { B <-> C, B -> A, A -> C, A -> D, A -> B }
+        event evInit { Key, Bridge, First, Second }
+        capability Lab
+        scenario One { need acquired Lab for transfer(A)  goal leak Key }
+        scenario Two {
+          need acquired Lab for transfer(A -> B)
+          need acquired Lab for transfer(A -> C)
+          need acquired Lab for transfer(A -> D)
+          goal leak Key
+        }""")
+    assert one.guards == two.guards
+    attacks = []
+    for task in (one, two):
+        reading._latest.clear()
+        attacks.append(find_cheapest(task, Limits()).attack)
+    assert attacks[0] == attacks[1]
+
+
+def test_a_kept_graph_is_not_given_to_a_search_that_lacks_the_memory():
+    [task] = tasks_of(keyed_design(random.Random(3)))
+    operators = finish(list_operators(task))
+    layers = choose_layers(operators, operators.vocabulary.condition(task.goal.clauses))[0]
+    assert finish(whole_graph.whole_graph(operators, layers, 1 << 30))
+    assert finish(whole_graph.whole_graph(operators, layers, 1000)) is None

@@ -58,16 +58,19 @@ class Reading:
         self.groups: list[Group] = []
 
     def fill(self, task: Task) -> Working[None]:
-        sends: dict[tuple[int, int], Group] = {}
+        # Equal guards make one group. Most are the same object, and identity is far quicker to look up.
+        sends: dict[tuple[Guard | int, int], Group] = {}
         for action, (guard, effect) in enumerate(zip(task.guards, task.mdp.effects, strict=True)):
             if len(effect.moves) != 1 or effect.writes or effect.mirrors:
                 self.groups.append(Group(list(self._read(guard, effect)), [action], []))
                 yield 0
                 continue
             [(origin, destination)] = effect.moves
-            if (group := sends.get(key := (id(guard), origin))) is None:
-                group = sends[key] = Group(list(self._read(guard, effect)), [], [])
-                self.groups.append(group)
+            if (group := sends.get((id(guard), origin))) is None:
+                if (guard, origin) not in sends:
+                    sends[guard, origin] = Group(list(self._read(guard, effect)), [], [])
+                    self.groups.append(sends[guard, origin])
+                group = sends[id(guard), origin] = sends[guard, origin]
                 yield 0
             group.actions.append(action)
             group.destinations.append(destination)

@@ -92,6 +92,7 @@ class Relaxation:
         twin.assigners = defaultdict(
             list, {key: [new[each] for each in self.assigners[key]] for key in self.assigners}
         )
+        twin.place_of = self.place_of.copy()
         twin.arrivals = {layer: atoms.copy() for layer, atoms in self.arrivals.items()}
         twin.rules, twin._atoms, twin._twins, twin._twin_labels = (
             self.rules.copy(),

@@ -1,6 +1,6 @@
 """The graph of a whole relaxation. The latest few are kept, as a study's searches differ only in prices."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sized
 from typing import NamedTuple
 
 from fpgasec.search.general.graph import BYTES_A_RULE, Graph
@@ -26,7 +26,7 @@ _latest: list[_Built] = []
 def whole_graph(operators: Operators, layer_of: Mapping[int, int], memory: int) -> Working[Graph | None]:
     """The graph with these layers, or None if it does not fit the memory."""
     source = operators.structure, layer_of
-    if built := next((each for each in _latest if each.source == source), None):
+    if built := next((each for each in _latest if each.source == source and _fits(each.graph, memory)), None):
         yield from built.works
     elif not (built := (yield from _build(source, Relaxation(operators, layer_of), memory))):
         return None
@@ -37,10 +37,14 @@ def whole_graph(operators: Operators, layer_of: Mapping[int, int], memory: int) 
     return built.graph.repriced(operators)
 
 
+def _fits(rules: Sized, memory: int) -> bool:
+    return 2 * BYTES_A_RULE * len(rules) <= memory
+
+
 def _build(source: object, relaxation: Relaxation, memory: int) -> Working[_Built | None]:
     works = [0]
     for work in relaxation.build():
-        if 2 * BYTES_A_RULE * len(relaxation.rules) > memory:
+        if not _fits(relaxation.rules, memory):
             return None
         works[-1] += work
         if works[-1] >= _WORK_BETWEEN_PAUSES:
