@@ -6,17 +6,20 @@ What is undone while still needed is done again.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from fpgasec.mdp.layout import LEAKED, NOWHERE
+from fpgasec.mdp.table import Task
 from fpgasec.search.general.conditions import Literal
 from fpgasec.search.general.operators import Operator
 from fpgasec.search.general.relaxation import FREE, NO_PLACE, TRUE, Relaxation, Rule
 from fpgasec.search.incumbent import Working
 
 _MOST_REPEATS = 4
+# Beside a reload's harm, which is the number of products that it undoes.
+_EARLY_SEND_HARM, _PARTIAL_STEP_HARM = 0.5, 0.7
 _Step = tuple[int, int]
 """A label and, for a send, its destination. Labels below 0 stand for actions outside the plan."""
 
@@ -55,65 +58,80 @@ def schedule(relaxation: Relaxation, rules: Sequence[Rule], ends: Iterable[int])
     for product in reversed(products):
         for need in product.needs:
             need.leaks_to_come = max(need.leaks_to_come, product.leaks_to_come + (need.place == LEAKED))
-    task, made = relaxation.task, Schedule([], [])
-    state, played = task.start, 0
+    play = _Play(relaxation.task, operators)
+    while len(play.made.steps) < _MOST_REPEATS * len(products) and not all(goal.is_there for goal in goals):
+        yield len(products)
+        wanted = _wanted(goals)
+        by_step: defaultdict[_Step, list[_Product]] = defaultdict(list)
+        for product in products:
+            if product in wanted and not product.is_there and product.step:
+                by_step[product.step].append(product)
+        if not play.make_harmless_steps(by_step):
+            in_use = [product for product in products if product.is_there and product in wanted]
+            if not (yield from play.make_least_harmful_step(by_step, in_use, products)):
+                break
+    return play.made
 
-    def is_ready(product: _Product) -> bool:
+
+class _Play:
+    """The steps so far. Its methods get the products that each step would make, and say if they made one."""
+
+    def __init__(self, task: Task, operators: Mapping[_Step, Operator]) -> None:
+        self.task, self.operators, self.made = task, operators, Schedule([], [])
+        self._state, self._played = task.start, 0
+
+    def make_harmless_steps(self, by_step: Mapping[_Step, list[_Product]]) -> bool:
+        count = len(self.made.steps)
+        for step, group in by_step.items():
+            soonest = max(product.leaks_to_come for product in group)
+            due = (product for product in group if product.leaks_to_come == soonest)
+            if not _is_reload(self.operators[step]) and all(map(_is_ready, due)):
+                self.made.steps.append(self.operators[step])
+                for product in filter(_is_ready, group):
+                    product.is_there = True
+        return len(self.made.steps) > count
+
+    def make_least_harmful_step(
+        self, by_step: Mapping[_Step, list[_Product]], in_use: list[_Product], products: list[_Product]
+    ) -> Working[bool]:
+        self._catch_up()
+        harm, rank = dict[_Step, float](), dict[_Step, tuple[float, int]]()
+        for step, group in by_step.items():
+            if any(map(self._can_make, group)):
+                operator = self.operators[step]
+                undone = (each.is_undone_by(operator) for each in in_use)
+                harm[step] = sum(undone) if _is_reload(operator) else _EARLY_SEND_HARM
+                is_partial = not all(map(self._can_make, group))
+                rank[step] = harm[step] + _PARTIAL_STEP_HARM * is_partial, -len(operator.assigns)
+                yield len(in_use) // 2
+        if not rank:
+            return False
+        operator = self.operators[step := min(rank, key=rank.__getitem__)]
+        ready = list(filter(self._can_make, by_step[step]))
+        self.made.steps.append(operator)
+        if harm[step] >= 1 and step[0] > 0:
+            self.made.spoilers.append(step[0])
+        for product in products if _is_reload(operator) else ():
+            product.is_there &= not product.is_undone_by(operator)
+        for product in ready:
+            product.is_there = True
+        return True
+
+    def _catch_up(self) -> None:
+        for step in self.made.steps[self._played :]:
+            if self.task.applies(step.action, self._state):
+                self._state = self.task.mdp.successor(self._state, step.action)
+        self._played = len(self.made.steps)
+
+    def _can_make(self, product: _Product) -> bool:
         """A copy can be taken or sent by whichever module is there, not just by the plan's."""
         missing = [need for need in product.needs if not need.is_there]
         return not missing or (
             product.step is not None
             and product.literal is None
             and all(need.literal for need in missing)
-            and task.applies(operators[product.step].action, state)
+            and self.task.applies(self.operators[product.step].action, self._state)
         )
-
-    while len(made.steps) < _MOST_REPEATS * len(products) and not all(goal.is_there for goal in goals):
-        yield len(products)
-        wanted, count = _wanted(goals), len(made.steps)
-        by_step: defaultdict[_Step, list[_Product]] = defaultdict(list)
-        for product in products:
-            if product in wanted and not product.is_there and product.step:
-                by_step[product.step].append(product)
-        for step, group in by_step.items():
-            soonest = max(product.leaks_to_come for product in group)
-            if not _is_reload(operators[step]) and all(
-                _is_ready(product) for product in group if product.leaks_to_come == soonest
-            ):
-                made.steps.append(operators[step])
-                for product in filter(_is_ready, group):
-                    product.is_there = True
-        if len(made.steps) > count:
-            continue
-        for action in (each.action for each in made.steps[played:]):
-            state = task.mdp.successor(state, action) if task.applies(action, state) else state
-        played = count
-        in_use = [product for product in products if product.is_there and product in wanted]
-        harm: dict[_Step, float] = {}
-        for step, group in by_step.items():
-            if any(map(is_ready, group)):
-                operator = operators[step]
-                harm[step] = (
-                    sum(each.is_undone_by(operator) for each in in_use) if _is_reload(operator) else 0.5
-                )
-                yield len(in_use) // 2
-        if not harm:
-            break
-        step = min(
-            harm,
-            key=lambda step: (
-                harm[step] + 0.7 * (not all(map(is_ready, by_step[step]))),
-                -len(operators[step].assigns),
-            ),
-        )
-        ready = list(filter(is_ready, by_step[step]))
-        made.steps.append(operators[step])
-        made.spoilers.extend(step[:1] if harm[step] >= 1 and step[0] > 0 else ())
-        for product in products if _is_reload(operators[step]) else ():
-            product.is_there &= not product.is_undone_by(operators[step])
-        for product in ready:
-            product.is_there = True
-    return made
 
 
 def _is_reload(operator: Operator) -> bool:
