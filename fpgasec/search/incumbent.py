@@ -89,6 +89,7 @@ class Incumbent:
 
     @property
     def is_settled(self) -> bool:
-        return self.bound >= self.aim or (
+        # Two searches sum an attack's cost in different orders, so one's aim can fall short of the other's.
+        return self.bound >= self.aim * (1 - 5e-12) or (
             self.decide_at is not None and is_below(self.cost, self.decide_at * (1 - 1e-12))
         )

@@ -1,4 +1,5 @@
 import functools
+import itertools
 import json
 import math
 import threading
@@ -12,8 +13,11 @@ from fpgasec.mdp.ground import ground, ground_scenario
 from fpgasec.search import kernels, tiers
 from fpgasec.search.cheapest import find_cheapest
 from fpgasec.search.fabric.bound.prover import Prover
-from fpgasec.search.incumbent import CostUnit
+from fpgasec.search.general.planner import Planner
+from fpgasec.search.incumbent import CostUnit, Incumbent
 from fpgasec.search.outcome import Limits
+from fpgasec.search.portfolio import run_portfolio
+from fpgasec.search.referee import Referee
 from tests.known import known_costs
 from tests.search.changed_tables import dijkstra
 from tests.search.soundness import MEMORY, fresh_incumbent, open_problem, tasks_of, work
@@ -190,3 +194,15 @@ def test_a_capability_among_many_events_costs_the_less_of_having_and_lacking_it(
     free, lacking, priced = (find_cheapest(task, Limits(work=20_000_000)) for task in tasks)
     assert free.proved and lacking.proved and priced.proved
     assert priced.cost == min(free.cost + price, lacking.cost)
+
+
+@pytest.mark.parametrize("shape", ["line", "tree"])
+def test_a_proof_ends_the_search_where_costs_have_no_common_unit(shape):
+    task = next(task for task in tasks_of(generate(shape, 9, 3)) if task.scenario.name == "Spread")
+    planner = Planner(task)
+    referee = Referee(task, Incumbent(planner.unit))
+    for done in itertools.accumulate(run_portfolio(planner, referee, MEMORY)):
+        if referee.incumbent.is_settled or done > 3_000_000:
+            break
+    assert referee.incumbent.is_settled
+    assert referee.outcome().proved
