@@ -62,7 +62,7 @@ def run_methods(problem: Problem, incumbent: FabricIncumbent, memory: int) -> Wo
             work = (yield from take_turn(method.working, 1)) or math.inf
         method.work += work / method.share
         # The longer the annealer has found nothing for the size of the design, the likelier there is nothing.
-        fruitless = 0 if incumbent.cost < cost else fruitless + (method is annealing) * work
+        fruitless = 0 if incumbent.cost < cost else fruitless + (work if method is annealing else 0)
         if (cost := incumbent.cost) < math.inf:
             annealing.share = max(LEAST_ANNEALING, 1 / (1 + fruitless / (100 * annealer.size**2)))
 
