@@ -72,7 +72,10 @@ class Prover:
             case = heapq.heappop(self.open)
             yield from self._deepen(case, patience, is_weakest=True)
             patience = NODES_BEFORE_SPLIT
-            yield from self._refine(case)
+            if self.open and self.open[0].bound < case.bound:
+                self._keep(case)
+            else:
+                yield from self._refine(case)
             self._report()
 
     def _fits(self) -> bool:
