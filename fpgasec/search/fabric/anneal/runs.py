@@ -29,6 +29,7 @@ class Annealer:
         self.incumbent = incumbent
         self.seeds = count()
         self.steps = 0
+        self.hint: Hint | None = None
         self.loads = {load.action: load for load in problem.loads}
         self.costs = {move.action: move.cost for move in problem.moves}
         self.size = len(problem.initial) + 3 * len(problem.targets)
@@ -41,7 +42,8 @@ class Annealer:
 
     def follow(self, hint: Hint) -> Working[None]:
         """Keep to the hint's moves, and then only to the slots that it holds."""
-        yield from self._run(narrowed(self.problem, hint.moves), hint.order, 10 * self.size**2, heat=0.5)
+        self.hint = hint
+        yield from self._keep_to(hint, 10 * self.size**2)
         if not self.incumbent.is_settled:
             yield from self._run(
                 within_slots(self.problem, hint.moves), hint.order, 10 * self.size**2, heat=0.2
@@ -50,10 +52,15 @@ class Annealer:
     def improve(self, first_order: list[tuple[Load, ...]]) -> Working[None]:
         steps = 60 * self.size**2
         for turn in count():
+            if self.hint and turn % 2 == 0:
+                yield from self._keep_to(self.hint, steps)
             best = [self.loads[action] for action in self.incumbent.actions or () if action in self.loads]
             order = best if turn % 2 and self.incumbent.actions else first_order[-1]
             yield from self._run(self.problem, order, steps, heat=HEATS[turn % len(HEATS)])
             steps = min(steps * 5 // 4, 3000 * self.size**2 + 10_000_000)
+
+    def _keep_to(self, hint: Hint, steps: int) -> Working[None]:
+        yield from self._run(narrowed(self.problem, hint.moves), hint.order, steps, heat=0.5)
 
     def _temperatures(self, heat: float) -> list[float]:
         """From a fair part of what a step of the attack costs, down to little against its cheap steps."""
