@@ -1,6 +1,6 @@
 """Time `fpgasec solve`, as a whole process, beside the peers' search, on each scenario of some designs.
 
-    python benchmarks/everyday.py bus:100x2 card some/folder --seeds 2 --only '/One' --peer downward
+    python -m benchmarks.everyday bus:100x2 card some/folder --seeds 2 --only '/One' --peer downward
 
 A case is a model, a folder of models, a family, or a family with a size. The default is every family at its
 usual sizes. A design with capabilities counts as a review, and any other as a shape. The targets:

@@ -1,7 +1,7 @@
 """Seeded large designs, of the ladder's three shapes and six more.
 
-    python benchmarks/generate.py designs --shape tree --shape bus --size 9x3 --seeds 3 --twist all
-    python benchmarks/generate.py designs --family bus:100x2 --family card --seeds 3
+    python -m benchmarks.generate designs --shape tree --shape bus --size 9x3 --seeds 3 --twist all
+    python -m benchmarks.generate designs --family bus:100x2 --family card --seeds 3
 
 The families of everyday shapes and of reviews are in everyday_designs.py. Every other design has the
 ladder's scenarios (Uniform, Mixed, Secrets) and six that vary the goal, the route to the bitstreams and the

@@ -1,6 +1,6 @@
 """The actor-critic's two estimators against the exact policy gradient, on the gateway. Nothing is timed.
 
-python benchmarks/gradients.py
+python -m benchmarks.gradients
 
 Every state is listed, and the policy's value is differentiated through the linear system that defines it.
 Rollouts start from the policy's discounted distribution of states, and the critic is exact, so that all error

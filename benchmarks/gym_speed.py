@@ -1,6 +1,6 @@
 """Steps a second of the Gymnasium environments, with the mask read at every step. It takes some seconds.
 
-python benchmarks/gym_speed.py
+python -m benchmarks.gym_speed
 
 The actions are drawn beforehand, at random among those that apply, and then played again with the same seed.
 """

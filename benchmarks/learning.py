@@ -1,6 +1,6 @@
 """Speed and memory of `fpgasec analyse`, each beside its target. Run it on a quiet machine.
 
-    python benchmarks/learning.py [PART ...]
+    python -m benchmarks.learning [PART ...]
 
 The yardstick, yardstick.c, is Q-learning on the paper's example, specialised by hand in C, and needs `cc`.
 The parts are one, wide, compile, stop and models, and on request the long ones: experiment and ladder.

@@ -1,6 +1,6 @@
 """How good the default learner's attacks are. All figures are counts, so a busy machine changes none.
 
-python benchmarks/learning_quality.py [paper] [ladder] [MODEL.fsml ...]
+python -m benchmarks.learning_quality [paper] [ladder] [MODEL.fsml ...]
 """
 
 import dataclasses

@@ -1,6 +1,6 @@
 """How long, and with how much memory, `fpgasec check` refuses models that would expand past a limit.
 
-Each must be refused within 5 s and 500 MB. Run it as `python benchmarks/limits.py`.
+Each must be refused within 5 s and 500 MB. Run it as `python -m benchmarks.limits`.
 """
 
 import os

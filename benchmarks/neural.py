@@ -1,9 +1,9 @@
 """How good the neural learners' attacks are. Each part takes under three minutes of one core.
 
-python benchmarks/neural.py quality       five seeds on the gateway and the paper's Baseline
-python benchmarks/neural.py ppo           an unmodified MaskablePPO on the gateway's environment
-python benchmarks/neural.py grid9x3       beside the table at equal time and memory; or ring9x3, shell9x3
-python benchmarks/neural.py dpg           the other gradient estimator on shell9x3 and grid9x3
+python -m benchmarks.neural quality       five seeds on the gateway and the paper's Baseline
+python -m benchmarks.neural ppo           an unmodified MaskablePPO on the gateway's environment
+python -m benchmarks.neural grid9x3       beside the table at equal time and memory; or ring9x3, shell9x3
+python -m benchmarks.neural dpg           the other gradient estimator on shell9x3 and grid9x3
 """
 
 import dataclasses

@@ -1,7 +1,7 @@
 """The figures and the table of docs/paper.md, from the saved results of the paper's experiment.
 
 fpgasec analyse models/paper.fsml --json > paper.json
-python benchmarks/paper.py paper.json
+python -m benchmarks.paper paper.json
 """
 
 import sys

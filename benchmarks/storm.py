@@ -1,6 +1,6 @@
 """Print the least expected `cost` of reaching `goal` in a PRISM file, as Storm computes it.
 
-python benchmarks/storm.py model.prism
+python -m benchmarks.storm model.prism
 """
 
 import sys

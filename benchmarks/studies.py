@@ -88,9 +88,8 @@ def seconds_from_nothing(text: str, swept: list[float]) -> float:
     scenario, mdp = design.scenarios[-1], ground(design)
     plan, times = sample(design, [scenario], SOLVED_FROM_NOTHING + 1, 0), []
     for index in range(plan.size):
-        task = ground_scenario(
-            mdp, scenario, price(design, rules_in_force(design, scenario), plan.values_in(index))
-        )
+        drawn = {rule: values[index] for rule, values in plan.values.items()}
+        task = ground_scenario(mdp, scenario, price(design, rules_in_force(design, scenario), drawn))
         started = time.perf_counter()
         outcome = find_cheapest(task, Limits())
         times.append(time.perf_counter() - started)

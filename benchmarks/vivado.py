@@ -1,6 +1,6 @@
 """Time the way from a hand-off to a finding: `import`, `init --from` and `solve`, as whole processes.
 
-    python benchmarks/vivado.py FOLDER
+    python -m benchmarks.vivado FOLDER
 
 Each folder in FOLDER is one design. Its top file is its .xsa or .hdf, or else its largest .hwh; other files
 in it or below are its partial files and constraints. The exit status is 1 if a target is missed.

@@ -1,7 +1,7 @@
 """The warm-start learner on families of designs that it was not trained on. All figures are counts.
 
-python benchmarks/warm_start.py network     finished attacks and their gaps, with flags and with distances
-python benchmarks/warm_start.py annealer    the work to come within 1%, from the network's start and its own
+python -m benchmarks.warm_start network     finished attacks and their gaps, with flags and with distances
+python -m benchmarks.warm_start annealer    the work to come within 1%, from the network's start and its own
 
 A first use trains each network, in a minute or two. Each part then takes under a minute of one core.
 """
