@@ -121,7 +121,8 @@ def _ingredients(value: Any, seen: set[FunctionType]) -> Iterator[str]:
     """The source files of a function and of all that it calls, and the constants that they read."""
     value = getattr(value, "py_func", None) or getattr(value, "_defn", value)
     if isinstance(value, FunctionType):
-        if value not in seen:
+        # Python's version stands for its own library, whose constants may print with their addresses.
+        if value not in seen and value.__module__.partition(".")[0] not in sys.stdlib_module_names:
             seen.add(value)
             yield f"{value.__module__}.{value.__qualname__} {_file_hash(value.__code__.co_filename)}"
             enclosed = [cell.cell_contents for cell in value.__closure__ or ()]
@@ -142,6 +143,7 @@ def _ingredients(value: Any, seen: set[FunctionType]) -> Iterator[str]:
 
 
 def names_in(code: CodeType) -> Iterator[str]:
+    """Every global that the code reads, and its attributes too, which would be slow to tell apart."""
     yield from code.co_names
     for constant in code.co_consts:
         if isinstance(constant, CodeType):

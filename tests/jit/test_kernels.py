@@ -1,7 +1,9 @@
 """The kernel cache. Importing a module afresh stands for a new process."""
 
 import importlib
+import os
 import pickle
+import subprocess
 import sys
 import threading
 
@@ -56,6 +58,34 @@ def test_only_a_first_run_compiles_and_it_writes_only_to_the_cache(start, tmp_pa
     assert [path.parent.name for path in tmp_path.rglob("*") if path.is_file() and path.suffix != ".py"] == [
         "kernels"
     ]
+
+
+NAME_EVERY_KERNEL = """
+import importlib, pathlib, fpgasec
+from fpgasec.jit import cache
+from fpgasec.search import kernels
+
+root = pathlib.Path(fpgasec.__file__).parent
+for file in sorted(root.rglob("*.py")):
+    if "\\n@lean_kernel" in file.read_text("utf-8"):
+        module = importlib.import_module(".".join(file.relative_to(root.parent).with_suffix("").parts))
+        for value in vars(module).values():
+            if isinstance(getattr(value, "_cache", None), cache.Cache):
+                print(cache.path_for(value, ()).name)
+for group in kernels._GROUPS:
+    print(*(kernel._path.name for kernel in kernels._kernels(group)))
+"""
+
+
+def test_every_kernel_has_the_same_name_in_the_cache_in_another_process():
+    first, second = (
+        subprocess.check_output(
+            [sys.executable, "-c", NAME_EVERY_KERNEL], env=os.environ | {"PYTHONHASHSEED": seed}, text=True
+        ).split()
+        for seed in "12"
+    )
+    assert first == second
+    assert {"_move", "learn_alone", "anneal"} <= {name.partition("-")[0] for name in first}
 
 
 def test_an_edit_to_a_callee_or_a_constant_is_noticed(start):
