@@ -96,7 +96,8 @@ def _cuts(scenario: Subproblem, base: Answer) -> Iterator[_Candidate]:
     if base.actions is None:
         return
     design, layout = scenario.mdp.design, scenario.mdp.layout
-    attack = replay(ground_variant(scenario.mdp, scenario.variant(())), base.actions)
+    task = ground_variant(scenario.mdp, scenario.variant(()))
+    attack = replay(task, base.actions)
     for index, state in zip(attack.actions, attack.states, strict=False):
         action, links = design.actions[index], []
         if action.via is None or action.via == OUTSIDE:
@@ -105,7 +106,9 @@ def _cuts(scenario: Subproblem, base: Answer) -> Iterator[_Candidate]:
             links = [(action.subject, action.target)]
         elif action.kind is Kind.TAMPER_MODULE:
             slot, network = design.modules[action.subject].slot, design.networks[action.via]
-            links = [(a, b) for a, b in network.links if b == slot and layout.is_held(a).holds(state)]
+            # The guard has only the neighbours that the scenario has not cut off.
+            held = {fact for clause in task.guards[index].clauses for fact in clause if fact.holds(state)}
+            links = [(a, b) for a, b in network.links if b == slot and layout.is_held(a) in held]
         # With a second held neighbour, no single cut stops the step.
         for a, b in links if len(links) == 1 else ():
             text = f"{design.slots[a].name} -> {design.slots[b].name} via {design.networks[action.via].name}"

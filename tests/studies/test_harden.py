@@ -263,6 +263,16 @@ def test_the_ranking_covers_links_routes_and_bitstreams():
     assert (result.status, result.exit_status) == ("none", 1)
 
 
+def test_the_ranking_offers_the_link_that_the_scenario_s_own_cut_has_left():
+    text = """
+        slot Left, Right, Core  module L in Left stateless  module R in Right stateless  module Key in Core
+        network Bus { Left -> Core, Right -> Core }  event evInit { L, R, Key }
+        scenario S { assume tampered L, R  deny tamper_bitstream  cut Left -> Core  goal control Key }"""
+    ranking = api.harden(design_from_text(text), jobs=1).ranking
+    links = {each.selector: each.costs["S"].ceiling for each in ranking if each.kind == "link"}
+    assert links == {"Right -> Core via Bus": math.inf}
+
+
 def test_among_like_regions_the_ranking_offers_the_whole_residue():
     text = """
         slot Shell  slot A, B tags regions  io Port in Shell stateless relays
